@@ -1,0 +1,83 @@
+"""What a check yields. Paths are relative to the project root, with `/`; lines and columns count from 1."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Literal, NamedTuple
+
+Level = Literal["error", "warning", "note"]
+LEVELS: tuple[Level, ...] = ("error", "warning", "note")  # worst first
+
+
+class Place(NamedTuple):
+    """A span of source. Columns count code points, and `end_column` is one past the last."""
+
+    path: str
+    line: int
+    column: int
+    end_line: int
+    end_column: int
+    scope: str = ""  # the enclosing functions and classes, such as "Loader.run"
+
+
+class Link(NamedTuple):
+    """One import or call on the way from a DAG file to a finding."""
+
+    place: Place
+    note: str  # "imports common.settings", "calls load_regions()"
+    is_import: bool = False
+
+
+class Route(NamedTuple):
+    """How one DAG file reaches a finding. It has no links if the finding is at that file's top level."""
+
+    dag_file: str
+    links: tuple[Link, ...] = ()
+
+
+class Finding(NamedTuple):
+    """One problem at one place, however many DAG files reach it."""
+
+    code: str
+    rule: str
+    level: Level
+    message: str
+    help: str
+    place: Place
+    routes: tuple[Route, ...] = ()  # shortest first
+    related: tuple[Link, ...] = ()  # other places that are involved, such as the first use of a duplicate id
+    subject: str = ""  # the call, library, argument or id in question, such as "requests.get"
+    fix: Literal["safe", "unsafe"] | None = None
+
+    @property
+    def dag_files(self) -> list[str]:
+        return sorted({route.dag_file for route in self.routes})
+
+    @property
+    def chain(self) -> tuple[Link, ...]:
+        """The shortest route, which is the one that reports show."""
+        return self.routes[0].links if self.routes else ()
+
+
+class FoundDag(NamedTuple):
+    """A DAG that Airflow will find."""
+
+    dag_id: str | None  # None if it cannot be known without running the code
+    dag_file: str
+    place: Place
+
+
+class Report(NamedTuple):
+    """The result of checking a whole project."""
+
+    findings: Sequence[Finding]  # worst level first, then widest reach, then by place
+    dags: Sequence[FoundDag]
+    parsed_files: Sequence[str]  # every file that Airflow would parse, whether it makes a DAG or not
+    read_files: frozenset[str]  # those, and every project module that they import
+    unresolved: Sequence[Link]  # imports of project code that could not be followed
+    # A file's lines without their ends, credentials masked at equal length. Output takes source text only from here.
+    lines: Callable[[str], Sequence[str]]
+
+    @property
+    def dag_files(self) -> list[str]:
+        return sorted({dag.dag_file for dag in self.dags})

@@ -1,0 +1,63 @@
+"""What is known about a project before any of its code is read. Paths are relative to the root, with `/`."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from pathlib import Path
+from types import MappingProxyType
+from typing import Literal, NamedTuple
+
+from dagcheck.findings import Level
+
+Version = tuple[int, int]
+
+
+class Airflow(NamedTuple):
+    """The Airflow releases that the project may run on. Only what is wrong in all of them is reported."""
+
+    oldest: Version  # equal to `newest` when the exact release is known
+    newest: Version
+    source: str  # what told us: "--airflow-version", "requirements.txt", "imports"; empty if nothing did
+
+
+class Cluster(NamedTuple):
+    """Airflow configuration that changes what a DAG file means. None stands for Airflow's own default."""
+
+    catchup: bool | None = None
+    max_active_runs: int | None = None
+    task_timeout: float | None = None  # seconds, as are the other times
+    sensor_timeout: float | None = None
+    default_deferrable: bool = False
+    safe_mode: bool = True
+    ignore_syntax: Literal["regexp", "glob"] | None = None
+    parse_interval: float = 30
+    parsing_processes: int = 2
+    import_timeout: float = 30
+
+
+class Settings(NamedTuple):
+    """The user's choices, with flags applied and every rule spelt by its name."""
+
+    levels: Mapping[str, Level] = MappingProxyType({})  # the rules that are on, each with its level
+    per_path_ignores: Mapping[str, tuple[str, ...]] = MappingProxyType({})  # gitignore-style pattern to rules
+    fail_on: Level = "warning"
+    costly_calls: Mapping[str, tuple[str, ...]] = MappingProxyType({})  # kind of cost to call patterns
+    heavy_imports: tuple[str, ...] = ()
+    environment_variables: tuple[str, ...] = ()  # fnmatch patterns of Variable keys that the environment supplies
+
+
+class DagFolder(NamedTuple):
+    """One folder that an Airflow deployment scans."""
+
+    path: str  # "" is the root
+    import_roots: tuple[str, ...]  # in search order
+    # The `.py` files that `.airflowignore` leaves, sorted, before safe mode. A zip member is "dags/a.zip/member.py".
+    files: tuple[str, ...]
+
+
+class Project(NamedTuple):
+    root: Path  # absolute
+    folders: tuple[DagFolder, ...]
+    airflow: Airflow
+    cluster: Cluster
+    settings: Settings
