@@ -1,0 +1,46 @@
+"""What a format needs to know about the run, beyond its findings."""
+
+from __future__ import annotations
+
+import os
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+from dagcheck.findings import LEVELS, Level, Place
+from dagcheck.project.types import Project
+
+
+class Context(NamedTuple):
+    project: Project
+    cwd: Path
+    named: frozenset[str] = frozenset()  # the files named on the command line, relative to the root
+    verbose: bool = False
+    baselined: int = 0  # how many findings the baseline hid
+
+    def path(self, path: str) -> str:
+        """A root-relative path as seen from the working directory."""
+        return _relative(self.project.root, path, self.cwd)
+
+    def line(self, place: Place) -> str:
+        return f"{self.path(place.path)}:{place.line}"
+
+    def position(self, place: Place) -> str:
+        return f"{self.line(place)}:{place.column}"
+
+    def fails(self, level: Level) -> bool:
+        return LEVELS.index(level) <= LEVELS.index(self.project.settings.fail_on)
+
+    def for_repository(self) -> Context:
+        """The same run seen from the top of its git repository, which is how CI services name files."""
+        root = self.project.root
+        top = next((folder for folder in (root, *root.parents) if (folder / ".git").exists()), self.cwd)
+        return self._replace(cwd=top)
+
+
+@cache
+def _relative(root: Path, path: str, start: Path) -> str:
+    absolute = os.path.join(root, path)
+    # Windows has no relative path from one drive to another.
+    shown = os.path.relpath(absolute, start) if root.drive == start.drive else absolute
+    return shown.replace(os.sep, "/")
