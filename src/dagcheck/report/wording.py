@@ -69,10 +69,10 @@ def lead_message(finding: Finding, link: Link, context: Context) -> str:
     return f"{link.note}, which leads to {context.line(finding.place)}, where {finding.message}"
 
 
-def details(finding: Finding, context: Context) -> list[str]:
+def details(finding: Finding, chain: Iterable[Link], context: Context) -> list[str]:
     """The chain, the related places and the help, as plain lines."""
     return [
-        *(f"via {context.line(link.place)} {link.note}" for link in finding.chain),
+        *(f"via {context.line(link.place)} {link.note}" for link in chain),
         *(f"see {context.line(link.place)} {link.note}" for link in finding.related),
         *([f"help: {finding.help}"] if finding.help else []),
     ]
