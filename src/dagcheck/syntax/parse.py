@@ -1,0 +1,50 @@
+"""Turn the bytes of a module into its form, or into the reason why there is none."""
+
+from __future__ import annotations
+
+import ast
+import warnings
+from importlib.util import decode_source
+
+import libcst as cst
+
+from dagcheck.syntax.form import Form, Problem
+from dagcheck.syntax.statements import Lowering
+from dagcheck.syntax.tokens import find_suppressions, line_nested_past
+
+# libcst's parser recurses natively, so too deep a tree is a segmentation fault. With the stack that `analysis`
+# gives it, a file under SHALLOW_SIZE characters cannot get that deep, and a larger one is measured first.
+SHALLOW_SIZE = 30_000
+MAX_NESTING = 20_000
+TOO_DEEP = "it nests too deeply"
+
+
+def parse(path: str, content: bytes) -> Form:
+    try:
+        source = decode_source(content)
+    except (SyntaxError, UnicodeError, LookupError) as error:
+        return Form(problem=Problem(f"it cannot be decoded: {error}"))
+    if "\0" in source:
+        return Form(problem=Problem("it holds a null byte", source.count("\n", 0, source.index("\0")) + 1))
+    if len(source) > SHALLOW_SIZE and (line := line_nested_past(MAX_NESTING, source)):
+        return Form(problem=Problem(TOO_DEEP, line))
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # about the user's escape sequences
+        try:
+            tree = cst.parse_module(source)
+            return Form(Lowering(path, source).block(tree.body), tuple(find_suppressions(path, source)))
+        except (cst.ParserSyntaxError, cst.CSTValidationError, cst.CSTLogicError, SyntaxError, ValueError):
+            return Form(problem=_ask_python(source))
+        except RecursionError:
+            return Form(problem=Problem(TOO_DEEP))
+
+
+def _ask_python(source: str) -> Problem:
+    """Python's own parser places and words an error better, and knows the valid code that libcst rejects."""
+    try:
+        compile(ast.parse(source), "", "exec", dont_inherit=True)  # compiled for its checks, and never run
+    except SyntaxError as error:
+        return Problem(f"syntax error: {error.msg}", error.lineno or 1, error.offset or 1)
+    except (RecursionError, MemoryError):
+        return Problem(TOO_DEEP)
+    return Problem("it is valid Python, but libcst cannot parse it", is_limit=True)
