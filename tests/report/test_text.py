@@ -1,0 +1,164 @@
+import io
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from report.samples import CHAIN, NETWORK, render, report_of, variable
+
+from dagcheck.findings import Link, Place, Route
+from dagcheck.project.types import Airflow
+
+
+class Terminal(io.StringIO):
+    def isatty(self):
+        return True
+
+
+@pytest.fixture(autouse=True)
+def no_colour_settings(monkeypatch):
+    for name in ("NO_COLOR", "FORCE_COLOR", "TERM"):
+        monkeypatch.delenv(name, raising=False)
+
+
+def text(*findings, sources=None, **options):
+    return render("text", report_of(findings, sources), **options)
+
+
+def frame_of(source, *span):
+    output = text(variable(1, place=Place("a.py", *span)), sources={"a.py": source})
+    return [line.partition("| ")[2] for line in output.split("\n") if " | " in line]
+
+
+def test_a_finding_shows_its_code_chain_and_help():
+    assert text(NETWORK).split("\n") == [
+        "error DAG105 parse-time-network: `requests.get` runs on every parse of 1 DAG file",
+        "   dags/common/regions.py:12:12",
+        "   12 |     return requests.get(URL, timeout=5).json()",
+        "      |            ^^^^^^^^^^^^^^^^^^^^^^^^^^^^",
+        "   via dags/sales.py:4             imports common.settings",
+        "       dags/common/settings.py:9   calls load_regions()",
+        "   help: call it inside a task",
+        "",
+        "Checked 1 DAG file with 1 DAG for Airflow 2.10 (from requirements.txt): 1 error.",
+        "",
+    ]
+
+
+def test_paths_are_relative_to_the_working_directory():
+    output = text(NETWORK, cwd=Path("/project/dags/common"))
+    assert "   regions.py:12:12" in output
+    assert "via ../sales.py:4" in output
+
+
+def test_neighbours_share_a_block_and_others_do_not():
+    findings = [variable(1), variable(3, scope="near"), variable(50, scope="f"), variable(90, scope="f")]
+    output = text(*findings, variable(1, "dags/other.py"))
+    assert re.findall(r"every parse(.*)", output) == [" (and 1 more here)", " (and 1 more here)", ""]
+    assert output.count("help:") == 3
+
+
+def test_neighbours_keep_their_own_messages_and_chains():
+    other = variable(2, message="`Variable.set` runs", routes=(Route("dags/sales.py", CHAIN),))
+    output = text(variable(1), other)
+    assert "^ `Variable.set` runs\n   via dags/sales.py:4" in output
+
+
+def test_a_long_block_lists_the_lines_that_it_does_not_draw():
+    findings = [variable(line) for line in range(1, 10)]
+    assert "and 3 more, at lines 7, 8, 9" in text(*findings)
+    assert text(*findings, verbose=True).count("Variable.get(") == 9
+
+
+def test_many_notes_fold_unless_they_are_asked_for_or_fail_the_run():
+    notes = [variable(1, f"dags/{name}.py", level="note") for name in "abc"]
+    assert text(*notes).startswith("note DAG102 parse-time-variable: 3 places in 3 files, such as dags/a.py:1")
+    assert text(*notes[:2]).count("help:") == 2
+    assert text(*notes, verbose=True).count("help:") == 3
+    assert text(*notes, fail_on="note").count("help:") == 3
+
+
+def test_which_routes_are_drawn():
+    second = Route("dags/b.py", (Link(Place("dags/b.py", 2, 1, 2, 9), "imports common", True),))
+    finding = NETWORK._replace(routes=(*NETWORK.routes, second))
+    assert re.findall(r"via (\S+)", text(finding)) == ["dags/sales.py:4"]
+    assert re.findall(r"via (\S+)", text(finding, named=frozenset({"dags/b.py"}))) == ["dags/b.py:2"]
+    assert re.findall(r"via (\S+)", text(finding, verbose=True)) == ["dags/sales.py:4", "dags/b.py:2"]
+
+
+def test_fixes_are_announced():
+    output = text(variable(1, fix="safe"), variable(2), NETWORK._replace(fix="unsafe"))
+    assert "fix: available with --fix (1 of 2)" in output
+    assert "fix: available with --fix --unsafe-fixes\n" in output
+    assert "Fixable: 1 with --fix, and 1 with --fix --unsafe-fixes." in output
+
+
+def test_the_last_line_owns_up_to_what_was_hidden_or_not_followed():
+    report = report_of([], unresolved=CHAIN[:1])
+    assert render("text", report, baselined=300, airflow=Airflow((2, 0), (3, 3), "")) == (
+        "Checked 1 DAG file with 1 DAG for Airflow 2 and 3 (no version found): no new findings; "
+        "300 in the baseline; 1 import could not be followed (see --verbose).\n"
+    )
+    assert "dags/sales.py:4   imports common.settings" in render("text", report, verbose=True)
+
+
+@pytest.mark.parametrize(
+    ("source", "column", "shown", "indent"),
+    [
+        ("\t\tf(x)", 3, "        f(x)", 8),
+        ("'😀日é'; f(x)", 8, "'😀日é'; f(x)", 9),
+        ("'\x1b[2J'; f(x)", 9, "'\\x1b[2J'; f(x)", 11),
+        ("'\u202e\x9b'; f(x)", 7, "'\\u202e\\x9b'; f(x)", 14),
+        ("a[/b][red]; f(x)", 13, "a[/b][red]; f(x)", 12),
+    ],
+)
+def test_carets_stand_under_the_span(source, column, shown, indent):
+    assert frame_of(source, 1, column, 1, column + 4) == [shown, " " * indent + "^^^^"]
+
+
+def test_a_very_long_line_is_cut_around_the_span():
+    code, carets = frame_of("a, " * 5000 + "f(x)" + ", b" * 5000, 1, 15001, 1, 15005)
+    assert len(code) < 130
+    assert code[carets.index("^") :].startswith("f(x), b")
+    assert carets.strip() == "^^^^"
+
+
+def test_spans_of_several_lines():
+    assert frame_of("x = f(\n    1\n) + 2", 1, 5, 3, 2) == ["x = f(", "    ^^", "    1", "    ^", ") + 2", "^"]
+    assert frame_of("x = f(\n" + "1,\n" * 9 + ")", 1, 5, 11, 2) == ["x = f(", "    ^^..."]
+
+
+def test_a_place_without_source_has_no_frame():
+    assert frame_of("", 7, 1, 7, 1) == []
+
+
+def test_colour_changes_no_text_and_heeds_the_environment(monkeypatch):
+    plain, coloured = text(NETWORK), text(NETWORK, out=Terminal())
+    assert coloured.startswith("\x1b[1;31merror")
+    assert re.sub(r"\x1b\[[\d;]*m", "", coloured) == plain
+    monkeypatch.setenv("FORCE_COLOR", "1")
+    assert text(NETWORK) == coloured
+    monkeypatch.setenv("NO_COLOR", "1")
+    assert text(NETWORK, out=Terminal()) == plain
+
+
+def test_plain_text_loads_no_rich():
+    code = "from report.samples import *; render('text', report_of([NETWORK])); import sys; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code], cwd=Path(__file__).parent.parent, text=True).split()
+    assert "dagcheck.report.text" in loaded
+    assert not {"rich", "dagcheck.report.sarif"} & set(loaded)
+
+
+def test_statistics_rank_places_by_their_reach():
+    shared = variable(7, "dags/shared.py", "load", routes=(Route("dags/a.py"), Route("dags/b.py")), fix="safe")
+    assert render("statistics", report_of([NETWORK, variable(1), variable(9), shared])).split("\n")[:8] == [
+        "Findings  DAG files  Fixable  Level    Rule",
+        "       1          1        0  error    DAG105 parse-time-network",
+        "       3          3        1  warning  DAG102 parse-time-variable",
+        "",
+        "DAG files  Findings  Rules   Place to edit",
+        "        2         1  DAG102  dags/shared.py:7 in load",
+        "        1         1  DAG105  dags/common/regions.py:12 in load_regions",
+        "        1         2  DAG102  dags/sales.py:1",
+    ]
