@@ -1,0 +1,44 @@
+"""Times imports as a DAG file pays for them: in a fork of a process that has loaded Airflow. Part of generate_data.py."""
+
+import importlib
+import json
+import multiprocessing
+import platform
+import statistics
+import sys
+import time
+from pathlib import Path
+
+import airflow
+
+REPEATS = 5
+
+
+def time_import(library):
+    start = time.thread_time()  # CPU time, which other work on the machine disturbs least
+    importlib.import_module(library)
+    return (time.thread_time() - start) * 1000
+
+
+def main(output, *libraries):
+    importlib.import_module("airflow.dag_processing.processor")
+    milliseconds = {}
+    with multiprocessing.get_context("fork").Pool(1, maxtasksperchild=1) as forks:
+        for library in libraries:
+            try:
+                forks.apply(time_import, [library])  # writes the bytecode
+            except Exception as error:
+                print(f"skipped {library}: {error!r}")
+                continue
+            milliseconds[library] = round(statistics.median(forks.map(time_import, [library] * REPEATS, chunksize=1)))
+    method = {
+        "airflow": airflow.__version__,
+        "python": platform.python_version(),
+        "system": f"{platform.system()} {platform.machine()}",
+        "figure": f"CPU time, median of {REPEATS} forks, warm bytecode",
+    }
+    Path(output).write_text(json.dumps({"method": method, "milliseconds": milliseconds}))
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

@@ -1,0 +1,134 @@
+"""What calls into other people's code cost, and which imports are slow. The facts are in `data/`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+from dagcheck.knowledge import providers
+from dagcheck.knowledge.datafiles import load
+from dagcheck.knowledge.patterns import Node, split_last, tree
+from dagcheck.project.types import Airflow, Settings
+
+COST_KINDS = ("variable", "connection", "metadata-db", "network", "database", "subprocess", "data-load", "sleep")
+
+
+class HeavyImport(NamedTuple):
+    library: str
+    milliseconds: int | None  # None if it was not measured
+
+
+class _Fact(NamedTuple):
+    """What one pattern says about the origins that it matches."""
+
+    rank: int  # the lowest wins
+    topic: str  # "call", "attribute", "alias", "unstable" or "transparent"
+    value: str = ""  # a kind of cost, "free", or what an alias stands for
+
+
+class Catalogue:
+    """Answers questions about origins, such as `boto3.client().list_objects_v2`."""
+
+    def __init__(self, settings: Settings, airflow: Airflow) -> None:
+        self._settings = settings
+        self._airflow = airflow
+        self._reached: dict[str, list[Node[_Fact]]] = {}
+
+    def cost_of_call(self, origin: str) -> str | None:
+        """The kind of cost that calling this has, if any."""
+        if origin.endswith(".__init__"):  # a subclass runs its base's constructor
+            origin = origin.removesuffix(".__init__").removesuffix("()")
+        return self._cost(origin, "call")
+
+    def cost_of_attribute(self, origin: str) -> str | None:
+        """The kind of cost of reading this property or, if the origin ends in `[]`, of indexing or iterating."""
+        return self._cost(origin, "attribute")
+
+    def is_unstable(self, origin: str) -> bool:
+        """Whether calling this reads the clock or randomness."""
+        return bool(self._facts(origin, "unstable"))
+
+    def is_transparent_decorator(self, origin: str) -> bool:
+        """Whether a function decorated with this still runs when it is called."""
+        return bool(self._facts(origin.removesuffix("()"), "transparent"))
+
+    def heavy_import(self, module: str) -> HeavyImport | None:
+        """The slow library that importing this module, or this name from a module, loads."""
+        while module and module not in self._libraries:
+            module = module.rpartition(".")[0]
+        return self._libraries.get(module)
+
+    @cached_property
+    def _libraries(self) -> dict[str, HeavyImport | None]:
+        imports, times = load("imports.toml"), load("import_times.json")["milliseconds"]
+        floor = min(times[library] for library in imports["lightest"])
+        slow = [library for library, milliseconds in times.items() if milliseconds >= floor]
+        libraries: dict[str, HeavyImport | None] = dict.fromkeys([*times, *imports["exempt"]])
+        for library in (*slow, *imports["unmeasured"], *self._settings.heavy_imports):
+            libraries[library] = HeavyImport(library, times.get(library))
+        return libraries
+
+    def _cost(self, origin: str, topic: str) -> str | None:
+        facts = self._facts(origin, topic)
+        kind = min(facts).value if facts else None
+        return None if kind == "free" else kind
+
+    def _facts(self, origin: str, topic: str) -> list[_Fact]:
+        return [fact for node in self._nodes(origin) for fact in node.labels if fact.topic == topic]
+
+    def _nodes(self, origin: str) -> list[Node[_Fact]]:
+        """Where an origin leads in the tree of patterns. Every start of it is remembered on the way."""
+        if not self._reached:
+            self._reached[""] = [tree([*self._user_patterns(), *self._known_patterns()])]
+        steps = []
+        while origin not in self._reached:
+            parent, segment = split_last(origin)
+            steps.append((origin, segment))
+            origin = parent
+        nodes = self._reached[origin]
+        for origin, segment in reversed(steps):
+            nodes = [following for node in nodes for following in node.after(segment)]
+            for alias in self._aliases(origin, nodes):
+                nodes += self._nodes(alias)
+            nodes = self._reached[origin] = [*dict.fromkeys(nodes)]
+        return nodes
+
+    def _aliases(self, origin: str, nodes: list[Node[_Fact]]) -> list[str]:
+        aliases = [fact.value for node in nodes for fact in node.labels if fact.topic == "alias"]
+        if origin.startswith("airflow.") and (info := providers.class_info(origin)):
+            aliases.append(f"<{info.kind}>")
+            if info.connects:
+                aliases.append("<connects>")
+            if (current := providers.current_name(origin)) != origin:
+                aliases.append(current)
+        return aliases
+
+    def _user_patterns(self) -> Iterator[tuple[str, _Fact]]:
+        for kind, patterns in self._settings.costly_calls.items():
+            fact = _Fact(-1, "call", kind)
+            for pattern in patterns:
+                pattern = pattern.removesuffix("()")
+                yield pattern, fact
+                # People name a method as `Client.login`, and call it on an instance.
+                owner, _, method = pattern.rpartition(".")
+                if owner.rpartition(".")[2][:1].isupper() and not owner.endswith("()"):
+                    yield f"{owner}().{method}", fact
+
+    def _known_patterns(self) -> Iterator[tuple[str, _Fact]]:
+        for rank, (patterns, topic, value) in enumerate(self._entries()):
+            fact = _Fact(rank, topic, value)
+            for pattern in patterns.split():
+                yield pattern, fact
+
+    def _entries(self) -> Iterator[tuple[str, str, str]]:
+        for section in load("costs.toml").values():
+            if self._airflow.oldest[0] > section.get("last-major", self._airflow.oldest[0]):
+                continue
+            for key, entry in section.items():
+                if key in ("alias", "attribute"):
+                    yield from ((patterns, key, value) for value, patterns in entry.items())
+                elif key in ("unstable", "transparent"):
+                    yield entry, key, ""
+                elif key != "last-major":
+                    yield entry, "call", key
