@@ -145,13 +145,14 @@ def main(output):
     classes, aliases = {}, {}
     for module in import_modules():
         is_front = module.__name__ in FRONTS.split()
+        # Other modules import many classes that nobody takes from there.
+        only_forwards = not any(kind_of(each) and each.__module__ == module.__name__ for each in vars(module).values())
         for name in {*vars(module), *(LAZY_NAMES if is_front else ())}:
             cls = getattr(module, name, None)
             if name.startswith("_") or not kind_of(cls):
                 continue
             classes[full_name(cls)] = cls
-            # A provider's module imports many classes that nobody takes from there.
-            if is_front or not module.__name__.startswith("airflow.providers.") or name != cls.__name__:
+            if is_front or only_forwards or name != cls.__name__:
                 aliases[f"{module.__name__}.{name}"] = full_name(cls)
     aliases.update(redirects())
     versions = {each.name: each.version for each in importlib.metadata.distributions()}

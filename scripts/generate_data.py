@@ -21,9 +21,10 @@ SCRIPTS = Path(__file__).parent
 DATA = SCRIPTS.parent / "src" / "dagcheck" / "knowledge" / "data"
 
 PROVIDERS = """
-    airbyte amazon apache-hive apache-kafka apache-livy apache-spark cncf-kubernetes common-io common-sql databricks
-    dbt-cloud docker elasticsearch ftp github google hashicorp http imap jdbc microsoft-azure microsoft-mssql mongo
-    mysql odbc oracle postgres redis salesforce sftp slack smtp snowflake sqlite ssh tableau trino
+    airbyte amazon apache-beam apache-hive apache-kafka apache-livy apache-spark cncf-kubernetes common-io common-sql
+    databricks dbt-cloud docker elasticsearch fab ftp github google hashicorp http imap jdbc microsoft-azure
+    microsoft-mssql mongo mysql openlineage oracle postgres redis salesforce sftp slack smtp snowflake sqlite ssh
+    tableau trino
 """
 # Installed only to be timed. The providers bring the rest of the candidates.
 LIBRARIES = """
@@ -42,8 +43,8 @@ ENVIRONMENTS = {
 
 def install(folder):
     folder.mkdir(parents=True, exist_ok=True)
-    # This one needs a C compiler, and no class depends on it.
-    (folder / "overrides.txt").write_text("mysqlclient; sys_platform == 'never'\n")
+    # Left out: the first needs a C compiler, and the second holds many other packages back.
+    (folder / "overrides.txt").write_text("mysqlclient; os_name == 'never'\napache-beam; os_name == 'never'\n")
     for name, requirements in ENVIRONMENTS.items():
         subprocess.run(["uv", "venv", "--allow-existing", "--python=3.11", name], cwd=folder, check=True)
         options = [f"--python={name}/bin/python", "--overrides=overrides.txt"]
@@ -55,6 +56,7 @@ def ask(environment, script, *arguments):
     with tempfile.TemporaryDirectory() as home:
         result = Path(home, "result.json")
         variables = {**os.environ, "AIRFLOW_HOME": home, "HOME": home, "PYTHONWARNINGS": "ignore"}
+        variables.pop("PYTHONDONTWRITEBYTECODE", None)  # compiling is no part of an import time
         command = [environment / "bin" / "python", SCRIPTS / script, result, *arguments]
         subprocess.run(command, cwd=home, env=variables, stdout=sys.stderr, check=True)
         return json.loads(result.read_text())

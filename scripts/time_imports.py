@@ -1,5 +1,6 @@
-"""Times imports as a DAG file pays for them: in a fork of a process that has loaded Airflow. Part of generate_data.py."""
+"""Times imports as a DAG file pays for them, in a fork of a loaded Airflow. Part of generate_data.py."""
 
+import gc
 import importlib
 import json
 import multiprocessing
@@ -11,7 +12,7 @@ from pathlib import Path
 
 import airflow
 
-REPEATS = 5
+REPEATS = 3
 
 
 def time_import(library):
@@ -22,6 +23,7 @@ def time_import(library):
 
 def main(output, *libraries):
     importlib.import_module("airflow.dag_processing.processor")
+    gc.freeze()  # as the DAG processor does before it forks
     milliseconds = {}
     with multiprocessing.get_context("fork").Pool(1, maxtasksperchild=1) as forks:
         for library in libraries:

@@ -16,7 +16,8 @@ POSTGRES = "airflow.providers.postgres.hooks.postgres.PostgresHook"
 CALLS = {
     "variable": """
         airflow.models.Variable.get airflow.models.variable.Variable.set airflow.sdk.Variable.get
-        airflow.models.Variable.setdefault airflow.models.Variable().get airflow.providers.common.compat.sdk.Variable.get
+        airflow.models.Variable.setdefault airflow.models.Variable().get
+        airflow.providers.common.compat.sdk.Variable.get
     """,
     "connection": f"""
         airflow.hooks.base.BaseHook.get_connection airflow.hooks.base_hook.BaseHook.get_connection
@@ -35,11 +36,13 @@ CALLS = {
     """,
     "network": f"""
         requests.get requests.Session().post requests.sessions.Session().get httpx.Client().get urllib.request.urlopen
-        boto3.client().list_objects_v2 boto3.Session().client().get_parameter boto3.session.Session().client().get_object
+        boto3.client().list_objects_v2 boto3.Session().client().get_parameter
+        boto3.session.Session().client().get_object
         boto3.resource().Bucket().objects.filter boto3.client().get_paginator().paginate boto3.resource().Table().scan
         {S3}().list_keys {S3}().get_conn().list_buckets {S3}().conn.head_object {GCS}().list
         airflow.hooks.S3_hook.S3Hook().read_key airflow.providers.http.hooks.http.HttpHook().run
-        airflow.providers.unheard.hooks.of.UnheardHook().fetch fivetran_provider_async.hooks.FivetranHook().get_connector
+        airflow.providers.unheard.hooks.of.UnheardHook().fetch
+        fivetran_provider_async.hooks.FivetranHook().get_connector
         airflow.providers.sftp.hooks.sftp.SFTPHook().get_conn
         google.cloud.secretmanager.SecretManagerServiceClient().access_secret_version
         google.cloud.storage.Client().bucket().blob().download_as_text google.cloud.bigquery.Client().query
@@ -65,7 +68,8 @@ CALLS = {
     "data-load": "pandas.read_csv numpy.load joblib.load os.walk pathlib.Path().rglob pathlib.Path().parent.rglob",
     "sleep": "time.sleep",
     None: f"""
-        airflow.models.Variable airflow.models.Variable.get().get airflow.models.Connection airflow.sdk.Connection().get_uri
+        airflow.models.Variable airflow.models.Variable.get().get airflow.models.Connection
+        airflow.sdk.Connection().get_uri
         airflow.hooks.base.BaseHook airflow.hooks.base.BaseHook().__init__ airflow.sdk.BaseHook().log.info
         airflow.hooks.base.BaseHook.get_connection().extra_dejson.get airflow.configuration.conf.get
         airflow.settings.Session airflow.settings.Session().query airflow.settings.Session().query().filter
@@ -82,7 +86,8 @@ CALLS = {
         azure.identity.DefaultAzureCredential kubernetes.client.models.V1Pod redis.Redis pymongo.MongoClient
         pymongo.MongoClient().shop.orders.find_one().get sqlalchemy.create_engine sqlalchemy.orm.sessionmaker()
         subprocess.run().stdout.strip os.listdir os.path.join yaml.safe_load json.load pathlib.Path().glob
-        pathlib.Path().read_text pandas.DataFrame pandas.read_csv().head torch.utils.hooks.BackwardHook().setup_input_hook
+        pathlib.Path().read_text pandas.DataFrame pandas.read_csv().head
+        torch.utils.hooks.BackwardHook().setup_input_hook
     """,
 }
 
@@ -174,7 +179,8 @@ def test_heavy_imports(catalogue):
     for module in ("numpy", "boto3", "pyarrow.parquet", "google.cloud.bigquery", "matplotlib.pyplot", "sklearn.svm"):
         assert catalogue.heavy_import(module), module
     light = """
-        json requests yaml sqlalchemy pendulum psycopg2 google.cloud botocore.exceptions pandas_helpers docker.types.Mount
+        json requests yaml sqlalchemy pendulum psycopg2 google.cloud botocore.exceptions pandas_helpers
+        docker.types.Mount
         kubernetes.client.models airflow.providers.google.cloud.operators.bigquery
     """
     assert [module for module in light.split() if catalogue.heavy_import(module)] == []
