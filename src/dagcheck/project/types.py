@@ -46,6 +46,13 @@ class Settings(NamedTuple):
     environment_variables: tuple[str, ...] = ()  # fnmatch patterns of Variable keys that the environment supplies
 
 
+class Skipped(NamedTuple):
+    """Something in a DAG folder that could not be searched for DAG files."""
+
+    path: str
+    reason: str  # "cannot be listed: Permission denied"
+
+
 class DagFolder(NamedTuple):
     """One folder that an Airflow deployment scans."""
 
@@ -53,6 +60,7 @@ class DagFolder(NamedTuple):
     import_roots: tuple[str, ...]  # in search order
     # The `.py` files that `.airflowignore` leaves, sorted, before safe mode. A zip member is "dags/a.zip/member.py".
     files: tuple[str, ...]
+    skipped: tuple[Skipped, ...] = ()  # each is an unreadable-file finding
 
 
 class Project(NamedTuple):

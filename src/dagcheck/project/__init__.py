@@ -1,0 +1,1 @@
+"""What is known before any code is read: settings, DAG folders, import roots and the Airflow version."""

@@ -1,0 +1,121 @@
+"""Where a project keeps its DAGs, and where their imports are looked up."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from posixpath import dirname, join
+
+from dagcheck.errors import UsageError
+from dagcheck.project.cluster import Config
+from dagcheck.project.discovery import ENVIRONMENT_MARKERS
+from dagcheck.project.paths import absolute, is_within, relative
+from dagcheck.project.safe_mode import looks_like_dag_file
+from dagcheck.project.settings_file import Table, find_settings_file
+
+TEST_FOLDERS = frozenset({"test", "tests", "testing", "fixtures"})
+FOREIGN_FOLDERS = frozenset({"node_modules", "site-packages", "__pycache__", "build", "dist", "logs"})
+
+
+def configured_folders(root: Path, table: Table, key: str) -> list[str]:
+    """The folders that a setting lists. Each may be a glob, and must exist."""
+    folders = []
+    for pattern in table.strings(key):
+        path = relative(root, absolute(root, pattern))
+        if is_within(path, ".."):
+            raise UsageError(f"{table.where(key)}: `{pattern}` is outside the project, {root}")
+        matches = sorted(filter(Path.is_dir, root.glob(path) if "*" in path else [root / path]))
+        if not matches:
+            raise UsageError(f"{table.where(key)}: there is no folder `{pattern}` in {root}")
+        folders += [relative(root, match) for match in matches]
+    return folders
+
+
+def infer_dag_folders(root: Path, config: Config) -> list[str]:
+    """The folders that airflow.cfg or the usual name points to."""
+    if deployed := _in_repository(root, config.get("core.dags_folder", "")):
+        return [deployed]
+    return _named_dags(root, "")
+
+
+def choose_dag_folders(root: Path, known: Sequence[str], named: Iterable[str]) -> list[str]:
+    """Add the named folders that hold DAGs of their own. With still no folder, go by where the DAG files are."""
+    folders = list(known)
+    for folder in sorted(named):
+        if folder and not any(is_within(folder, other) or is_within(other, folder) for other in folders):
+            parts = folder.split("/")
+            if "dags" in parts:
+                folders.append("/".join(parts[: parts.index("dags") + 1]))
+            else:
+                folders += _named_dags(root, folder) or ([folder] if _holds_dags(root, folder) else [])
+    folders = folders or _by_content(root)
+    return sorted({one for one in folders if not any(one != other and is_within(one, other) for other in folders)})
+
+
+def import_roots(root: Path, folder: str, config: Config, configured: Sequence[str]) -> tuple[str, ...]:
+    home = dirname(folder)
+    plugins = _in_repository(root, config.get("core.plugins_folder", ""))
+    usual = [plugins] if plugins else []
+    usual += [join(home, "plugins"), join(home, "config"), *parents(folder), join(home, "src"), "src"]
+    roots = dict.fromkeys([folder, *configured, *usual])
+    return tuple(path for path in roots if os.path.isdir(root / path))
+
+
+def parents(folder: str) -> Iterator[str]:
+    """Each folder above this one, up to and including the root."""
+    while folder:
+        folder = dirname(folder)
+        yield folder
+
+
+def _in_repository(root: Path, deployed: str) -> str | None:
+    """The folder that is deployed at a path such as /opt/airflow/acme/dags: the longest tail of it that exists."""
+    parts = [part for part in deployed.replace("\\", "/").split("/") if part not in ("", ".", "..")]
+    tails = ("/".join(parts[start:]) for start in range(len(parts)))
+    return next((tail for tail in tails if ":" not in tail and os.path.isdir(root / tail)), None)
+
+
+def _named_dags(root: Path, start: str) -> list[str]:
+    found = []
+    for folder, subfolders, _ in _walk(root, start):
+        if "dags" in subfolders:
+            subfolders.remove("dags")
+            found.append(join(folder, "dags"))
+    # In a repository that is itself deployed as the DAG folder, a `dags` inside is only a part of it.
+    return (
+        [start] if found and os.path.isfile(root / start / ".airflowignore") and _dag_files_in(root, start) else found
+    )
+
+
+def _by_content(root: Path) -> list[str]:
+    """The one top-level folder that holds every DAG file, or else the root."""
+    if root.name == "dags" or os.path.isfile(root / ".airflowignore") or _dag_files_in(root, ""):
+        return [""]
+    _, subfolders, _ = next(_walk(root, ""), ("", [], []))
+    holders = [folder for folder in subfolders if _holds_dags(root, folder)]
+    return [""] if len(holders) > 1 else holders
+
+
+def _dag_files_in(root: Path, folder: str) -> bool:
+    return any(map(looks_like_dag_file, (root / folder).glob("*.py")))
+
+
+def _holds_dags(root: Path, start: str) -> bool:
+    return any(_dag_files_in(root, folder) for folder, _, _ in _walk(root, start))
+
+
+def _walk(root: Path, start: str) -> Iterator[tuple[str, list[str], list[str]]]:
+    """As `os.walk`, over the project's own code: no tests, no installed packages and no project nested in it."""
+    prefix = len(os.path.join(root, ""))
+    for location, subfolders, files in os.walk(root / start):
+        folder = location[prefix:].replace(os.sep, "/")
+        has_settings = ("dagcheck.toml" in files or "pyproject.toml" in files) and find_settings_file(Path(location))
+        is_foreign = has_settings or ".git" in subfolders or not ENVIRONMENT_MARKERS.isdisjoint(files + subfolders)
+        if folder and is_foreign:
+            subfolders.clear()
+            continue
+        subfolders[:] = sorted(
+            name for name in subfolders if name[0] != "." and name not in TEST_FOLDERS and name not in FOREIGN_FOLDERS
+        )
+        yield folder, subfolders, files

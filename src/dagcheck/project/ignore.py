@@ -1,0 +1,74 @@
+"""`.airflowignore`, in both of its syntaxes. Paths here are relative to the DAG folder."""
+
+from __future__ import annotations
+
+import re
+import warnings
+from contextlib import suppress
+from typing import NamedTuple
+
+from dagcheck.project.types import Airflow, Cluster
+
+IGNORE_FILE = ".airflowignore"
+
+
+class Glob(NamedTuple):
+    regex: re.Pattern[str]
+    ignores: bool  # False after `!`
+    anchor: int | None  # how much of a path is the ignore file's own folder; None to match base names
+    is_for_folders: bool
+
+
+class Ignores(NamedTuple):
+    """The patterns in force in one folder. With both syntaxes, a path is ignored if either ignores it."""
+
+    syntaxes: tuple[str, ...]
+    marks_every_folder: bool  # Airflow 3 matches a folder as "name/"; Airflow 2 only if the pattern ends that way
+    regexps: tuple[re.Pattern[str], ...] = ()
+    globs: tuple[Glob, ...] = ()
+
+    @classmethod
+    def empty(cls, airflow: Airflow, cluster: Cluster) -> Ignores:
+        defaults = {"regexp" if version < (3, 0) else "glob" for version in (airflow.oldest, airflow.newest)}
+        syntaxes = (cluster.ignore_syntax,) if cluster.ignore_syntax else tuple(defaults)
+        return cls(syntaxes, marks_every_folder=airflow.newest >= (3, 0))
+
+    def extended(self, text: str, folder: str) -> Ignores:
+        """These patterns, and those of the ignore file in `folder`. Airflow drops a pattern that is not valid."""
+        regexps, globs = list(self.regexps), list(self.globs)
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")  # `re` has opinions on the user's patterns
+            for line in filter(None, (re.sub(r"\s*#.*", "", line) for line in text.split("\n"))):
+                if "regexp" in self.syntaxes:
+                    with suppress(re.error):
+                        regexps.append(re.compile(line))
+                if "glob" in self.syntaxes:
+                    with suppress(ValueError, re.error):
+                        globs += _compile_glob(line, folder)
+        return self._replace(regexps=tuple(regexps), globs=tuple(globs))
+
+    def match(self, path: str, is_folder: bool) -> bool:
+        if any(regexp.search(path) for regexp in self.regexps):
+            return True
+        for glob in reversed(self.globs):
+            subject = path.rpartition("/")[2] if glob.anchor is None else path[glob.anchor :]
+            if is_folder and (self.marks_every_folder or glob.is_for_folders):
+                subject += "/"
+            elif glob.is_for_folders and self.marks_every_folder:
+                continue
+            if glob.regex.search(subject):
+                return glob.ignores
+        return False
+
+
+def _compile_glob(line: str, folder: str) -> list[Glob]:
+    if line.strip() == "/":
+        return []
+    from pathspec import GitIgnoreSpec
+
+    anchor = (len(folder) + 1 if folder else 0) if "/" in line.rstrip("/") else None
+    return [
+        Glob(pattern.regex, pattern.include, anchor, line.rstrip().endswith("/"))
+        for pattern in GitIgnoreSpec.from_lines([line]).patterns
+        if pattern.include is not None and pattern.regex is not None
+    ]

@@ -1,0 +1,95 @@
+"""Putting a project together from its settings and its layout."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from dagcheck.errors import UsageError
+from dagcheck.findings import Level
+from dagcheck.project import version
+from dagcheck.project.cluster import read_airflow_cfg, read_cluster
+from dagcheck.project.discovery import Discovery, is_ignored
+from dagcheck.project.folders import choose_dag_folders, configured_folders, import_roots, infer_dag_folders, parents
+from dagcheck.project.ignore import Ignores
+from dagcheck.project.paths import is_within, relative
+from dagcheck.project.root import group_by_root
+from dagcheck.project.settings import Rules, read_settings
+from dagcheck.project.settings_file import Table, read_settings_file
+from dagcheck.project.types import Airflow, DagFolder, Project
+
+
+def load_project(
+    cwd: Path,
+    paths: Sequence[Path] = (),
+    *,
+    rules: Rules,
+    airflow_version: str | None = None,
+    select: Sequence[str] = (),
+    ignore: Sequence[str] = (),
+    fail_on: Level | None = None,
+) -> Project:
+    """The project that holds `paths`, or `cwd` if there are none. Which of its files are named never changes it."""
+    (root, named), *others = group_by_root(cwd, paths or [cwd]).items()
+    if others:
+        raise UsageError(f"these paths are in different projects, {root} and {others[0][0]}; give one at a time")
+    table = read_settings_file(root)
+    settings = read_settings(table, rules, select, ignore, fail_on)
+    extra_roots = configured_folders(root, table, "import-roots")
+
+    config = read_airflow_cfg(root)
+    known = configured_folders(root, table, "dag-folders") or infer_dag_folders(root, config)
+    dag_folders = choose_dag_folders(root, known, [relative(root, path) for path in named if os.path.isdir(path)])
+    homes = _homes(dag_folders)
+    config = config or read_airflow_cfg(root, homes)
+    cluster = read_cluster(table.table("cluster"), config)
+
+    def discover(airflow: Airflow) -> tuple[DagFolder, ...]:
+        walks = {path: Discovery(root, path, Ignores.empty(airflow, cluster)) for path in dag_folders}
+        return tuple(
+            DagFolder(
+                path,
+                import_roots(root, path, config, extra_roots),
+                tuple(sorted(walk.files)),
+                tuple(sorted(walk.skipped)),
+            )
+            for path, walk in walks.items()
+        )
+
+    airflow = _stated_version(table, airflow_version) or version.from_pins(root, homes) or version.UNKNOWN
+    folders = discover(airflow)
+    if airflow.oldest < (3, 0) <= airflow.newest:
+        imported = version.from_imports(root, (file for folder in folders for file in folder.files))
+        if imported:
+            airflow, folders = imported, discover(imported)
+    return Project(root, folders, airflow, cluster, settings)
+
+
+def with_file(project: Project, path: str) -> Project:
+    """The project as it will be once this root-relative file is saved, for a buffer that is not on disk yet."""
+
+    def joined(folder: DagFolder) -> DagFolder:
+        if not path.endswith(".py") or not is_within(path, folder.path) or path in folder.files:
+            return folder
+        inner_path = path.removeprefix(folder.path).lstrip("/")
+        if is_ignored(project.root / folder.path, inner_path, Ignores.empty(project.airflow, project.cluster)):
+            return folder
+        return folder._replace(files=tuple(sorted((*folder.files, path))))
+
+    return project._replace(folders=tuple(map(joined, project.folders)))
+
+
+def _homes(dag_folders: Sequence[str]) -> list[str]:
+    """The folders whose pins and airflow.cfg speak for every DAG folder, nearest first."""
+    if not dag_folders:
+        return [""]
+    candidates = [dag_folders[0], *parents(dag_folders[0])]
+    return [home for home in candidates if all(is_within(folder, home) for folder in dag_folders)]
+
+
+def _stated_version(table: Table, flag: str | None) -> Airflow | None:
+    # As a TOML number, 2.10 would be read as 2.1.
+    text = table.get("airflow-version", 'a string such as "2.10"', str)
+    configured = None if text is None else version.parse_version(text, table.where("airflow-version"), table.file)
+    return configured if flag is None else version.parse_version(flag, "--airflow-version", "--airflow-version")

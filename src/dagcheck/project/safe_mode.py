@@ -1,0 +1,29 @@
+"""Judgements about a file from its bytes alone."""
+
+from __future__ import annotations
+
+import re
+from pathlib import Path
+
+from dagcheck.project.types import Airflow
+
+
+def might_contain_dag(content: bytes, airflow: Airflow) -> bool:
+    """Airflow's safe-mode test: whether any release that the project may run on would parse this file."""
+    content = content.lower()
+    return b"airflow" in content and (b"dag" in content or (airflow.newest >= (3, 0) and b"asset" in content))
+
+
+def looks_like_dag_file(path: Path) -> bool:
+    """Whether the file visibly builds a DAG. Far stricter than safe mode, so that it can tell where DAGs are kept."""
+    content = read_if_possible(path)
+    builds_dag = rb"(?m)^[^#\n]*(?:\bDAG\(|@(?:\w+\.)*(?:dag|asset)\b|\bglobals\(\)\[|\b\w+_dags?\()"
+    return b"airflow" in content.lower() and re.search(builds_dag, content) is not None
+
+
+def read_if_possible(path: Path) -> bytes:
+    """The content of a file that only serves as a hint; empty if it is absent, unreadable or a pipe."""
+    try:
+        return path.read_bytes() if path.is_file() else b""
+    except OSError:
+        return b""
