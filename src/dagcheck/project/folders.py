@@ -11,7 +11,7 @@ from dagcheck.errors import UsageError
 from dagcheck.project.cluster import Config
 from dagcheck.project.discovery import ENVIRONMENT_MARKERS
 from dagcheck.project.paths import absolute, is_within, relative
-from dagcheck.project.safe_mode import looks_like_dag_file
+from dagcheck.project.safe_mode import builds_dag, read_if_possible
 from dagcheck.project.settings_file import Table, find_settings_file
 
 TEST_FOLDERS = frozenset({"test", "tests", "testing", "fixtures"})
@@ -98,7 +98,7 @@ def _by_content(root: Path) -> list[str]:
 
 
 def _dag_files_in(root: Path, folder: str) -> bool:
-    return any(map(looks_like_dag_file, (root / folder).glob("*.py")))
+    return any(builds_dag(read_if_possible(file)) for file in (root / folder).glob("*.py"))
 
 
 def _holds_dags(root: Path, start: str) -> bool:

@@ -14,11 +14,10 @@ def might_contain_dag(content: bytes, airflow: Airflow) -> bool:
     return b"airflow" in content and (b"dag" in content or (airflow.newest >= (3, 0) and b"asset" in content))
 
 
-def looks_like_dag_file(path: Path) -> bool:
-    """Whether the file visibly builds a DAG. Far stricter than safe mode, so that it can tell where DAGs are kept."""
-    content = read_if_possible(path)
-    builds_dag = rb"(?m)^[^#\n]*(?:\bDAG\(|@(?:\w+\.)*(?:dag|asset)\b|\bglobals\(\)\[|\b\w+_dags?\()"
-    return b"airflow" in content.lower() and re.search(builds_dag, content) is not None
+def builds_dag(content: bytes) -> bool:
+    """Whether the code seems to build a DAG. Far stricter than safe mode, so that it can tell where DAGs are kept."""
+    sign = rb"(?m)^[^#\n]*(?:\bDAG\(|@(?:\w+\.)*(?:dag|asset)\b|\bglobals\(\)|\w_dags?\()"
+    return b"airflow" in content.lower() and re.search(sign, content) is not None
 
 
 def read_if_possible(path: Path) -> bytes:

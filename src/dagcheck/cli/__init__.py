@@ -1,0 +1,45 @@
+"""The command line. Each command is a module with a `main` function, imported only when it is run."""
+
+from __future__ import annotations
+
+import io
+import os
+import sys
+from importlib import import_module
+
+from dagcheck.cli.console import complain
+from dagcheck.errors import UsageError
+
+COMMANDS = ("check", "explain", "profile", "server")
+INTERRUPTED, PIPE_CLOSED = 130, 141  # what a shell reports for SIGINT and SIGPIPE
+
+
+def main(argv: list[str] | None = None) -> int:
+    """Run a command, and return 0 if all is well, 1 for findings, or 2 if it could not run."""
+    argv = sys.argv[1:] if argv is None else argv
+    command, *arguments = argv if argv and argv[0] in COMMANDS else ["check", *argv]
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a file's name need not be text in any encoding
+    try:
+        try:
+            status: int = import_module(f"{__name__}.{command}").main(arguments)
+        finally:
+            sys.stdout.flush()
+    except UsageError as error:
+        complain(str(error))
+        return 2
+    except BrokenPipeError:
+        # Python flushes once more as it exits, and would complain then.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return PIPE_CLOSED
+    except KeyboardInterrupt:
+        return INTERRUPTED
+    except OSError as error:
+        complain(str(error))
+        return 2
+    except Exception:
+        # Left alone, Python would exit with 1, which means findings.
+        sys.excepthook(*sys.exc_info())
+        complain("this is a fault in dagcheck, and the run is incomplete; please report it with the lines above")
+        return 2
+    return status

@@ -1,0 +1,113 @@
+"""`dagcheck check`: analyse each project whole, and report the part that was asked about."""
+
+from __future__ import annotations
+
+import gc
+import os
+import sys
+from argparse import Namespace
+from pathlib import Path
+
+from dagcheck import report as formats
+from dagcheck.analysis import Analyser, baseline, select
+from dagcheck.cli.console import complain, tell
+from dagcheck.cli.options import parse_options
+from dagcheck.cli.scope import Scope, staged_deletions
+from dagcheck.errors import UsageError
+from dagcheck.findings import Report
+from dagcheck.project.load import load_project, with_file
+from dagcheck.project.paths import relative
+from dagcheck.project.root import group_by_root
+from dagcheck.project.settings_file import suggestion
+from dagcheck.project.types import Project
+from dagcheck.rules import RULES
+
+# These can be written one after another, or not at all. The others are single documents.
+LINE_FORMATS = ("text", "concise", "github", "statistics")
+
+
+def main(argv: list[str]) -> int:
+    options = parse_options(argv)
+    gc.disable()  # the run is short, and nearly all that it builds is needed until the end
+    cwd = Path.cwd()
+    if not options.stdin_filename:
+        _require(options.paths)
+    changes = [*options.paths, *staged_deletions(cwd)] if options.changed else options.paths
+    projects = group_by_root(cwd, changes) if changes or options.changed else {cwd: []}
+    if len(projects) > 1 and (options.format not in LINE_FORMATS or options.baseline):
+        flag = "--baseline" if options.baseline else f"--format {options.format}"
+        raise UsageError(f"{flag} takes one project, but the paths are in {' and '.join(map(str, projects))}")
+    return max((_check(cwd, paths, options) for paths in projects.values()), default=0)
+
+
+def _require(paths: list[Path]) -> None:
+    for path in paths:
+        if not os.path.lexists(path):
+            hint = suggestion(str(path), ["check", "explain", "profile", "server", *os.listdir()])
+            raise UsageError(f"no such file or folder: {path}{hint}")
+
+
+def _check(cwd: Path, paths: list[Path], options: Namespace) -> int:
+    project = load_project(
+        cwd,
+        paths,
+        rules=RULES,
+        airflow_version=options.airflow_version,
+        select=options.select,
+        ignore=options.ignore,
+        fail_on=options.fail_on,
+    )
+    names = [relative(project.root, path) for path in paths]
+    buffers = {}
+    if options.stdin_filename:
+        buffers[names[0]] = sys.stdin.buffer.read()
+        project = with_file(project, names[0])
+    if options.verbose:
+        _describe(project)
+    # With no DAG folder this may be any folder at all, and should be left as it was.
+    report = Analyser(project, use_cache=bool(project.folders) and not options.no_cache).run(buffers)
+
+    scope = Scope(project, report, names, buffers, is_change=options.changed)
+    gaps = scope.gaps()
+    if options.write_baseline and not gaps:
+        _write_baseline(report, project, names, options)
+        return 0
+
+    report, baselined = _apply_baseline(report, scope, options)
+    context = formats.Context(project, cwd, scope.files, options.verbose, baselined)
+    if not scope.is_empty or (options.format not in LINE_FORMATS and not gaps):
+        formats.write(report, options.format, sys.stdout, context)
+        sys.stdout.flush()
+    for remark in scope.remarks(options.verbose):
+        tell(remark)
+    for gap in gaps:
+        complain(gap)
+    return 2 if gaps else int(any(context.fails(finding.level) for finding in report.findings))
+
+
+def _baseline_path(project: Project, options: Namespace) -> Path:
+    return options.baseline or project.root / baseline.DEFAULT_NAME
+
+
+def _write_baseline(report: Report, project: Project, names: list[str], options: Namespace) -> None:
+    path = _baseline_path(project, options)
+    rules = project.settings.levels if options.select or options.ignore else None
+    count = baseline.write(report, path, names or None, rules)
+    tell(f"recorded {count} finding{'s' * (count != 1)} in {path}; commit it, and only new ones will be reported")
+
+
+def _apply_baseline(report: Report, scope: Scope, options: Namespace) -> tuple[Report, int]:
+    """The selected findings that are new, and how many of the selected ones are not."""
+    selected = select(report, scope.selection)
+    path = _baseline_path(scope.project, options)
+    if not options.baseline and not os.path.lexists(path):
+        return selected, 0
+    new = select(baseline.apply(report, path)[0], scope.selection)
+    return new, len(selected.findings) - len(new.findings)
+
+
+def _describe(project: Project) -> None:
+    tell(f"project root: {project.root}")
+    for folder in project.folders:
+        roots = ", ".join(root or "." for root in folder.import_roots)
+        tell(f"DAG folder: {folder.path or '.'}, with imports from {roots}")

@@ -1,0 +1,115 @@
+"""What the paths on the command line ask about, and which of them the analysis did not cover."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from posixpath import basename, dirname
+
+from dagcheck.analysis import Analyser, baseline
+from dagcheck.findings import Report
+from dagcheck.project.folders import TEST_FOLDERS, import_roots
+from dagcheck.project.ignore import IGNORE_FILE
+from dagcheck.project.paths import is_within
+from dagcheck.project.safe_mode import builds_dag, read_if_possible
+from dagcheck.project.settings_file import find_settings_file
+from dagcheck.project.types import DagFolder, Project
+
+
+class Scope:
+    """Paths are relative to the root, and no path at all means the whole project."""
+
+    def __init__(
+        self, project: Project, report: Report, names: Sequence[str], buffers: Mapping[str, bytes], is_change: bool
+    ) -> None:
+        self.project = project
+        self._buffers = buffers
+        self._is_change = is_change
+        self._has_dag_file = bool(report.parsed_files)
+        self._read = {*report.parsed_files, *report.read_files, *(finding.place.path for finding in report.findings)}
+        self._folders = [name for name in names or [""] if os.path.isdir(project.root / name)]
+        self.files = frozenset(names).difference(self._folders)
+        affected = {name: self._affected_by(name) for name in sorted(self.files)}
+        self._unread = [name for name, path in affected.items() if path is None]
+        self.selection = [*filter(self._covers, self._folders), *(p for p in affected.values() if p is not None)]
+        self.is_empty = not self.selection
+
+    def gaps(self) -> list[str]:
+        """Why this run cannot count as a pass."""
+        root = self.project.root
+        searched = ", ".join(f"{folder.path or '.'}/" for folder in self.project.folders)
+        advice = "name the folder that Airflow scans, or list it in the `dag-folders` setting"
+        where = f"looked in {searched} as Airflow does, with safe mode and {IGNORE_FILE}; " if searched else ""
+        return [
+            *(
+                f"no DAG file found in {root / name} ({where}{advice})"
+                for name in self._folders
+                if not self._covers(name)
+            ),
+            *(
+                f"{root / name} makes a DAG but was not checked, as it is outside the DAG folders ({searched or 'none'});"
+                " move it, or list its folder in the `dag-folders` setting"
+                for name in self._unread
+                if self._is_stray_dag(name)
+            ),
+        ]
+
+    def remarks(self, verbose: bool) -> Iterator[str]:
+        """The named files that were rightly left unread. Most are of no interest."""
+        for name in self._unread:
+            folder = self._dag_folder_of(name)
+            if folder and name not in folder.files and builds_dag(self._content(name)):
+                yield f"{name} was not checked: {IGNORE_FILE} hides it from Airflow"
+            elif verbose:
+                yield f"{name} was not checked: Airflow does not parse it, and no DAG file imports it"
+
+    def _affected_by(self, name: str) -> str | None:
+        """The file or folder whose findings depend on this file, if any do."""
+        folder = self._dag_folder_of(name)
+        if basename(name) == IGNORE_FILE:
+            return dirname(name) if folder else None
+        if name in self._read:
+            # No route passes through a data file, so any DAG file may be the one that read it.
+            return name if name.endswith(".py") else ""
+        if name.endswith(".zip") and self._covers(name):
+            return name
+        if name in self._buffers or os.path.lexists(self.project.root / name):
+            return "" if self._is_configuration(name) and self._has_dag_file else None
+        # It was deleted, and what used it can no longer be told.
+        was_code = name.endswith(".py") and (folder or (dirname(name) and self._covers(dirname(name))))
+        return "" if (was_code or self._is_configuration(name)) and self._has_dag_file else None
+
+    def _is_configuration(self, name: str) -> bool:
+        root = self.project.root
+        return basename(name) in ("airflow.cfg", baseline.DEFAULT_NAME) or (
+            name.endswith(".toml") and root / name == find_settings_file(root)
+        )
+
+    def _is_stray_dag(self, name: str) -> bool:
+        is_test = not TEST_FOLDERS.isdisjoint(name.split("/")) or basename(name).startswith(("test_", "conftest"))
+        if self._dag_folder_of(name) or (is_test and self._is_change) or not builds_dag(self._content(name)):
+            return False
+        # A factory that nothing calls yet reads much like a DAG file; only evaluation tells them apart.
+        alone = DagFolder(dirname(name), import_roots(self.project.root, dirname(name), {}, ()), (name,))
+        return bool(Analyser(self.project._replace(folders=(alone,)), use_cache=False).run(self._buffers).dags)
+
+    def _covers(self, folder: str) -> bool:
+        return any(is_within(path, folder) for path in self._read)
+
+    def _dag_folder_of(self, name: str) -> DagFolder | None:
+        return next((folder for folder in self.project.folders if is_within(name, folder.path)), None)
+
+    def _content(self, name: str) -> bytes:
+        if name in self._buffers:
+            return self._buffers[name]
+        return read_if_possible(self.project.root / name) if name.endswith(".py") else b""
+
+
+def staged_deletions(cwd: Path) -> list[Path]:
+    """The files that the coming commit deletes or renames away, which pre-commit never names."""
+    import subprocess
+
+    command = ["git", "diff", "--cached", "--name-only", "--relative", "--no-renames", "--diff-filter=D", "-z"]
+    listing = subprocess.run(command, cwd=cwd, capture_output=True, check=False).stdout
+    return [Path(os.fsdecode(name)) for name in listing.split(b"\0") if name]
