@@ -23,6 +23,7 @@ def time_import(library):
 
 def main(output, *libraries):
     importlib.import_module("airflow.dag_processing.processor")
+    importlib.import_module("requests")  # free on Airflow 2, so it must not make another library look heavy
     gc.freeze()  # as the DAG processor does before it forks
     milliseconds = {}
     with multiprocessing.get_context("fork").Pool(1, maxtasksperchild=1) as forks:

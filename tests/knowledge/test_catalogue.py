@@ -3,9 +3,10 @@ import random
 
 import pytest
 
-from dagcheck.knowledge.catalogue import COST_KINDS, Catalogue
+from dagcheck.knowledge.catalogue import Catalogue
 from dagcheck.knowledge.datafiles import load
 from dagcheck.knowledge.patterns import tree
+from dagcheck.project.settings import COST_KINDS
 from dagcheck.project.types import Airflow, Settings
 
 ANY_AIRFLOW = Airflow((2, 0), (3, 3), "")
@@ -62,6 +63,7 @@ CALLS = {
         redis.Redis().get pymongo.MongoClient()[][].find_one pymongo.MongoClient().shop.orders.distinct
     """,
     "subprocess": """
+        airflow.operators.bash.BashOperator().execute
         subprocess.run subprocess.Popen os.system os.popen airflow.hooks.subprocess.SubprocessHook().run_command
         airflow.providers.standard.hooks.subprocess.SubprocessHook().run_command
     """,
@@ -71,6 +73,7 @@ CALLS = {
         airflow.models.Variable airflow.models.Variable.get().get airflow.models.Connection
         airflow.sdk.Connection().get_uri
         airflow.hooks.base.BaseHook airflow.hooks.base.BaseHook().__init__ airflow.sdk.BaseHook().log.info
+        airflow.sdk.BaseHook().name_of airflow.operators.python.PythonOperator().execute
         airflow.hooks.base.BaseHook.get_connection().extra_dejson.get airflow.configuration.conf.get
         airflow.settings.Session airflow.settings.Session().query airflow.settings.Session().query().filter
         airflow.settings.Session().close airflow.operators.bash.BashOperator airflow.hooks.subprocess.SubprocessHook

@@ -11,8 +11,6 @@ from dagcheck.knowledge.datafiles import load
 from dagcheck.knowledge.patterns import Node, split_last, tree
 from dagcheck.project.types import Airflow, Settings
 
-COST_KINDS = ("variable", "connection", "metadata-db", "network", "database", "subprocess", "data-load", "sleep")
-
 
 class HeavyImport(NamedTuple):
     library: str
@@ -89,14 +87,14 @@ class Catalogue:
         nodes = self._reached[origin]
         for origin, segment in reversed(steps):
             nodes = [following for node in nodes for following in node.after(segment)]
-            for alias in self._aliases(origin, nodes):
-                nodes += self._nodes(alias)
-            nodes = self._reached[origin] = [*dict.fromkeys(nodes)]
+            if nodes and (aliases := self._aliases(origin, nodes)):
+                nodes = [*{*nodes, *(node for alias in aliases for node in self._nodes(alias))}]
+            self._reached[origin] = nodes
         return nodes
 
     def _aliases(self, origin: str, nodes: list[Node[_Fact]]) -> list[str]:
         aliases = [fact.value for node in nodes for fact in node.labels if fact.topic == "alias"]
-        if origin.startswith("airflow.") and (info := providers.class_info(origin)):
+        if "(" not in origin and (info := providers.class_info(origin)):
             aliases.append(f"<{info.kind}>")
             if info.connects:
                 aliases.append("<connects>")
