@@ -1,0 +1,61 @@
+"""Hook Python's import machinery, so that the project's modules load with their probes."""
+
+from __future__ import annotations
+
+import os
+import sys
+import zipimport
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
+from types import CodeType, ModuleType
+from typing import Any
+
+from . import sources
+from .protocol import Site
+from .recorder import Recorder
+from .rewrite import compile_with_probes
+
+
+class RootAsPackage:
+    """A last resort for imports: a repository that is deployed as a package, under its folder's name."""
+
+    def __init__(self, root: str) -> None:
+        self._parent, self._name = os.path.split(root)
+
+    def install(self) -> None:
+        sys.meta_path.append(self)
+
+    def find_spec(self, name: str, path: Sequence[str] | None, target: ModuleType | None = None) -> ModuleSpec | None:
+        spec = PathFinder.find_spec(name, [self._parent]) if name == self._name else None
+        if spec is not None and spec.submodule_search_locations is not None:
+            # A namespace package would look for its folder again on sys.path, where it is not.
+            spec.submodule_search_locations = [os.path.join(self._parent, name)]
+        return spec
+
+
+def install(recorder: Recorder, sites: Sequence[Site], before_project_code: Callable[[], None]) -> None:
+    """Compiling is kept off the clock, as a deployment does it once. No bytecode is written into the project."""
+    sites_by_path = defaultdict(list)
+    for site in sites:
+        sites_by_path[site["path"]].append(site)
+    real_get_code = SourceFileLoader.get_code
+    real_source_to_code = SourceFileLoader.source_to_code
+
+    def compile_module(filename: str, source: bytes) -> CodeType:
+        with recorder.off_the_clock():
+            before_project_code()
+            return compile_with_probes(source, filename, sites_by_path.get(sources.project_path(filename) or "", ()))
+
+    def get_code(self: SourceFileLoader, fullname: str) -> CodeType | None:
+        if sources.project_path(self.path) is None:
+            return real_get_code(self, fullname)
+        return compile_module(self.path, self.get_data(self.path))
+
+    def source_to_code(*args: Any, **kwargs: Any) -> CodeType:
+        with recorder.off_the_clock():
+            return real_source_to_code(*args, **kwargs)
+
+    SourceFileLoader.get_code = get_code  # type: ignore[method-assign, assignment]
+    SourceFileLoader.source_to_code = source_to_code  # type: ignore[method-assign]
+    zipimport._compile_source = compile_module  # type: ignore[attr-defined]

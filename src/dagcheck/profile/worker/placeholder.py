@@ -1,0 +1,71 @@
+"""A value that stands for whatever a blocked or stubbed call would have returned."""
+
+from __future__ import annotations
+
+import functools
+import json
+import re
+import sys
+from collections.abc import Iterator
+from typing import Any
+
+from . import sources
+
+MARK = "dagcheck_placeholder"
+_SIGNS_OF_SUCCESS = {"status": 200, "status_code": 200, "returncode": 0}
+
+
+class Placeholder(str):
+    """Text that is a valid id, and that also passes for the number 1, a collection of one, a response or a client."""
+
+    @classmethod
+    def named(cls, name: object) -> Placeholder:
+        return cls(MARK + "_" + re.sub(r"\W", "_", str(name))[:60])
+
+    def __getattr__(self, name: str) -> Any:
+        # Libraries look for attributes to learn what a value is, and must find plain text.
+        if name.startswith("__") or not sources.is_project(sys._getframe(1)):
+            raise AttributeError(name)
+        return _SIGNS_OF_SUCCESS.get(name, self)
+
+    def __getitem__(self, key: Any) -> Any:
+        if isinstance(key, str):
+            return self.named(key)
+        return self if sources.is_project(sys._getframe(1)) else super().__getitem__(key)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter([self]) if sources.is_project(sys._getframe(1)) else super().__iter__()
+
+    def __call__(self, *args: object, **kwargs: object) -> Placeholder:
+        return self
+
+    read = __enter__ = __call__
+
+    def __exit__(self, *error: object) -> None:
+        return None
+
+    def __int__(self) -> int:
+        return 1
+
+    def __float__(self) -> float:
+        return 1.0
+
+    def get(self, key: object, default: object = None) -> object:
+        return self.named(key) if default is None else default
+
+    def keys(self) -> list[str]:
+        return []  # so that `**` adds no argument
+
+    def items(self) -> list[tuple[Placeholder, Placeholder]]:
+        return [(self, self)]
+
+
+def let_json_pass() -> None:
+    """Make `json.loads` of a placeholder a placeholder."""
+    real = json.loads
+
+    @functools.wraps(real)
+    def loads(s: Any, **options: Any) -> Any:
+        return Placeholder(s) if isinstance(s, str) and s.startswith(MARK) else real(s, **options)
+
+    json.loads = loads

@@ -1,0 +1,81 @@
+"""Which files and stack frames are the project's own."""
+
+from __future__ import annotations
+
+import functools
+import os
+import sys
+import threading
+from collections.abc import Iterator
+from types import FrameType
+
+from .protocol import Line
+
+WORKER_FOLDER = os.path.dirname(__file__)
+_root = ""
+
+
+def set_root(root: str) -> None:
+    global _root
+    _root = os.path.join(root, "")
+    project_path.cache_clear()
+
+
+def absolute(path: str) -> str:
+    return os.path.normpath(os.path.join(_root, path))
+
+
+@functools.cache
+def project_path(filename: str) -> str | None:
+    """The path from the root, or None for a file of Python, a library or dagcheck, even one kept under the root."""
+    filename_as_folder = os.path.join(os.path.abspath(filename), "")
+    if filename.startswith("<") or not filename_as_folder.startswith(_root):
+        return None
+    for folder in (os.path.dirname(os.__file__), WORKER_FOLDER):
+        if folder.startswith(_root) and filename.startswith(os.path.join(folder, "")):
+            return None
+    path = filename_as_folder[len(_root) : -1]
+    return None if "site-packages" in path.split(os.sep) else path
+
+
+def stack(frame: FrameType | None) -> Iterator[FrameType]:
+    """This frame and its callers, innermost first."""
+    while frame is not None:
+        yield frame
+        frame = frame.f_back
+
+
+def is_project(frame: FrameType) -> bool:
+    return project_path(frame.f_code.co_filename) is not None
+
+
+def innermost_line(frame: FrameType | None) -> Line | None:
+    for caller in stack(frame):
+        path = project_path(caller.f_code.co_filename)
+        if path is not None:
+            return path, caller.f_lineno or caller.f_code.co_firstlineno
+    return None
+
+
+def main_frame() -> FrameType | None:
+    return sys._current_frames().get(threading.main_thread().ident or 0)
+
+
+def current_line() -> Line | None:
+    """The project's line that is running. A thread with none of its own works for the main thread."""
+    return innermost_line(sys._getframe()) or innermost_line(main_frame())
+
+
+def library_frames() -> list[FrameType]:
+    """The frames between here and the project's code, innermost first, without the worker's."""
+    frames = []
+    for frame in stack(sys._getframe()):
+        if is_project(frame):
+            break
+        if not frame.f_code.co_filename.startswith(WORKER_FOLDER):
+            frames.append(frame)
+    return frames
+
+
+def package_of(frame: FrameType) -> str:
+    return str(frame.f_globals.get("__name__")).partition(".")[0]

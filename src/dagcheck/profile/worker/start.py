@@ -1,0 +1,103 @@
+"""Put the worker together: as the server, or as the fresh process of one job where forking will not do."""
+
+from __future__ import annotations
+
+import contextlib
+import gc
+import json
+import os
+import sys
+import traceback
+from pathlib import Path
+
+from . import inputs, loader, placeholder, seccomp, sources
+from .clients import ClientPatcher
+from .guard import Guard
+from .lookups import Lookups
+from .parse import GRACE_SECONDS, Job, Parser
+from .probes import Probes
+from .processor import Processor
+from .protocol import STARTUP_SECONDS, Plan
+from .recorder import Recorder
+from .redact import Redactor
+from .server import serve
+
+
+def main(plan_file: str, *job: str) -> None:
+    plan: Plan = json.loads(Path(plan_file).read_text())
+    sources.set_root(plan["root"])
+    if job:
+        processor, parser = _prepare(plan, Recorder())
+        parser.run(processor, Job(*job))
+    else:
+        _run_server(plan, plan_file)
+
+
+def _prepare(plan: Plan, recorder: Recorder) -> tuple[Processor, Parser]:
+    """The guard goes up before Airflow loads, because local settings and plugins are the project's code too."""
+    parser = Parser(plan, recorder)
+    guard = Guard(recorder)
+    if not plan["live"]:
+        guard.install()
+        ClientPatcher(guard).install()
+        placeholder.let_json_pass()
+    Probes(recorder, plan["sites"], plan["live"]).install()
+    loader.install(recorder, plan["sites"], parser.arm_crash_report)
+    loader.RootAsPackage(plan["root"]).install()
+    inputs.watch(recorder)
+    processor = Processor(plan)
+    Lookups(recorder, plan["variables"], plan["live"]).install(processor.has_sdk)
+    if not plan["live"]:
+        processor.on_database_connect(lambda: guard.refuse("metadata database"))
+    processor.warm_up()
+    # Reading the other DAG files for their imports does not make them inputs of each parse.
+    read_so_far = recorder.inputs.copy()
+    processor.pre_import(map(sources.absolute, plan["neighbours"]))
+    recorder.inputs = read_so_far
+    # Otherwise the first full collection in each fork would copy all of Airflow's memory, on some innocent line.
+    gc.freeze()
+    return processor, parser
+
+
+def _run_server(plan: Plan, plan_file: str) -> None:
+    # Airflow and the project's code get neither end of the line to dagcheck.
+    lifeline, channel = os.dup(0), os.dup(1)
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+
+    def send(message: object) -> None:
+        with open(channel, "w", closefd=False) as stream:
+            print(json.dumps(message), file=stream)
+
+    guard = "off" if plan["live"] else "kernel" if seccomp.refuse_connections() else "python"
+    recorder = Recorder()
+    try:
+        processor, parser = _prepare(plan, recorder)
+    except BaseException as error:
+        frame = traceback.extract_tb(error.__traceback__)[-1]
+        cause = Redactor(recorder.secrets).message(f"{type(error).__name__}: {error}")
+        send({"error": f"{cause} (at {frame.filename}:{frame.lineno})"})
+        os._exit(1)
+
+    def launch(job: Job, output: int) -> int:
+        if not plan["fork"]:
+            command = [sys.executable, os.path.join(sources.WORKER_FOLDER, "__main__.py"), plan_file, *job]
+            redirect = [(os.POSIX_SPAWN_DUP2, output, descriptor) for descriptor in (1, 2)]
+            return os.posix_spawn(sys.executable, command, os.environ, file_actions=redirect, setpgroup=0)
+        pid = os.fork()
+        with contextlib.suppress(OSError):
+            os.setpgid(pid, pid)  # on both sides, so that the group exists whichever runs first
+        if pid == 0:
+            try:
+                os.close(lifeline)
+                os.close(channel)
+                os.dup2(output, 1)
+                os.dup2(output, 2)
+                parser.run(processor, job)
+            finally:
+                os._exit(1)
+        return pid
+
+    send({"guard": guard})
+    serve(plan, launch, 2 * GRACE_SECONDS + (0 if plan["fork"] else STARTUP_SECONDS), lifeline, send)
+    os._exit(0)
