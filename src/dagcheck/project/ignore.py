@@ -10,6 +10,8 @@ from typing import NamedTuple
 from dagcheck.project.types import Airflow, Cluster
 
 IGNORE_FILE = ".airflowignore"
+# Such as `lib/` or `*_test.py`. Most ignore files hold nothing else, and importing pathspec is a fifth of a warm run.
+PLAIN_GLOB = r"(?!.*\*\*|.*//|(?:.*/)?\*/?$)/?([\w.*-](?:[\w.*/-]*[\w.*-])?)/?"
 
 
 class Glob(NamedTuple):
@@ -23,7 +25,7 @@ class Ignores(NamedTuple):
     """The patterns in force in one folder. With both syntaxes, a path is ignored if either ignores it."""
 
     syntaxes: tuple[str, ...]
-    marks_every_folder: bool  # Airflow 3 matches a folder as "name/"; Airflow 2 only if the pattern ends that way
+    is_airflow_3: bool
     regexps: tuple[re.Pattern[str], ...] = ()
     globs: tuple[Glob, ...] = ()
 
@@ -31,7 +33,7 @@ class Ignores(NamedTuple):
     def empty(cls, airflow: Airflow, cluster: Cluster) -> Ignores:
         defaults = {"regexp" if version < (3, 0) else "glob" for version in (airflow.oldest, airflow.newest)}
         syntaxes = (cluster.ignore_syntax,) if cluster.ignore_syntax else tuple(defaults)
-        return cls(syntaxes, marks_every_folder=airflow.newest >= (3, 0))
+        return cls(syntaxes, is_airflow_3=airflow.newest >= (3, 0))
 
     def extended(self, text: str, folder: str) -> Ignores:
         """These patterns, and those of the ignore file in `folder`. Airflow drops a pattern that is not valid."""
@@ -52,23 +54,29 @@ class Ignores(NamedTuple):
             return True
         for glob in reversed(self.globs):
             subject = path.rpartition("/")[2] if glob.anchor is None else path[glob.anchor :]
-            if is_folder and (self.marks_every_folder or glob.is_for_folders):
-                subject += "/"
-            elif glob.is_for_folders and self.marks_every_folder:
-                continue
-            if glob.regex.search(subject):
+            if self._glob_matches(glob, subject, is_folder):
                 return glob.ignores
         return False
 
+    def _glob_matches(self, glob: Glob, subject: str, is_folder: bool) -> bool:
+        """The two Airflows differ from git, and from each other, on patterns such as `*/` and `lib/**`."""
+        if self.is_airflow_3:
+            return (is_folder or not glob.is_for_folders) and bool(glob.regex.search(subject + "/" * is_folder))
+        return bool(glob.regex.match(subject + "/" * (is_folder and glob.is_for_folders)))
+
 
 def _compile_glob(line: str, folder: str) -> list[Glob]:
+    anchor = (len(folder) + 1 if folder else 0) if "/" in line.rstrip("/") else None
+    is_for_folders = line.rstrip().endswith("/")
+    if plain := re.fullmatch(PLAIN_GLOB, line):
+        regex = "^" + re.escape(plain[1]).replace(r"\*", "[^/]*") + ("/" if is_for_folders else "(?:/|$)")
+        return [Glob(re.compile(regex), True, anchor, is_for_folders)]
     if line.strip() == "/":
         return []
     from pathspec import GitIgnoreSpec
 
-    anchor = (len(folder) + 1 if folder else 0) if "/" in line.rstrip("/") else None
     return [
-        Glob(pattern.regex, pattern.include, anchor, line.rstrip().endswith("/"))
+        Glob(pattern.regex, pattern.include, anchor, is_for_folders)
         for pattern in GitIgnoreSpec.from_lines([line]).patterns
         if pattern.include is not None and pattern.regex is not None
     ]

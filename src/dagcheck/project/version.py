@@ -31,8 +31,8 @@ REQUIREMENT = (
 )
 # The official image, Cloud Composer, the constraints URL that MWAA requires, a build argument, and Astro Runtime.
 IMAGE = (
-    r"(?:apache/airflow:(?:slim-)?|-airflow-|/constraints-|(?i:airflow_version)\W{1,6}|/runtime:(?=\d\.\d+-))"
-    r"(?P<major>[23])\.(?P<minor>\d+)|astro-runtime:(?P<astro>\d+)\."
+    r"(?:apache/airflow:(?:slim-)?|composer-[\w.]+-airflow-|/constraints-(?=[\d.]+/)|AIRFLOW_VERSION\W{1,6}"
+    r"|/runtime:(?=\d\.\d+-))(?P<major>[23])\.(?P<minor>\d+)|astro-runtime:(?P<astro>\d+)\."
 )
 
 
@@ -87,12 +87,11 @@ def _pins(text: str) -> Iterator[tuple[Version, Version]]:
         return "#" in text[text.rfind("\n", 0, match.start()) + 1 : match.start()]
 
     for match in re.finditer(REQUIREMENT, text) if "apache" in text else ():
-        # A lock file also lists what each provider requires, which says little.
         if not is_comment(match) and (allowed := _allowed_by(match[1])):
             yield allowed
-    if "[[package]]" in text:
+    if "[[package]]" in text:  # a lock file: it is long, and names no image
         return
-    for match in re.finditer(IMAGE, text) if "airflow" in text.lower() or "runtime:" in text else ():
+    for match in re.finditer(IMAGE, text):
         if is_comment(match):
             continue
         if match["major"]:

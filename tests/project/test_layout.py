@@ -1,0 +1,96 @@
+"""The root, the DAG folders and the import roots."""
+
+import pytest
+
+from dagcheck.errors import UsageError
+
+DAG = "from airflow import DAG\nwith DAG('a'): pass\n"
+GIT = {".git/HEAD": ""}
+
+
+def folders(project):
+    return [folder.path for folder in project.folders]
+
+
+@pytest.mark.parametrize("marker", [{}, GIT, {"dagcheck.toml": ""}, {"pyproject.toml": "[tool.dagcheck]"}])
+@pytest.mark.parametrize(
+    ("cwd", "paths"),
+    [
+        ("", []),
+        ("", ["dags"]),
+        ("", ["dags/sales"]),
+        ("", ["plugins/p.py", "dags/sales/a.py"]),
+        ("", ["lib/x.py"]),
+        ("dags/sales", []),
+        ("dags/sales", ["a.py"]),
+        ("plugins", ["../dags"]),
+    ],
+)
+def test_the_project_is_the_same_from_anywhere(load, tmp_path, marker, cwd, paths):
+    project = load({"dags/sales/a.py": DAG, "plugins/p.py": "", "lib/x.py": "", **marker}, *paths, cwd=cwd)
+    assert project.root == tmp_path
+    assert project.folders == (("dags", ("dags", "plugins", ""), ("dags/sales/a.py",), ()),)
+
+
+def test_a_path_in_another_checkout_brings_its_own_root(load, tmp_path):
+    files = {"here/.git/HEAD": "", "there/.git/HEAD": "", "there/dags/a.py": DAG}
+    assert load(files, "../there/dags/a.py", cwd="here").root == tmp_path / "there"
+    with pytest.raises(UsageError, match="different projects"):
+        load(files, ".", "../there", cwd="here")
+
+
+def test_settings_mark_a_project_inside_a_repository(load, tmp_path):
+    files = {**GIT, "dags/a.py": DAG, "examples/dagcheck.toml": "", "examples/dags/b.py": DAG}
+    assert folders(load(files)) == ["dags"]
+    assert load(files, "examples").root == tmp_path / "examples"
+
+
+def test_depending_on_dagcheck_does_not_mark_a_project(load, tmp_path):
+    files = {**GIT, "dags/a.py": DAG, "lib/pyproject.toml": 'dependencies = ["airflow-dagcheck"]\n# [tool.dagcheck]'}
+    assert load(files, "lib").root == tmp_path
+
+
+def test_a_submodule_in_the_dag_folder_belongs_to_the_project(load, tmp_path):
+    assert load({**GIT, "dags/lib/.git": "gitdir: x", "dags/lib/x.py": ""}, "dags/lib/x.py").root == tmp_path
+
+
+def test_only_the_outermost_dags_folders_of_the_projects_own_code_count(load):
+    others = ["tests", ".tox", "node_modules/x", "env/lib", "clone"]
+    files = {f"{parent}/dags/a.py": DAG for parent in ["a", "a/dags/b", "c/d", *others]}
+    assert folders(load({**GIT, **files, "env/pyvenv.cfg": "", "clone/.git/HEAD": ""})) == ["a/dags", "c/d/dags"]
+
+
+def test_airflow_cfg_is_mapped_onto_the_repository(load):
+    config = "[core]\ndags_folder = /opt/airflow/acme/flows\nplugins_folder = /opt/airflow/acme/extras\n"
+    project = load({**GIT, "airflow.cfg": config, "acme/flows/a.py": DAG, "acme/extras/x.py": "", "dags/b.py": DAG})
+    assert [folder[:2] for folder in project.folders] == [("acme/flows", ("acme/flows", "acme/extras", "acme", ""))]
+
+
+@pytest.mark.parametrize(
+    ("files", "expected"),
+    [
+        (["a.py"], [""]),
+        (["flows/sales/a.py", "tests/test_a.py"], ["flows"]),
+        (["sales/a.py", "finance/b.py"], [""]),
+        (["flows/a.py", ".airflowignore"], [""]),
+        (["tests/test_a.py"], []),
+    ],
+)
+def test_with_no_usual_name_the_dag_files_tell(load, files, expected):
+    assert (
+        folders(load({**GIT, "lib/x.py": "import airflow  # for a DAG(...)", **dict.fromkeys(files, DAG)})) == expected
+    )
+
+
+def test_a_named_folder_joins_but_a_named_file_does_not(load):
+    files = {**GIT, "dags/a.py": DAG, "drafts/b.py": DAG, "lib/x.py": "", "tests/case/dags/c.py": DAG}
+    assert folders(load(files, "drafts", "lib")) == ["dags", "drafts"]
+    assert folders(load(files, "tests/case")) == ["dags", "tests/case/dags"]
+    assert load(files, "drafts/b.py") == load(files)
+
+
+def test_settings_give_folders_and_import_roots(load):
+    settings = 'dag-folders = ["teams/*/flows"]\nimport-roots = ["./vendor/"]'
+    files = {"teams/a/flows/a.py": "", "teams/a/config/c.py": "", "vendor/v.py": "", "src/s.py": "", "dags/b.py": DAG}
+    (folder,) = load({"dagcheck.toml": settings, **files}).folders
+    assert folder.import_roots == ("teams/a/flows", "vendor", "teams/a/config", "teams/a", "teams", "", "src")
