@@ -68,7 +68,7 @@ def _check(cwd: Path, paths: list[Path], options: Namespace) -> int:
     report = Analyser(project, use_cache=bool(project.folders) and not options.no_cache).run(buffers)
 
     scope = Scope(project, report, names, buffers, is_change=options.changed)
-    gaps = scope.gaps()
+    gaps = list(scope.gaps())
     if options.write_baseline and not gaps:
         _write_baseline(report, project, names, options)
         return 0

@@ -35,25 +35,21 @@ class Scope:
         self.selection = [*filter(self._covers, self._folders), *(p for p in affected.values() if p is not None)]
         self.is_empty = not self.selection
 
-    def gaps(self) -> list[str]:
+    def gaps(self) -> Iterator[str]:
         """Why this run cannot count as a pass."""
-        root = self.project.root
         searched = ", ".join(f"{folder.path or '.'}/" for folder in self.project.folders)
-        advice = "name the folder that Airflow scans, or list it in the `dag-folders` setting"
-        where = f"looked in {searched} as Airflow does, with safe mode and {IGNORE_FILE}; " if searched else ""
-        return [
-            *(
-                f"no DAG file found in {root / name} ({where}{advice})"
-                for name in self._folders
-                if not self._covers(name)
-            ),
-            *(
-                f"{root / name} makes a DAG but was not checked, as it is outside the DAG folders ({searched or 'none'});"
-                " move it, or list its folder in the `dag-folders` setting"
-                for name in self._unread
-                if self._is_stray_dag(name)
-            ),
-        ]
+        how = f" (searched {searched} as Airflow does, with safe mode and {IGNORE_FILE})" if searched else ""
+        for name in self._folders:
+            if not self._covers(name):
+                yield (
+                    f"no DAG file found in {self.project.root / name}{how}; "
+                    "name the folder that Airflow scans, or list it in the `dag-folders` setting"
+                )
+        for name in filter(self._is_stray_dag, self._unread):
+            yield (
+                f"{name} makes a DAG but was not checked, as it is outside every DAG folder ({searched or 'none'}); "
+                "move it, or list its folder in the `dag-folders` setting"
+            )
 
     def remarks(self, verbose: bool) -> Iterator[str]:
         """The named files that were rightly left unread. Most are of no interest."""

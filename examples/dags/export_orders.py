@@ -1,0 +1,15 @@
+"""Hand each day's orders to the accountants."""
+
+from airflow import DAG
+from airflow.models import Variable
+from airflow.operators.bash import BashOperator
+from shop.defaults import START_DATE, default_args
+
+with DAG(
+    "export_orders", schedule="@daily", start_date=START_DATE, catchup=False, default_args=default_args("finance")
+):
+    BashOperator(
+        task_id="export",
+        bash_command='echo "Exporting the orders of {{ ds }} to $BUCKET"',
+        env={"BUCKET": Variable.get("export_bucket", default_var="shop-exports")},
+    )

@@ -1,0 +1,14 @@
+"""Hand each day's refunds to the accountants."""
+
+from airflow import DAG
+from airflow.operators.bash import BashOperator
+from shop.defaults import START_DATE, default_args
+
+with DAG(
+    "export_orders", schedule="@daily", start_date=START_DATE, catchup=False, default_args=default_args("finance")
+):
+    BashOperator(
+        task_id="export",
+        bash_command='echo "Exporting the refunds of {{ ds }} to $BUCKET"',
+        env={"BUCKET": "{{ var.value.get('export_bucket', 'shop-exports') }}"},
+    )
