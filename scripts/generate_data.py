@@ -33,9 +33,11 @@ LIBRARIES = """
     xlsxwriter
 """
 PACKAGES = [f"apache-airflow-providers-{name}" for name in PROVIDERS.split()]
+# Left to itself, the resolver settles for a release that does not import on this Airflow.
+FLOORS = ["apache-airflow-providers-databricks>=7.23"]
 # Newest first. The last has the providers of its day, whose classes many projects still use.
 ENVIRONMENTS = {
-    "3.3": ["apache-airflow==3.3.2", *PACKAGES, *LIBRARIES.split()],
+    "3.3": ["apache-airflow==3.3.2", *PACKAGES, *FLOORS, *LIBRARIES.split()],
     "2.11": ["apache-airflow==2.11.2"],
     "2.9": ["apache-airflow==2.9.3", *PACKAGES, "--exclude-newer=2024-07-20"],
 }
