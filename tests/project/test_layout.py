@@ -70,7 +70,9 @@ def test_airflow_cfg_is_mapped_onto_the_repository(load):
     ("files", "expected"),
     [
         (["a.py"], [""]),
-        (["flows/sales/a.py", "tests/test_a.py"], ["flows"]),
+        (["src/flows/a.py", "tests/test_a.py", "docs/dags/a.txt"], ["src/flows"]),
+        (["flows/sales/a.py", "flows/finance/b.py"], ["flows"]),
+        (["a.py", "dags/b.py", ".airflowignore"], [""]),
         (["sales/a.py", "finance/b.py"], [""]),
         (["flows/a.py", ".airflowignore"], [""]),
         (["tests/test_a.py"], []),
@@ -80,6 +82,15 @@ def test_with_no_usual_name_the_dag_files_tell(load, files, expected):
     assert (
         folders(load({**GIT, "lib/x.py": "import airflow  # for a DAG(...)", **dict.fromkeys(files, DAG)})) == expected
     )
+
+
+def test_naming_a_part_of_an_inferred_folder_keeps_the_whole(load):
+    assert folders(load({**GIT, "flows/sales/a.py": DAG, "flows/finance/b.py": DAG}, "flows/sales")) == ["flows"]
+
+
+def test_a_shared_folder_is_not_taken_for_the_project(load, tmp_path):
+    tmp_path.chmod(0o1777)
+    assert load({"mine/a.py": DAG, "other/dags/b.py": DAG}, "mine").root == tmp_path / "mine"
 
 
 def test_a_named_folder_joins_but_a_named_file_does_not(load):

@@ -52,6 +52,10 @@ def test_a_range(load, specifier, oldest, newest):
     assert load({"requirements.txt": f"apache-airflow{specifier}"}).airflow == (oldest, newest, "requirements.txt")
 
 
+def test_one_deployments_imports_do_not_speak_for_another(load):
+    assert load({"new/dags/a.py": "import airflow.sdk", "old/dags/a.py": "import airflow"}).airflow.source == ""
+
+
 def test_each_source_overrides_the_one_before(load):
     assert load({"dags/a.py": "try:\n    from airflow.sdk import DAG"}).airflow == ((2, 4), (3, 3), "")
     assert load({"dags/b.py": "from airflow.sdk import DAG"}).airflow == ((3, 0), (3, 3), "imports")

@@ -10,6 +10,7 @@ from posixpath import dirname, join
 from dagcheck.errors import UsageError
 from dagcheck.project.cluster import Config
 from dagcheck.project.discovery import ENVIRONMENT_MARKERS
+from dagcheck.project.ignore import IGNORE_FILE
 from dagcheck.project.paths import absolute, is_within, relative
 from dagcheck.project.safe_mode import builds_dag, read_if_possible
 from dagcheck.project.settings_file import Table, find_settings_file
@@ -33,14 +34,17 @@ def configured_folders(root: Path, table: Table, key: str) -> list[str]:
 
 
 def infer_dag_folders(root: Path, config: Config) -> list[str]:
-    """The folders that airflow.cfg or the usual name points to."""
+    """The folders that airflow.cfg, the usual name or else the DAG files themselves point to."""
     if deployed := _in_repository(root, config.get("core.dags_folder", "")):
         return [deployed]
-    return _named_dags(root, "")
+    # In a repository that is itself deployed as the DAG folder, a `dags` inside is only a part of it.
+    if _has_ignore_file(root, "") and _dag_files_in(root, ""):
+        return [""]
+    return _named_dags(root, "") or ([""] if root.name == "dags" else _by_content(root, ""))
 
 
 def choose_dag_folders(root: Path, known: Sequence[str], named: Iterable[str]) -> list[str]:
-    """Add the named folders that hold DAGs of their own. With still no folder, go by where the DAG files are."""
+    """Add the named folders that hold DAGs of their own. The last resort is the root."""
     folders = list(known)
     for folder in sorted(named):
         if folder and not any(is_within(folder, other) or is_within(other, folder) for other in folders):
@@ -49,7 +53,10 @@ def choose_dag_folders(root: Path, known: Sequence[str], named: Iterable[str]) -
                 folders.append("/".join(parts[: parts.index("dags") + 1]))
             else:
                 folders += _named_dags(root, folder) or ([folder] if _holds_dags(root, folder) else [])
-    folders = folders or _by_content(root)
+    if not folders and _holds_dags(root, ""):
+        return [""]
+    if not folders and os.path.isdir(root / "dags"):
+        return ["dags"]  # its first file may be an unsaved buffer
     return sorted({one for one in folders if not any(one != other and is_within(one, other) for other in folders)})
 
 
@@ -77,24 +84,38 @@ def _in_repository(root: Path, deployed: str) -> str | None:
 
 
 def _named_dags(root: Path, start: str) -> list[str]:
+    """The outermost folders named `dags` that hold code."""
     found = []
     for folder, subfolders, _ in _walk(root, start):
         if "dags" in subfolders:
             subfolders.remove("dags")
             found.append(join(folder, "dags"))
-    # In a repository that is itself deployed as the DAG folder, a `dags` inside is only a part of it.
-    return (
-        [start] if found and os.path.isfile(root / start / ".airflowignore") and _dag_files_in(root, start) else found
+    return [folder for folder in found if _holds_code(root / folder)]
+
+
+def _by_content(root: Path, folder: str) -> list[str]:
+    """The deepest folder that holds every DAG file, unless they are spread over several folders of the root."""
+    if _has_ignore_file(root, folder) or _dag_files_in(root, folder):
+        return [folder]
+    _, subfolders, files = next(_walk(root, folder), ("", [], []))
+    holders = [path for name in subfolders if _holds_dags(root, path := join(folder, name))]
+    has_modules = folder and any(name.endswith(".py") for name in files)
+    if len(holders) == 1 and not has_modules:
+        return _by_content(root, holders[0])
+    return [folder] if folder else []
+
+
+def _has_ignore_file(root: Path, folder: str) -> bool:
+    return os.path.isfile(root / folder / IGNORE_FILE)
+
+
+def _holds_code(location: Path) -> bool:
+    """Code behind a linked folder is taken on trust, as the link may be a loop."""
+    return any(
+        any(name.endswith((".py", ".zip")) for name in files)
+        or any(Path(top, name).is_symlink() for name in subfolders)
+        for top, subfolders, files in os.walk(location)
     )
-
-
-def _by_content(root: Path) -> list[str]:
-    """The one top-level folder that holds every DAG file, or else the root."""
-    if root.name == "dags" or os.path.isfile(root / ".airflowignore") or _dag_files_in(root, ""):
-        return [""]
-    _, subfolders, _ = next(_walk(root, ""), ("", [], []))
-    holders = [folder for folder in subfolders if _holds_dags(root, folder)]
-    return [""] if len(holders) > 1 else holders
 
 
 def _dag_files_in(root: Path, folder: str) -> bool:

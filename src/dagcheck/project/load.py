@@ -60,7 +60,7 @@ def load_project(
     airflow = _stated_version(table, airflow_version) or version.from_pins(root, homes) or version.UNKNOWN
     folders = discover(airflow)
     if airflow.oldest < (3, 0) <= airflow.newest:
-        imported = version.from_imports(root, (file for folder in folders for file in folder.files))
+        imported = version.from_imports(root, folders)
         if imported:
             airflow, folders = imported, discover(imported)
     return Project(root, folders, airflow, cluster, settings)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import stat
 from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
@@ -38,7 +39,7 @@ def _marked_root(folder: Path) -> Path | None:
 def _likely_root(cwd: Path, folder: Path) -> Path:
     """With no repository and no settings: the folder that holds `dags`, else where the user stands."""
     lineage = (folder, *folder.parents)
-    is_below_cwd = cwd in lineage and cwd not in (Path(cwd.anchor), Path(os.path.expanduser("~")))
+    is_below_cwd = cwd in lineage and not _holds_all_sorts(cwd)
     for child in reversed(lineage):
         if child.name in AIRFLOW_HOME_FOLDERS and os.path.isdir(child.parent / "dags"):
             return child.parent
@@ -46,3 +47,8 @@ def _likely_root(cwd: Path, folder: Path) -> Path:
         if os.path.isdir(candidate / "dags") or os.path.isfile(candidate / "airflow.cfg"):
             return candidate
     return cwd if is_below_cwd else folder
+
+
+def _holds_all_sorts(folder: Path) -> bool:
+    """The top of the disk, a home folder or a shared one such as /tmp: too wide to take for a project."""
+    return folder in (Path(folder.anchor), Path(os.path.expanduser("~"))) or bool(folder.stat().st_mode & stat.S_ISVTX)

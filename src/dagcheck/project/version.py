@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from codecs import BOM_UTF8
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from posixpath import join
 
 from dagcheck.errors import UsageError
 from dagcheck.project.safe_mode import read_if_possible
-from dagcheck.project.types import Airflow, Version
+from dagcheck.project.types import Airflow, DagFolder, Version
 
 OLDEST, NEWEST = (2, 4), (3, 3)
 UNKNOWN = Airflow(OLDEST, NEWEST, "")
@@ -59,12 +60,15 @@ def from_pins(root: Path, homes: Iterable[str]) -> Airflow | None:
     return first_range
 
 
-def from_imports(root: Path, files: Iterable[str]) -> Airflow | None:
-    """Airflow 3, if some file cannot be imported without it. An indented import may have a fallback."""
-    for name in files:
-        content = read_if_possible(root / name)
-        if b"airflow.sdk" in content and re.search(rb"(?m)^(?:\xef\xbb\xbf)?(?:from|import) airflow\.sdk\b", content):
-            return Airflow(*MAJOR_RELEASES[3], "imports")
+def from_imports(root: Path, folders: Sequence[DagFolder]) -> Airflow | None:
+    """Airflow 3, if every DAG folder has a file that needs it. An indented import may have a fallback."""
+
+    def needs_sdk(name: str) -> bool:
+        content = read_if_possible(root / name).removeprefix(BOM_UTF8)
+        return b"airflow.sdk" in content and re.search(rb"(?m)^(?:from|import) airflow\.sdk\b", content) is not None
+
+    if folders and all(any(map(needs_sdk, folder.files)) for folder in folders):
+        return Airflow(*MAJOR_RELEASES[3], "imports")
     return None
 
 
