@@ -1,0 +1,130 @@
+"""The messages that the server answers, and when it checks again."""
+
+from __future__ import annotations
+
+import asyncio
+from pathlib import Path
+
+from lsprotocol import types
+from pygls.lsp.server import LanguageServer
+from pygls.uris import to_fs_path
+
+from dagcheck import __version__
+from dagcheck.errors import UsageError
+from dagcheck.project.paths import absolute
+from dagcheck.report.pages import page
+from dagcheck.server.buffers import Buffer
+from dagcheck.server.diagnostics import Diagnostics, Shown
+from dagcheck.server.workspace import Workspace
+
+DEBOUNCE_SECONDS = 0.05
+WATCHED = "**/{*.py,*.toml,*.cfg,*.txt,*.json,*.yaml,*.yml,*.jsonl,.airflowignore}"
+
+
+class Server(LanguageServer):
+    """Checks run on the event loop, so none overlaps an edit; edits that arrive meanwhile share the next one."""
+
+    def __init__(self) -> None:
+        # Whole texts, because pygls misplaces an incremental edit that follows a form feed.
+        super().__init__("dagcheck", __version__, types.TextDocumentSyncKind.Full)
+        self.projects = Workspace(Path.cwd())
+        self.buffers: dict[str, Buffer] = {}  # by URI, as is the next
+        self.shown: dict[str, list[Shown]] = {}
+        self._complaints: dict[Path, str] = {}  # by root, so that each is made once
+        self._timer: asyncio.TimerHandle | None = None
+
+    def check_soon(self, reload: bool = False) -> None:
+        if reload:
+            self.projects.reload()
+        if self._timer:
+            self._timer.cancel()
+        self._timer = asyncio.get_running_loop().call_later(DEBOUNCE_SECONDS, self._check)
+
+    def shown_at(self, uri: str, span: types.Range) -> list[Shown]:
+        """The marks that touch a span of an open file."""
+        return [
+            each
+            for each in self.shown.get(uri, [])
+            if each.diagnostic.range.start <= span.end and span.start <= each.diagnostic.range.end
+        ]
+
+    def publish(self, uri: str, shown: list[Shown], version: int | None = None) -> None:
+        diagnostics = [each.diagnostic for each in shown]
+        self.text_document_publish_diagnostics(types.PublishDiagnosticsParams(uri, diagnostics, version))
+
+    def _check(self) -> None:
+        for root, buffers in self.projects.group(self.buffers.values()).items():
+            try:
+                project, report = self.projects.check(root, buffers)
+                shown = Diagnostics(project, report, buffers, self.workspace.position_codec).by_uri()
+                self._complaints.pop(root, None)
+            except Exception as error:  # old marks must not pass for the result of this text
+                shown = {buffer.uri: [] for buffer in buffers.values()}
+                self._complain(root, error)
+            self.shown |= shown
+            for buffer in buffers.values():
+                self.publish(buffer.uri, shown[buffer.uri], buffer.version)
+
+    def _complain(self, root: Path, error: Exception) -> None:
+        message = f"dagcheck could not check {root}: {error if isinstance(error, UsageError) else repr(error)}"
+        if self._complaints.get(root) != message:
+            self._complaints[root] = message
+            self.window_show_message(types.ShowMessageParams(types.MessageType.Error, message))
+
+
+def create_server() -> Server:
+    server = Server()
+
+    @server.feature(types.INITIALIZED)
+    def initialized(params: types.InitializedParams) -> None:
+        if server.workspace.root_path:
+            server.projects = Workspace(absolute(Path.cwd(), server.workspace.root_path))
+        abilities = server.client_capabilities.workspace
+        if abilities and abilities.did_change_watched_files and abilities.did_change_watched_files.dynamic_registration:
+            options = types.DidChangeWatchedFilesRegistrationOptions([types.FileSystemWatcher(WATCHED)])
+            watch = types.Registration("files", types.WORKSPACE_DID_CHANGE_WATCHED_FILES, options)
+            server.client_register_capability(types.RegistrationParams([watch]))
+
+    @server.feature(types.TEXT_DOCUMENT_DID_OPEN)
+    def opened(params: types.DidOpenTextDocumentParams) -> None:
+        document = params.text_document
+        path = to_fs_path(document.uri) if document.uri.startswith("file:") else None
+        if path and path.endswith(".py"):
+            buffer = Buffer(document.uri, absolute(Path.cwd(), path), document.text, document.version)
+            server.buffers[document.uri] = buffer
+            server.check_soon(reload=True)
+
+    @server.feature(types.TEXT_DOCUMENT_DID_CHANGE)
+    def changed(params: types.DidChangeTextDocumentParams) -> None:
+        uri = params.text_document.uri
+        if uri in server.buffers:
+            text = server.workspace.get_text_document(uri).source
+            server.buffers[uri] = server.buffers[uri].edited(text, params.text_document.version)
+            server.check_soon()
+
+    @server.feature(types.TEXT_DOCUMENT_DID_CLOSE)
+    def closed(params: types.DidCloseTextDocumentParams) -> None:
+        uri = params.text_document.uri
+        if server.buffers.pop(uri, None):
+            server.shown.pop(uri, None)
+            server.publish(uri, [])
+            server.check_soon()  # its unsaved edits are gone
+
+    @server.feature(types.TEXT_DOCUMENT_DID_SAVE)
+    def saved(params: types.DidSaveTextDocumentParams) -> None:
+        server.check_soon(reload=True)
+
+    @server.feature(types.WORKSPACE_DID_CHANGE_WATCHED_FILES)
+    def changed_on_disk(params: types.DidChangeWatchedFilesParams) -> None:
+        if any("/.dagcheck_cache/" not in change.uri for change in params.changes):
+            server.check_soon(reload=True)
+
+    @server.feature(types.TEXT_DOCUMENT_HOVER)
+    def hover(params: types.HoverParams) -> types.Hover | None:
+        shown = server.shown_at(params.text_document.uri, types.Range(params.position, params.position))
+        if not shown:
+            return None
+        pages = "\n\n---\n\n".join(map(page, dict.fromkeys(each.finding.rule for each in shown)))
+        return types.Hover(types.MarkupContent(types.MarkupKind.Markdown, pages), shown[0].diagnostic.range)
+
+    return server

@@ -1,0 +1,47 @@
+"""The projects of the open files, kept in memory from one check to the next."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from functools import reduce
+from pathlib import Path
+
+from dagcheck.analysis import Analyser, baseline
+from dagcheck.findings import Report
+from dagcheck.project.load import load_project, with_file
+from dagcheck.project.paths import relative
+from dagcheck.project.root import group_by_root
+from dagcheck.project.types import Project
+from dagcheck.rules import RULES
+from dagcheck.server.buffers import Buffer
+
+
+class Workspace:
+    def __init__(self, cwd: Path) -> None:
+        self.cwd = cwd
+        self._projects: dict[Path, Project] = {}  # by root, as they are on disk
+        self._analysers: dict[Path, tuple[Project, Analyser]] = {}
+
+    def reload(self) -> None:
+        """Settings or the set of files may have changed on disk. An analyser is kept if they turn out not to have."""
+        self._projects.clear()
+
+    def group(self, buffers: Iterable[Buffer]) -> dict[Path, dict[str, Buffer]]:
+        """The buffers of each project, by their root-relative paths."""
+        by_path = {buffer.path: buffer for buffer in buffers}
+        groups = group_by_root(self.cwd, by_path)
+        return {root: {relative(root, path): by_path[path] for path in paths} for root, paths in groups.items()}
+
+    def check(self, root: Path, buffers: Mapping[str, Buffer]) -> tuple[Project, Report]:
+        """The findings that the baseline leaves. A broken buffer has its syntax error, and no other."""
+        if root not in self._projects:
+            self._projects[root] = load_project(self.cwd, [buffer.path for buffer in buffers.values()], rules=RULES)
+        contents = {path: buffer.last_good for path, buffer in buffers.items() if buffer.last_good is not None}
+        project = reduce(with_file, contents, self._projects[root])
+        if root not in self._analysers or self._analysers[root][0] != project:
+            # With no DAG folder this is some other Python project, and gets no cache folder.
+            self._analysers[root] = project, Analyser(project, use_cache=bool(project.folders))
+        report = self._analysers[root][1].run(contents)
+        if (accepted := root / baseline.DEFAULT_NAME).exists():
+            report, _ = baseline.apply(report, accepted)
+        return project, report
