@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import inspect
 import sys
 from collections.abc import Callable, Sequence
 from importlib.machinery import ModuleSpec, PathFinder
@@ -88,4 +89,5 @@ class ClientPatcher:
                     raise
                 return 0 if name in _RETURN_EXIT_STATUS else Placeholder.named(name)
 
-        return guarded
+        # A built-in that is kept on a class takes no `self`, and nor must what replaces it.
+        return guarded if inspect.isfunction(real) else guarded.__call__

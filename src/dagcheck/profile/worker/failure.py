@@ -2,18 +2,22 @@
 
 from __future__ import annotations
 
+import os
 import traceback
 from collections.abc import Iterable
 from types import FrameType
 from typing import NamedTuple
 
 from . import blame, guard, sources
+from .metadata import RefusedByAirflow
 from .placeholder import MARK
 from .protocol import Line, Outcome
 from .recorder import Recorder
 
 # A placeholder, or a call that only Airflow 3's own DAG processor can answer, such as an XCom read.
 _GUARD_WORDS = (MARK, "SUPERVISOR_COMMS")
+_MISSING_PLUGIN_WORDS = ("is not registered", "Unknown priority strategy")
+_PLUGINS_FOLDER = "AIRFLOW__CORE__PLUGINS_FOLDER"
 
 
 class Failure(NamedTuple):
@@ -25,6 +29,8 @@ class Failure(NamedTuple):
 def from_error(error: BaseException | str, recorder: Recorder, live: bool) -> Failure:
     """`error` is text if Airflow rejected a DAG after the file had run."""
     if isinstance(error, str):
+        if _PLUGINS_FOLDER not in os.environ and any(words in error for words in _MISSING_PLUGIN_WORDS):
+            return Failure("stopped", f"it needs a plugin, and the project has none; set {_PLUGINS_FOLDER}. {error}")
         is_guard = bool(recorder.made_up) and "Cycle" not in error
         return Failure("stopped" if is_guard else "failed", error)
     message = f"{type(error).__name__}: {error}".removesuffix(": ")
@@ -35,7 +41,7 @@ def from_error(error: BaseException | str, recorder: Recorder, live: bool) -> Fa
         message = f"read standard input, which a DAG processor does not have ({message})"
     elif isinstance(error, SyntaxError) and (path := sources.project_path(error.filename or "<unknown>")):
         return Failure("failed", message, (path, error.lineno or 1))
-    is_guard = (
+    is_guard = not isinstance(error, RefusedByAirflow) and (
         any(isinstance(cause, guard.Blocked) for cause in guard.causes(error))
         or any(word in message for word in _GUARD_WORDS)
         or (not live and guard.refused_natively(error))

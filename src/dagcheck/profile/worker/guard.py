@@ -30,19 +30,18 @@ class Blocked(OSError):
 class Guard:
     def __init__(self, recorder: Recorder) -> None:
         self._recorder = recorder
+        self._real_sleep = time.sleep
         self._refused_call: FrameType | None = None  # the library call, made by the project, that was last refused
 
     def install(self) -> None:
         sys.addaudithook(self._on_event)
-        real_sleep = time.sleep
+        time.sleep = self._sleep  # type: ignore[assignment]
 
-        def sleep(seconds: float) -> None:
-            # A client that backs off to try again would add a wait that the real parse does not have.
-            if self._refused_call is not None and self._refused_call in sources.library_frames():
-                raise Blocked("dagcheck blocked this call, and will block a retry")
-            real_sleep(seconds)
-
-        time.sleep = sleep  # type: ignore[assignment]
+    def _sleep(self, seconds: float) -> None:
+        """A client that backs off to try again would add a wait that the real parse does not have."""
+        if self._refused_call is not None and self._refused_call in sources.library_frames():
+            raise Blocked("dagcheck blocked this call, and will block a retry")
+        self._real_sleep(seconds)
 
     def refuse(self, kind: str, target: str = "") -> NoReturn:
         self._recorder.intercept(kind, target, "blocked")

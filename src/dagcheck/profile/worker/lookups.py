@@ -6,9 +6,11 @@ import importlib
 import inspect
 import json
 import os
+import sys
 from collections.abc import Callable, Mapping
 from typing import Any
 
+from . import sources
 from .placeholder import MARK, Placeholder
 from .recorder import Recorder
 from .redact import texts_in
@@ -31,14 +33,17 @@ class Lookups:
 
     def install(self, has_sdk: bool) -> None:
         models = importlib.import_module("airflow.models")
-        variables = [models.Variable]
+        variables, connections = [models.Variable], [models.Connection]
         _replace(models.Connection, "get_connection_from_secrets", self._connection_from(self._real_connection))
         if has_sdk:
             sdk = importlib.import_module("airflow.sdk")
             variables.append(sdk.Variable)
+            connections.append(sdk.Connection)
             # The SDK reaches the database through the DAG processor, which is not here. The models go direct.
             real = self._real_connection if self._live else sdk.Connection.get
             _replace(sdk.Connection, "get", self._connection_from(real))
+        for connection in connections:
+            _make_up_extras(connection)
         for variable in variables:
             _replace(variable, "get", self._get)
             for name in ("set", "update", "delete"):
@@ -93,6 +98,17 @@ class Lookups:
             return connection
 
         return get
+
+
+def _make_up_extras(connection_class: Any) -> None:
+    """The project finds any key in a placeholder Connection's extras. A hook finds none, and keeps its defaults."""
+    real = connection_class.extra_dejson
+
+    def extra_dejson(connection: Any) -> Any:
+        is_made_up = connection.login == MARK and sources.is_project(sys._getframe(1))
+        return Placeholder.named("extra") if is_made_up else real.__get__(connection)
+
+    connection_class.extra_dejson = property(extra_dejson)
 
 
 def _replace(owner: type, name: str, answer: Callable[[_Arguments], Any]) -> None:

@@ -8,6 +8,7 @@ from collections.abc import Awaitable, Callable, Iterator, Sequence
 from typing import Any
 
 from . import guard, sources
+from .metadata import RefusedByAirflow
 from .placeholder import MARK, Placeholder
 from .protocol import Site
 from .recorder import Recorder
@@ -45,7 +46,7 @@ class Probes:
             try:
                 return function(*args, **kwargs)
             except Exception as error:
-                if self._live or site["kind"] == "import":
+                if self._live or site["kind"] == "import" or isinstance(error, RefusedByAirflow):
                     raise
                 if not visit.was_blocked:
                     if guard.refused_natively(error):

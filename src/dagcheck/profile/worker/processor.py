@@ -8,7 +8,7 @@ import importlib
 import inspect
 import sys
 import traceback
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from typing import Any
 
 from .protocol import Plan
@@ -40,10 +40,6 @@ class Processor:
         accepted = inspect.signature(self._bag).parameters
         self._bag_options = {name: value for name, value in wanted.items() if name in accepted}
         self._empty_folder = plan["scratch"] + "/empty"
-
-    def on_database_connect(self, callback: Callable[[], None]) -> None:
-        engine = importlib.import_module("airflow.settings").engine
-        importlib.import_module("sqlalchemy.event").listen(engine, "do_connect", lambda *_: callback())
 
     def warm_up(self) -> None:
         """Load the plugins, as every Airflow job does on starting, and whatever Airflow itself needs for any DAG."""

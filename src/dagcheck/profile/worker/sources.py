@@ -45,6 +45,10 @@ def stack(frame: FrameType | None) -> Iterator[FrameType]:
         frame = frame.f_back
 
 
+def stack_here() -> Iterator[FrameType]:
+    return stack(sys._getframe(1))
+
+
 def is_project(frame: FrameType) -> bool:
     return project_path(frame.f_code.co_filename) is not None
 
@@ -69,7 +73,7 @@ def current_line() -> Line | None:
 def library_frames() -> list[FrameType]:
     """The frames between here and the project's code, innermost first, without the worker's."""
     frames = []
-    for frame in stack(sys._getframe()):
+    for frame in stack_here():
         if is_project(frame):
             break
         if not frame.f_code.co_filename.startswith(WORKER_FOLDER):

@@ -10,7 +10,7 @@ import sys
 import traceback
 from pathlib import Path
 
-from . import inputs, loader, placeholder, seccomp, sources
+from . import inputs, loader, metadata, placeholder, seccomp, sources
 from .clients import ClientPatcher
 from .guard import Guard
 from .lookups import Lookups
@@ -36,8 +36,8 @@ def main(plan_file: str, *job: str) -> None:
 def _prepare(plan: Plan, recorder: Recorder) -> tuple[Processor, Parser]:
     """The guard goes up before Airflow loads, because local settings and plugins are the project's code too."""
     parser = Parser(plan, recorder)
-    guard = Guard(recorder)
     if not plan["live"]:
+        guard = Guard(recorder)
         guard.install()
         ClientPatcher(guard).install()
         placeholder.let_json_pass()
@@ -47,13 +47,13 @@ def _prepare(plan: Plan, recorder: Recorder) -> tuple[Processor, Parser]:
     inputs.watch(recorder)
     processor = Processor(plan)
     Lookups(recorder, plan["variables"], plan["live"]).install(processor.has_sdk)
-    if not plan["live"]:
-        processor.on_database_connect(lambda: guard.refuse("metadata database"))
+    metadata.install(recorder, plan["scratch"], plan["live"], processor.has_sdk)
     processor.warm_up()
     # Reading the other DAG files for their imports does not make them inputs of each parse.
     read_so_far = recorder.inputs.copy()
     processor.pre_import(map(sources.absolute, plan["neighbours"]))
     recorder.inputs = read_so_far
+    metadata.disconnect()
     # Otherwise the first full collection in each fork would copy all of Airflow's memory, on some innocent line.
     gc.freeze()
     return processor, parser

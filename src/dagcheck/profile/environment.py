@@ -1,0 +1,41 @@
+"""The environment variables that configure the worker's Airflow."""
+
+from __future__ import annotations
+
+import os
+
+from dagcheck.profile.worker.protocol import Plan
+
+_DATABASE_OPTIONS = ("AIRFLOW__DATABASE__", "AIRFLOW__CORE__SQL_ALCHEMY_")
+
+
+def worker_environment(plan: Plan, dag_folder: str) -> dict[str, str]:
+    scratch = plan["scratch"]
+    environment = dict(os.environ)
+    if not plan["live"]:
+        environment = {name: value for name, value in environment.items() if not name.startswith(_DATABASE_OPTIONS)}
+        if not os.path.isfile(environment.get("AIRFLOW_CONFIG", "")):
+            environment.pop("AIRFLOW_CONFIG", None)
+        environment |= {
+            "AIRFLOW_HOME": f"{scratch}/home",
+            "AIRFLOW__DATABASE__SQL_ALCHEMY_CONN": f"sqlite:///{scratch}/unused.db",
+            "_AIRFLOW__SKIP_DATABASE_EXECUTOR_COMPATIBILITY_CHECK": "1",
+            "AIRFLOW__SECRETS__BACKEND": "",
+            "AIRFLOW__WORKERS__SECRETS_BACKEND": "",
+            "AIRFLOW__METRICS__STATSD_ON": "False",
+            "AIRFLOW__METRICS__OTEL_ON": "False",
+            "AIRFLOW__TRACES__OTEL_ON": "False",
+        }
+    for root in plan["import_roots"]:
+        if os.path.basename(root) == "plugins":
+            environment.setdefault("AIRFLOW__CORE__PLUGINS_FOLDER", root)
+    return environment | {
+        "AIRFLOW__CORE__DAGS_FOLDER": dag_folder,
+        "AIRFLOW__CORE__LOAD_EXAMPLES": "False",
+        "AIRFLOW__CORE__DAGBAG_IMPORT_TIMEOUT": "0",  # the worker keeps the time, and says where the file was stuck
+        "AIRFLOW__CORE__DAGBAG_IMPORT_ERROR_TRACEBACKS": "True",
+        "AIRFLOW__LOGGING__REMOTE_LOGGING": "False",
+        "AIRFLOW__LOGGING__BASE_LOG_FOLDER": f"{scratch}/logs",
+        "AIRFLOW__LOGGING__DAG_PROCESSOR_MANAGER_LOG_LOCATION": f"{scratch}/logs/manager.log",
+        "AIRFLOW__SCHEDULER__CHILD_PROCESS_LOG_DIRECTORY": f"{scratch}/logs/scheduler",
+    }

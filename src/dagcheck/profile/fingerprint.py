@@ -1,0 +1,43 @@
+"""A digest of all that a file's timing depends on, for `--skip-unchanged`."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from dagcheck import __version__
+from dagcheck.profile.interpreter import Interpreter
+from dagcheck.profile.worker.protocol import Plan
+
+
+class Fingerprinter:
+    def __init__(self, interpreter: Interpreter, plan: Plan) -> None:
+        self._root = Path(plan["root"])
+        self._sites = plan["sites"]
+        self._digests: dict[str, str] = {}
+        configuration = sorted(item for item in os.environ.items() if item[0].startswith("AIRFLOW"))
+        self._shared = _digest(json.dumps([__version__, interpreter, plan["variables"], configuration]).encode())
+
+    def of(self, inputs: Sequence[str]) -> str:
+        """Each input is read once, so one that is read before a parse and edited during it counts as changed."""
+        for path in set(inputs) - self._digests.keys():
+            self._digests[path] = _digest(_content(self._root / path))
+        sites = [site for site in self._sites if site["path"] in inputs]
+        return _digest(json.dumps([self._shared, sites, [(path, self._digests[path]) for path in inputs]]).encode())
+
+
+def _content(path: Path) -> bytes:
+    try:
+        if path.is_dir():
+            names = sorted(name for name in os.listdir(path) if not name.startswith((".dagcheck", "__pycache__")))
+            return os.fsencode("/".join(names))
+        return b"file:" + path.read_bytes() if path.is_file() else b"absent"
+    except OSError:
+        return b"unreadable"
+
+
+def _digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()

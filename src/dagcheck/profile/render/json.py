@@ -1,0 +1,75 @@
+"""A profile as the JSON of `dagcheck check`, with the measurements added."""
+
+from __future__ import annotations
+
+import json
+from typing import Any, TextIO
+
+from dagcheck.profile.capacity import parses_a_day
+from dagcheck.profile.costs import Cost
+from dagcheck.profile.results import Profile
+from dagcheck.profile.timing import Timing
+from dagcheck.report.context import Context
+from dagcheck.report.json import document
+
+
+def write(profile: Profile, out: TextIO, context: Context) -> None:
+    data = document(profile.report, context)
+    verdicts = {cost.finding: cost for cost in profile.verdicts}
+    for finding, entry in zip(profile.report.findings, data["findings"], strict=True):
+        if cost := verdicts.get(finding):
+            entry["measured"] = {"status": cost.status, "calls": cost.calls, **_times(cost, context)}
+    data["files"] = [_file(timing, profile, context) for timing in profile.timings]
+    data["unflagged"] = [
+        {"path": context.path(cost.path), "line": cost.line, **_times(cost, context)} for cost in profile.unflagged
+    ]
+    data["intercepted"] = [{**each, "path": context.path(each["path"])} for each in profile.interceptions]
+    data["capacity"] = [
+        load._replace(
+            folder=context.path(load.folder), over_timeout=[context.path(path) for path in load.over_timeout]
+        )._asdict()
+        for load in profile.capacities
+    ]
+    data["profile"] = {
+        "python": profile.interpreter.path,
+        "airflow": profile.interpreter.airflow,
+        "live": profile.options.live,
+        "guard": profile.guard,
+        "budget": profile.options.budget,
+        "parses_a_day": parses_a_day(context.project.cluster),
+        "warnings": profile.warnings,
+    }
+    out.write(json.dumps(data, indent=2) + "\n")
+
+
+def _times(cost: Cost, context: Context) -> dict[str, Any]:
+    return {
+        "seconds": cost.seconds,
+        "cpu_seconds": None if cost.seconds is None else cost.cpu_seconds,
+        "files": {context.path(path): seconds for path, seconds in sorted(cost.files.items())},
+    }
+
+
+def _file(timing: Timing, profile: Profile, context: Context) -> dict[str, Any]:
+    parse = timing.parse
+    at = parse["error_at"]
+    return {
+        "path": context.path(timing.path),
+        "status": parse["outcome"],
+        "seconds": parse["seconds"],
+        "spread": timing.spread,
+        "samples": timing.samples,
+        "cpu_seconds": parse["cpu_seconds"],
+        "serialize_seconds": parse["serialize_seconds"],
+        "dags": parse["dags"],
+        "tasks": parse["tasks"],
+        "error": parse["error"] if timing.has_failed else None,
+        "stopped": None if timing.has_failed else parse["error"],
+        "at": {"path": context.path(at[0]), "line": at[1]} if at else None,
+        "output_bytes": parse["output_bytes"],
+        "over_budget": profile.is_over_budget(timing),
+        "skipped": timing.skipped,
+        "previous": timing.past.previous if timing.past else None,
+        "difference": timing.change,
+        "best": timing.best,
+    }

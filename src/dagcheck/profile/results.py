@@ -1,0 +1,65 @@
+"""What a profile is asked to do, and what it yields."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from dagcheck.findings import Report
+from dagcheck.profile.capacity import Capacity
+from dagcheck.profile.costs import Cost, slowest_first
+from dagcheck.profile.interpreter import Interpreter
+from dagcheck.profile.timing import Timing
+from dagcheck.profile.worker.protocol import Guard, Interception
+
+
+class Options(NamedTuple):
+    variables: Mapping[str, str]
+    live: bool
+    fork: bool
+    jobs: int
+    repeats: int
+    timeout: float
+    budget: float | None
+    slowest_first: bool
+    history: Path | None
+    reset_history: bool
+    skip_unchanged: bool
+
+
+class Profile(NamedTuple):
+    report: Report  # with the findings of the measured files
+    interpreter: Interpreter
+    options: Options
+    guard: Guard | None  # None if every file was unchanged, so nothing ran
+    timings: Sequence[Timing]  # in the order asked for
+    verdicts: Sequence[Cost]  # one for each cost finding
+    unflagged: Sequence[Cost]
+    capacities: Sequence[Capacity]
+    warnings: Sequence[str]
+
+    @property
+    def fixes(self) -> list[Cost]:
+        """All that was measured to cost something, by what removing it saves."""
+        return slowest_first([cost for cost in (*self.verdicts, *self.unflagged) if cost.status == "confirmed"])
+
+    @property
+    def interceptions(self) -> list[Interception]:
+        """With the calls of one pass over all the files."""
+        calls: Counter[tuple[str, int, str, str, str]] = Counter()
+        for timing in self.timings:
+            for each in timing.parse["interceptions"]:
+                calls[each["path"], each["line"], each["kind"], each["target"], each["answer"]] += each["calls"]
+        return [
+            Interception(path=path, line=line, kind=kind, target=target, answer=answer, calls=count)
+            for (path, line, kind, target, answer), count in sorted(calls.items())
+        ]
+
+    def is_over_budget(self, timing: Timing) -> bool:
+        return self.options.budget is not None and timing.seconds > self.options.budget
+
+    @property
+    def has_failed(self) -> bool:
+        return any(timing.has_failed or self.is_over_budget(timing) for timing in self.timings)

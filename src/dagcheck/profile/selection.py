@@ -1,0 +1,38 @@
+"""Which files to import, given the paths that the user named."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from dagcheck.findings import Report
+from dagcheck.project.paths import is_within
+from dagcheck.project.types import DagFolder
+
+
+class Selection(NamedTuple):
+    named: frozenset[str]  # DAG files
+    helpers: frozenset[str]  # modules, for which any file that turns out to import one is reported
+
+
+def unit_of(path: str) -> str:
+    """What Airflow hands to one process: the file, or the zip that holds it."""
+    archive, is_member, _ = path.partition(".zip/")
+    return f"{archive}.zip" if is_member else path
+
+
+def units_in(folder: DagFolder, report: Report) -> list[str]:
+    return sorted({unit_of(path) for path in set(folder.files).intersection(report.parsed_files)})
+
+
+def select_files(report: Report, paths: Sequence[str]) -> Selection:
+    """`paths` are files or folders, relative to the root. With none, it is the whole project."""
+
+    def is_named(file: str) -> bool:
+        return not paths or any(is_within(file, path) for path in paths)
+
+    named = frozenset(unit_of(file) for file in report.parsed_files if is_named(file))
+    # A folder stands for the DAG files in it, and for its modules only if it has none.
+    modules = report.read_files.difference(report.dag_files)
+    has_dags = any(map(is_named, report.dag_files))
+    return Selection(named, frozenset(file for file in modules if (file in paths if has_dags else is_named(file))))

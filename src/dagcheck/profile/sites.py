@@ -1,0 +1,39 @@
+"""Turn cost findings into the sites that the worker times."""
+
+from __future__ import annotations
+
+from dagcheck.findings import Finding, Report
+from dagcheck.profile.worker.protocol import Site
+from dagcheck.rules import RULES
+
+_REMOTE_RULES = ("parse-time-metadata-db", "parse-time-network", "parse-time-database")
+
+
+def cost_findings(report: Report) -> list[Finding]:
+    return [finding for finding in report.findings if RULES[finding.rule].is_cost]
+
+
+def is_import(finding: Finding) -> bool:
+    return finding.rule == "heavy-import"
+
+
+def site_id(finding: Finding) -> str:
+    # Two calls at one place are one call that two rules report; two imports there are two libraries.
+    return ":".join(map(str, (*finding.place[:5], finding.subject if is_import(finding) else "")))
+
+
+def sites_of(report: Report) -> list[Site]:
+    sites = {
+        site_id(finding): Site(
+            id=site_id(finding),
+            path=finding.place.path,
+            line=finding.place.line,
+            column=finding.place.column,
+            end_line=finding.place.end_line,
+            end_column=finding.place.end_column,
+            subject=finding.subject,
+            kind="import" if is_import(finding) else "remote" if finding.rule in _REMOTE_RULES else "local",
+        )
+        for finding in cost_findings(report)
+    }
+    return list(sites.values())
