@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, Literal, NamedTuple
 
 from dagcheck.findings import Place
@@ -12,13 +12,8 @@ Span = tuple[str, int, int, int, int, str]
 # The calls under way, innermost first: (the rest of the trail, span of the call, callee).
 # At the bottom is (None, None, path of the module whose top level made the first call).
 Trail = tuple[Any, Any, str]
-# The arms of unknown conditions that must all be taken. Each arm has a number of its own.
+# The arms of unknown conditions that must all be taken. Each has a number, negative for the body of a `try`.
 Guard = frozenset[int]
-
-
-def coexist(one: Guard, other: Guard) -> bool:
-    """Whether one of two things is sure to happen whenever the other does."""
-    return one <= other or other <= one
 
 
 class Site(NamedTuple):
@@ -31,6 +26,18 @@ class Site(NamedTuple):
     @property
     def place(self) -> Place:
         return Place(*self.span)
+
+    @property
+    def module(self) -> str:
+        """The path of the module whose top level led here."""
+        trail = self.trail
+        while trail[0]:
+            trail = trail[0]
+        return trail[2]
+
+    def coexists(self, other: Site) -> bool:
+        """Whether one of the two is sure to be reached whenever the other is."""
+        return self.guard <= other.guard or other.guard <= self.guard
 
     def at(self, span: Span | None) -> Site:
         """The same moment, at one of the call's arguments."""
@@ -71,7 +78,7 @@ class Use(NamedTuple):
 class Fact(NamedTuple):
     """Something that only the evaluator can see, and that one rule reports."""
 
-    kind: Literal["called", "unstable", "secret", "removed", "list-shift", "dag-function", "dag-call", "limit"]
+    kind: Literal["called", "unstable", "secret", "removed", "rejected", "dag-function", "dag-call", "limit"]
     subject: str
     site: Site
     detail: str = ""
@@ -95,10 +102,11 @@ class Operator(NamedTuple):
     template_ext: tuple[str, ...] = ()
     parameters: frozenset[str] | None = None  # beyond BaseOperator's; None if the class is not known
     defaults: Mapping[str, Any] = {}
+    is_taskflow: bool = False
 
 
 class Task:
-    __slots__ = ("arguments", "dag", "defaults", "is_mapped", "operator", "settings", "site", "task_id")
+    __slots__ = ("arguments", "dag", "defaults", "is_mapped", "label", "operator", "settings", "site", "task_id")
 
     def __init__(self, operator: Operator, site: Site, arguments: Arguments, defaults: Arguments) -> None:
         self.operator = operator
@@ -106,6 +114,7 @@ class Task:
         self.arguments = arguments  # as given to the constructor
         self.defaults = defaults  # the `default_args` in force at the time
         self.settings: dict[str, Any] = {}  # attributes assigned afterwards
+        self.label: str | None = None  # the id as given
         self.task_id: str | None = None  # with its group's prefix
         self.dag: Dag | None = None
         self.is_mapped = False
@@ -130,8 +139,10 @@ class Edge(NamedTuple):
 
 class Group(NamedTuple):
     group_id: str | None  # with its parent's prefix
+    label: str | None
+    id_span: Span | None
     site: Site
-    arguments: Arguments
+    default_args: Arguments
 
 
 Loss = Literal["local", "contained", "rebound"]
@@ -147,9 +158,13 @@ class Dag:
         self.tasks: list[Task] = []
         self.groups: list[Group] = []
         self.edges: list[Edge] = []
+        self.names: list[tuple[str, Site]] = []  # the ids of tasks and groups, in the order that they were taken
+        self.own_parameters: set[str] = set()  # of the constructors of the project's operators in it
         self.is_found: bool | None = None  # by Airflow; None if it went where we cannot follow
         self.loss: Loss | None = None  # why it is not
         self.is_complete = True  # no task or edge was made out of our sight
+        self.is_subdag = False
+        self.is_foreign = False  # of another library's class, which takes arguments of its own
 
     @property
     def label(self) -> str:
@@ -169,6 +184,15 @@ class Unreadable(NamedTuple):
 
 
 Event = Cost | Use | Fact | Import | Unreadable
+Events = dict[tuple[type, Any], list[Any]]
+
+
+def index(events: Iterable[Event]) -> Events:
+    """Costs and facts by their kind, and uses by their source."""
+    found: Events = {}
+    for event in events:
+        found.setdefault((type(event), event[0] if isinstance(event, (Cost, Fact, Use)) else None), []).append(event)
+    return found
 
 
 class Model(NamedTuple):
@@ -176,19 +200,35 @@ class Model(NamedTuple):
     is_parsed: bool  # False if safe mode skips the file
     dags: list[Dag]
     tasks: list[Task]  # in a DAG or not
-    events: list[Event]  # at parse time, in the file and in all that it imports
-    task_events: list[Event]  # what its tasks would do when they run
+    events: Events  # at parse time, in the file and in all that it imports
+    task_events: Events  # what its tasks would do when they run
     failure: Fact | None  # an exception that is sure to end the import
+    may_hide_dags: bool  # it runs code that we cannot follow and that seems to make DAGs
 
-    def costs(self, kind: str) -> Iterator[Cost]:
-        return (event for event in self.events if type(event) is Cost and event.kind == kind)
+    def costs(self, kind: str, in_tasks: bool = False) -> list[Cost]:
+        return (self.task_events if in_tasks else self.events).get((Cost, kind), [])
 
-    def facts(self, kind: str) -> Iterator[Fact]:
-        return (event for event in self.events if type(event) is Fact and event.kind == kind)
+    def facts(self, kind: str, in_tasks: bool = False) -> list[Fact]:
+        return (self.task_events if in_tasks else self.events).get((Fact, kind), [])
 
     def uses(self, cost: Cost) -> list[Use]:
-        return [event for event in self.events if type(event) is Use and event.source == cost.site.span]
+        return self.events.get((Use, cost.site.span), [])
+
+    def imports(self, in_tasks: bool = False) -> list[Import]:
+        return (self.task_events if in_tasks else self.events).get((Import, None), [])
+
+    @property
+    def unreadable(self) -> list[Unreadable]:
+        return self.events.get((Unreadable, None), [])
+
+    @property
+    def was_read(self) -> bool:
+        return not (self.unreadable or self.facts("limit") or any(link.path is None for link in self.imports()))
 
     @property
     def found_dags(self) -> list[Dag]:
         return [dag for dag in self.dags if dag.is_found]
+
+    @property
+    def start(self) -> Site:
+        return Site((self.path, 1, 1, 1, 1, ""), (None, None, self.path))

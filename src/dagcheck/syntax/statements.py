@@ -115,7 +115,9 @@ class Lowering(ExpressionLowering):
         return ((form.FOR, target, iterable, self.block(node.body.body), self.suite(node.orelse), span),)
 
     def repeat(self, node: cst.While) -> Block:
-        return ((form.WHILE, self.expression(node.test), self.block(node.body.body), self.suite(node.orelse)),)
+        start = self.start_of("while")
+        test, span = self.expression(node.test), self.span(start)
+        return ((form.WHILE, test, self.block(node.body.body), self.suite(node.orelse), span),)
 
     def managed(self, node: cst.With) -> Block:
         self._bracket(node.lpar)

@@ -1,0 +1,223 @@
+"""Reading and writing attributes."""
+
+from __future__ import annotations
+
+from dagcheck.evaluate.calls import MAX_ORIGIN, apply, initialise, special
+from dagcheck.evaluate.machine import Machine
+from dagcheck.evaluate.values import (
+    CONSTANT_TYPES,
+    MISSING,
+    REST,
+    TEXT,
+    UNKNOWN,
+    Bound,
+    Call,
+    Class,
+    Descriptor,
+    Dict,
+    Either,
+    Foreign,
+    Function,
+    Instance,
+    Iterator,
+    List,
+    Module,
+    Native,
+    Outside,
+    Scope,
+    Set,
+    Unknown,
+    Value,
+    escape,
+    join,
+    may_be_missing,
+    name_of,
+    options,
+    present,
+)
+from dagcheck.model import Span
+
+TYPE_NAMES: dict[type, str] = {
+    **CONSTANT_TYPES,
+    tuple: "builtins.tuple",
+    List: "builtins.list",
+    Iterator: "types.GeneratorType",
+    Dict: "builtins.dict",
+    Scope: "builtins.dict",
+    Set: "builtins.set",
+}
+
+
+class Super(Foreign):
+    def __init__(self, after: Class, receiver: Value) -> None:
+        self.after = after
+        self.receiver = receiver
+
+    def get(self, m: Machine, name: str, span: Span) -> Value:
+        receiver = self.receiver
+        if type(receiver) is Instance:
+            if name == "__init__":
+                return Native(lambda m, call: initialise(m, receiver, call, self.after))
+            if name == "__setattr__":
+                return Bound(Outside("builtins.object.__setattr__"), receiver)
+            found = _bound(m, receiver.cls.find(name, self.after), receiver, name, span)
+            return present(_inherited(m, receiver, name, span) if found is MISSING else found, UNKNOWN)
+        if type(receiver) is Class:
+            if name == "__new__":
+                return Outside("builtins.object.__new__")
+            return present(_class_attribute(m, receiver, name, span, self.after), UNKNOWN)
+        return UNKNOWN
+
+
+def get_attribute(m: Machine, owner: Value, name: str, span: Span) -> Value:
+    value = find_attribute(m, owner, name, span)
+    if value is MISSING:
+        return m.fail("AttributeError", span)
+    return present(value) if type(value) is Either else value
+
+
+def find_attribute(m: Machine, owner: Value, name: str, span: Span) -> Value:
+    """The attribute, or MISSING if there surely is none."""
+    kind = type(owner)
+    if kind is Instance:
+        value = owner.data.get(name, MISSING)
+        if value is MISSING or (type(value) is Either and may_be_missing(value)):
+            return present(value, _instance_fallback(m, owner, name, span))
+        return value
+    if kind is Module:
+        if name == "__dict__":
+            return owner.scope
+        value = owner.scope.data.get(name, MISSING)
+        return m.importer.submodule(m, owner, name, span) if value is MISSING else value
+    if kind is Outside:
+        return _outside_attribute(m, owner, name, span)
+    if kind is Class:
+        return _class_attribute(m, owner, name, span)
+    if isinstance(owner, Foreign):
+        return owner.get(m, name, span)
+    if kind in TYPE_NAMES:
+        return _builtin_attribute(m, owner, name)
+    if kind is Either:
+        return m.each(owner, lambda option: find_attribute(m, option, name, span))
+    if kind is Function or kind is Bound:
+        return name_of(owner) if name == "__name__" else owner.data.get(name, UNKNOWN) if kind is Function else UNKNOWN
+    if kind is Descriptor and name in ("setter", "deleter"):
+        return Native(
+            lambda m, call: Descriptor("property", owner.function, call.get(0)) if name == "setter" else owner
+        )
+    m.doubts += 1
+    if kind is Unknown and owner.kind != "any" and hasattr(str, name):
+        return Bound(Outside(f"builtins.str.{name}"), owner)
+    return Unknown(owner.marks) if kind is Unknown and owner.marks else UNKNOWN
+
+
+def _outside_attribute(m: Machine, owner: Outside, name: str, span: Span) -> Value:
+    origin = f"{owner.origin}.{name}"
+    if origin in m.host.constants:
+        return m.host.constants[origin]
+    if owner.marks and owner.marks[0].kind == "import":
+        m.note_use(owner.marks, "code", name)
+    if len(origin) > MAX_ORIGIN:
+        return Unknown(owner.marks)
+    attribute = Outside(origin, owner.marks)
+    return m.host.read(m, attribute, span) if "(" in origin else attribute
+
+
+def _builtin_attribute(m: Machine, owner: Value, name: str) -> Value:
+    kind = type(owner)
+    if kind in CONSTANT_TYPES:
+        if name.startswith("_"):
+            return UNKNOWN
+        if hasattr(kind, name) and not callable(member := getattr(owner, name)):
+            return tuple(member) if name in ("parents", "suffixes") else member
+        # Dates may be pendulum's and paths concrete ones, which have more methods than ours.
+        if not hasattr(kind, name) and (owner is None or kind.__module__ == "builtins"):
+            return MISSING
+    return Bound(Outside(f"{TYPE_NAMES[kind]}.{name}"), owner)
+
+
+def _instance_fallback(m: Machine, instance: Instance, name: str, span: Span) -> Value:
+    cls = instance.cls
+    found = cls.find(name)
+    if found is not MISSING:
+        # A library base class, such as a settings model, may fill annotated fields from anywhere.
+        if cls.base and cls.fields is None and instance.core is None and name in cls.annotated:
+            return join(found, UNKNOWN)
+        return _bound(m, found, instance, name, span)
+    if name == "__class__":
+        return cls
+    if name == "__dict__":
+        return m.new_dict(instance.data)
+    if method := special(instance, "__getattr__"):
+        return apply(m, method, span, name)
+    return _inherited(m, instance, name, span)
+
+
+def _inherited(m: Machine, instance: Instance, name: str, span: Span) -> Value:
+    if instance.core is not None:
+        return find_attribute(m, instance.core, name, span)
+    base = instance.cls.base
+    if type(base) is Outside:
+        return _outside_attribute(m, Outside(f"{base.origin}()"), name, span)
+    return UNKNOWN if base or REST in instance.data or name.startswith("_") else MISSING
+
+
+def _bound(m: Machine, found: Value, instance: Instance, name: str, span: Span) -> Value:
+    kind = type(found)
+    if kind is Function or (isinstance(found, Foreign) and found.binds):
+        return Bound(found, instance)
+    if kind is Descriptor:
+        if found.kind in ("property", "cached"):
+            value = apply(m, found.function, span, instance)
+            if found.kind == "cached":
+                m.heap.own(instance)[name] = value
+            return value
+        return Bound(found.function, instance.cls) if found.kind == "classmethod" else found.function
+    if method := special(found, "__get__"):
+        return apply(m, method, span, instance, instance.cls)
+    return found
+
+
+def _class_attribute(m: Machine, cls: Class, name: str, span: Span, after: Class | None = None) -> Value:
+    found = cls.find(name, after)
+    if type(found) is Descriptor and found.kind in ("classmethod", "staticmethod"):
+        return Bound(found.function, cls) if found.kind == "classmethod" else found.function
+    if method := special(found, "__get__"):
+        return apply(m, method, span, None, cls)
+    if found is not MISSING:
+        return found
+    if name in ("__name__", "__qualname__"):
+        return cls.name
+    if name == "__members__" and cls.members is not None:
+        return m.new_dict(cls.members)
+    if name == "__init__":
+        return Native(lambda m, call: _explicit_init(m, cls, call))
+    if type(cls.base) is Outside:
+        return m.host.inherited(m, cls, _outside_attribute(m, Outside(cls.base.origin), name, span))
+    return TEXT if name == "__module__" else UNKNOWN if cls.base or name.startswith("_") else MISSING
+
+
+def _explicit_init(m: Machine, cls: Class, call: Call) -> None:
+    """`Base.__init__(self, ...)`, where Base inherits its `__init__`."""
+    if type(instance := call.get(0)) is Instance:
+        initialise(m, instance, call.with_args(call.args[1:]), cls)
+
+
+def set_attribute(m: Machine, owner: Value, name: str, value: Value, span: Span) -> None:
+    if type(owner) is Either:
+        m.each(owner, lambda option: set_attribute(m, option, name, value, span))
+    elif type(owner) is Module:
+        m.heap.own(owner.scope)[name] = value
+    elif type(owner) in (Instance, Class, Function):
+        found = owner.cls.find(name) if type(owner) is Instance else None
+        if type(found) is Descriptor and found.kind == "property":
+            if found.setter:
+                apply(m, found.setter, span, owner, value)
+            return
+        m.heap.own(owner)[name] = value
+        if type(owner) is Instance and isinstance(owner.core, Foreign):
+            owner.core.set(m, name, value, span)
+    elif isinstance(owner, Foreign):
+        owner.set(m, name, value, span)
+    else:
+        escape(options(value))

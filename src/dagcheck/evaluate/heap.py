@@ -1,0 +1,96 @@
+"""Undoable mutation, which serves both the arms of an unknown condition and the fresh start of each DAG file."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from itertools import count
+from typing import Any
+
+from dagcheck.evaluate.values import MISSING, REST, UNKNOWN, Items, List, Mutable, Scope, join, loose
+
+Changes = dict[Mutable, Any]
+_serials = count()
+
+
+class Epoch:
+    """A stretch of evaluation whose changes to older objects can be undone."""
+
+    __slots__ = ("journal", "owner", "parent", "serial")
+
+    def __init__(self, parent: Epoch | None, owner: object) -> None:
+        self.parent = parent
+        self.owner = owner  # stands for the module whose top level is running
+        self.serial = next(_serials)
+        self.journal: Changes = {}  # each changed object's earlier data
+
+
+class Heap:
+    def __init__(self) -> None:
+        self.now = Epoch(None, self)
+        self.leaked = False  # one module has changed another's objects, so imports can no longer be shared
+        self.copied = 0  # items copied so far, which counts as work
+
+    def own(self, target: Mutable) -> Any:
+        """The target's data, ready to be changed."""
+        now, born = self.now, target.born
+        if born is not now and target not in now.journal and (born.owner is not now.owner or born.serial < now.serial):
+            now.journal[target] = target.data
+            target.data = target.data.copy()
+            self.copied += len(target.data)
+            if born.owner is not now.owner:
+                self.leaked = True
+        return target.data
+
+    def replace(self, target: Mutable, data: Any) -> None:
+        self.own(target)
+        target.data = data
+
+    def begin(self, owner: object = None) -> None:
+        self.now = Epoch(self.now, owner or self.now.owner)
+
+    def commit(self) -> None:
+        ended, self.now = self.now, self.now.parent or self.now
+        for target, data in ended.journal.items():
+            self.now.journal.setdefault(target, data)
+
+    def undo(self) -> Changes:
+        """End the epoch, and return the data that it had given to older objects."""
+        ended, self.now = self.now, self.now.parent or self.now
+        changes = {}
+        for target, data in ended.journal.items():
+            changes[target], target.data = target.data, data
+        return changes
+
+    def merge(self, arms: Sequence[Changes], widen: bool = False) -> None:
+        """Leave each object as any one of the arms may have. `widen` allows for further rounds of a loop."""
+        for target in {target: None for changes in arms for target in changes}:
+            data, *others = (changes.get(target, target.data) for changes in arms)
+            for other in others:
+                if isinstance(target, List):
+                    data = _merge_items(data, other, widen)
+                else:
+                    data = _merge_entries(data, other, widen, isinstance(target, Scope))
+            self.replace(target, data.copy() if data is target.data else data)
+
+
+def _merge_items(one: Items, other: Items, widen: bool) -> Items:
+    if len(one) == len(other) and not (one.is_loose or other.is_loose):
+        return one.like(a if a is b else join(a, b, UNKNOWN if widen else b) for a, b in zip(one, other, strict=True))
+    known = set(map(id, one))
+    merged = loose(*one, *(item for item in other if id(item) not in known))
+    merged.shuffle = one.shuffle or other.shuffle
+    return merged
+
+
+def _merge_entries(one: dict[Any, Any], other: dict[Any, Any], widen: bool, is_scope: bool) -> dict[Any, Any]:
+    merged = one.copy()
+    for key, value in other.items():
+        mine = one.get(key, MISSING)
+        if mine is value or key is REST or (mine is MISSING and is_scope):
+            merged[key] = value
+        else:
+            merged[key] = join(mine, value, UNKNOWN) if widen else join(mine, value)
+    if not is_scope:
+        for key in one.keys() - other.keys() - {REST}:
+            merged[key] = join(one[key], MISSING)
+    return merged

@@ -1,0 +1,230 @@
+"""Builtins that look at objects, scopes and the process."""
+
+from __future__ import annotations
+
+import builtins
+
+from dagcheck.evaluate.attributes import TYPE_NAMES, Super, find_attribute, set_attribute
+from dagcheck.evaluate.calls import apply, opaque_result, special
+from dagcheck.evaluate.containers import iterate, keys_of, put
+from dagcheck.evaluate.exceptions import Raised, ancestry
+from dagcheck.evaluate.library.registry import CONSTANTS, models
+from dagcheck.evaluate.machine import Machine
+from dagcheck.evaluate.operators import format_value, known, to_text, truth
+from dagcheck.evaluate.values import (
+    CONSTANT_TYPES,
+    MISSING,
+    REST,
+    TEXT,
+    UNKNOWN,
+    Bound,
+    Call,
+    Class,
+    Descriptor,
+    Dict,
+    Either,
+    Foreign,
+    Function,
+    Instance,
+    List,
+    Module,
+    Native,
+    Outside,
+    Scope,
+    Unknown,
+    Value,
+    core,
+    escape,
+    join,
+    marks_of,
+    may_be_missing,
+    options,
+    present,
+)
+from dagcheck.model import Span
+
+models("print", "warnings.warn")(lambda m, call: None)
+models("str")(lambda m, call: to_text(m, call.get(0, "object", ""), call.span) if len(call.args) < 2 else TEXT)
+models("repr")(lambda m, call: format_value(m, call.get(0), "r", "", call.span))
+models("format")(lambda m, call: format_value(m, call.get(0), None, call.get(1, "", ""), call.span))
+models("bool")(lambda m, call: known(truth(m, call.get(0))))
+models("globals")(lambda m, call: m.caller.module.scope)
+models("object")(lambda m, call: Foreign())
+models("typing.cast")(lambda m, call: call.get(1, "val"))
+models("property", "abc.abstractproperty")(
+    lambda m, call: Descriptor("property", call.get(0, "fget"), call.get(1, "fset"))
+)
+models("classmethod")(lambda m, call: Descriptor("classmethod", call.get(0)))
+models("staticmethod")(lambda m, call: Descriptor("staticmethod", call.get(0)))
+
+
+@models("locals", "vars")
+def names(m: Machine, call: Call) -> Value:
+    owner = call.get(0, default=m.caller)
+    if type(owner) is Module or owner is m.caller.module.scope:
+        return getattr(owner, "scope", owner)
+    return m.new_dict(owner.data) if isinstance(owner, (Instance, Scope)) else UNKNOWN
+
+
+@models("len")
+def length(m: Machine, call: Call) -> Value:
+    value = call.get(0)
+    if method := special(value, "__len__"):
+        return apply(m, method, call.span)
+    if type(value := core(value)) in (str, bytes, tuple):
+        return len(value)
+    items = value.data if type(value) is List else keys_of(value) if isinstance(value, Dict) else None
+    items = iterate(m, value, call.span) if items is None else items
+    return UNKNOWN if items.is_loose else len(items)
+
+
+@models("super")
+def parent(m: Machine, call: Call) -> Value:
+    if len(call.args) == 2:
+        return Super(call.args[0], call.args[1]) if type(call.args[0]) is Class else UNKNOWN
+    scope: Scope | None = m.caller
+    while scope and not (scope.function and scope.function.body):
+        scope = scope.parent
+    body = scope and scope.function and scope.function.body
+    return Super(body.built, scope.receiver) if scope and body and hasattr(body, "built") else UNKNOWN
+
+
+@models("object.__new__")
+def new_instance(m: Machine, call: Call) -> Value:
+    return Instance(m.heap.now, cls, m.site(call.span)) if type(cls := call.get(0)) is Class else UNKNOWN
+
+
+@models("type")
+def type_of(m: Machine, call: Call) -> Value:
+    value = call.get(0)
+    if len(call.args) == 1 and type(value) in TYPE_NAMES:
+        return Outside(TYPE_NAMES[type(value)])
+    return value.cls if type(value) is Instance else UNKNOWN
+
+
+@models("callable")
+def is_callable(m: Machine, call: Call) -> Value:
+    return known(can_be_called(call.get(0)))
+
+
+def can_be_called(value: Value) -> bool | None:
+    if type(value) is Either:
+        answers = set(map(can_be_called, value.options))
+        return answers.pop() if len(answers) == 1 else None
+    if isinstance(value, Unknown):
+        return None if value.kind == "any" else False
+    if type(value) is Instance:
+        return True if special(value, "__call__") else None if value.cls.base else False
+    return value.is_callable if isinstance(value, Foreign) else type(value) in (Function, Bound, Class, Descriptor)
+
+
+@models("isinstance")
+def is_instance(m: Machine, call: Call) -> Value:
+    kinds = call.get(1) if type(call.get(1)) is tuple else (call.get(1),)
+    results = []
+    for value in options(call.get(0)):
+        answers = {_is_instance(m, value, kind) for kind in kinds}
+        results.append(True if True in answers else UNKNOWN if None in answers else False)
+    return join(*results)
+
+
+def _is_instance(m: Machine, value: Value, kind: Value) -> bool | None:
+    if type(kind) is Class:
+        return kind in value.cls.mro if type(value) is Instance else None if isinstance(value, Unknown) else False
+    if type(kind) is not Outside:
+        return None
+    if type(value) is Instance and value.core is None:
+        return None if value.cls.base or not kind.origin.startswith("builtins.") else kind.name == "object"
+    if isinstance(value := core(value), Foreign):
+        return value.is_a(kind)
+    name = "builtins.str" if getattr(value, "kind", "any") in ("text", "filled") else TYPE_NAMES.get(type(value))
+    if name is None or name == kind.origin:
+        return None if name is None else True
+    if kind.origin.startswith("builtins.") and isinstance(real := getattr(builtins, kind.name, None), type):
+        if type(value) in CONSTANT_TYPES:
+            return isinstance(value, real)
+        return None if real in (tuple, frozenset) and type(value) is not Dict else real is object
+    # Abstract types and subclasses are not worth telling apart; any other library's class is not a builtin.
+    return (
+        None
+        if kind.origin.startswith(
+            ("collections.", "typing.", "numbers.", "datetime.", "pendulum.", "pathlib.", "os.", "six.", "types.")
+        )
+        else False
+    )
+
+
+@models("getattr")
+def get(m: Machine, call: Call) -> Value:
+    owner, default = call.get(0), call.get(2, default=MISSING)
+    if type(name := core(call.get(1))) is not str:
+        return Unknown(marks_of(owner))
+    value = find_attribute(m, owner, name, call.span)
+    return m.fail("AttributeError", call.span) if value is MISSING is default else present(value, default)
+
+
+@models("hasattr")
+def has(m: Machine, call: Call) -> Value:
+    owner, name = call.get(0), call.get(1)
+    if type(name) is not str or type(owner) not in (Instance, Class, Module, type(None)):
+        return UNKNOWN
+    value = find_attribute(m, owner, name, call.span)
+    return False if value is MISSING else UNKNOWN if may_be_missing(value) or isinstance(value, Unknown) else True
+
+
+@models("setattr", "object.__setattr__")
+def store(m: Machine, call: Call) -> None:
+    owner, name, value = call.get(0), call.get(1), call.get(2)
+    if type(name) is str:
+        set_attribute(m, owner, name, value, call.span)
+    elif type(owner) is Module:
+        put(m, owner.scope, name, value)
+    else:
+        escape([owner, value])
+        if type(owner) is Instance:
+            data = m.heap.own(owner)
+            data.update({key: join(old, UNKNOWN) for key, old in data.items()} | {REST: UNKNOWN})
+
+
+@models("exec", "eval")
+def run_text(m: Machine, call: Call) -> Value:
+    m.heap.own(m.caller.module.scope)[REST] = UNKNOWN
+    m.host.lose_track()
+    m.record.is_shareable = False
+    return opaque_result(m, None, call)
+
+
+@models("sys.exit", "exit", "quit")
+def leave(m: Machine, call: Call) -> Value:
+    raise Raised(ancestry("SystemExit"), m.site(call.span))
+
+
+@models("os.getenv", "os.environ.get")
+def environment(m: Machine, call: Call) -> Value:
+    default = call.get(1, "default")
+    return TEXT if type(default) is str else Unknown(marks_of(default))
+
+
+@models("importlib.import_module")
+def import_by_name(m: Machine, call: Call) -> Value:
+    name = call.get(0, "name")
+    if type(name) is not str or not all(part.isidentifier() for part in name.split(".")):
+        return opaque_result(m, None, call)
+    modules = m.importer.import_absolute(m, name, call.span)
+    return modules[-1] if modules else Outside(name, m.host.imported(m, name, None, call.span))
+
+
+class SearchPath(Foreign):
+    """`sys.path`, where a known folder of the project becomes an import root."""
+
+    def get(self, m: Machine, name: str, span: Span) -> Value:
+        def add(m: Machine, call: Call) -> None:
+            given = call.get(1 if name == "insert" else 0)
+            for folder in iterate(m, given, span) if name == "extend" else options(given):
+                if type(folder) in CONSTANT_TYPES and (path := m.importer.world.locate(str(folder))) is not None:
+                    m.importer.add_root(m, path, first=name == "insert")
+
+        return Native(add) if name in ("insert", "append", "extend") else UNKNOWN
+
+
+CONSTANTS["sys.path"] = SearchPath()

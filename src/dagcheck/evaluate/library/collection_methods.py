@@ -1,0 +1,226 @@
+"""The constructors and methods of lists, dicts and sets."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from dagcheck.evaluate.assignments import extend
+from dagcheck.evaluate.calls import opaque_result
+from dagcheck.evaluate.containers import (
+    add_all,
+    is_exact,
+    iterate,
+    keys_of,
+    look_up,
+    new_set,
+    pairs_of,
+    put,
+    remove_key,
+    scramble,
+    update,
+)
+from dagcheck.evaluate.library.registry import models
+from dagcheck.evaluate.machine import MAX_ITEMS, Exhausted, Machine, Modelled
+from dagcheck.evaluate.operators import combine_sets, equal, sequence
+from dagcheck.evaluate.values import (
+    MISSING,
+    UNKNOWN,
+    Call,
+    Dict,
+    Either,
+    Foreign,
+    Instance,
+    Items,
+    List,
+    Set,
+    Value,
+    core,
+    join,
+    loose,
+    present,
+)
+
+Method = Callable[[Machine, Value, Call], Value]
+
+models("list")(lambda m, call: m.new_list(iterate(m, call.get(0, default=()), call.span)))
+models("tuple")(lambda m, call: sequence(m, iterate(m, call.get(0, default=()), call.span), True, call.span))
+models("set", "frozenset")(lambda m, call: new_set(m, iterate(m, call.get(0, default=()), call.span)))
+
+
+def method(kind: type, *origins: str) -> Callable[[Method], None]:
+    """Register a method, whose function gets the receiver apart from the call."""
+
+    def register(function: Method) -> None:
+        def modelled(m: Machine, call: Call) -> Value:
+            receiver = core(call.get(0))
+            return function(m, receiver, call) if isinstance(receiver, kind) else opaque_result(m, None, call)
+
+        models(*origins)(modelled)
+
+    return register
+
+
+@models("dict", "collections.OrderedDict", "types.MappingProxyType")
+def new_dict(m: Machine, call: Call) -> Dict:
+    result = m.new_dict({})
+    _update_from_call(m, result, call, first=0)
+    return result
+
+
+@models("collections.defaultdict")
+def new_defaultdict(m: Machine, call: Call) -> Dict:
+    result = Dict(m.heap.now, m.new_dict({}).data, call.get(0))
+    _update_from_call(m, result, call, first=1)
+    return result
+
+
+def _update_from_call(m: Machine, mapping: Dict, call: Call, first: int) -> None:
+    for source in (*call.args[first:], *([UNKNOWN] if call.is_open else ())):
+        update(m, mapping, source, call.span)
+    if call.kwargs:
+        update(m, mapping, m.new_dict(call.kwargs, call.spans), call.span)
+
+
+@models("dict.fromkeys")
+def from_keys(m: Machine, call: Call) -> Dict:
+    keys, result = iterate(m, call.get(0), call.span), m.new_dict({})
+    update(m, result, m.new_list(keys.like((key, call.get(1)) for key in keys)), call.span)
+    return result
+
+
+@models("copy.copy", "dict.copy", "list.copy", "set.copy")
+def shallow_copy(m: Machine, call: Call) -> Value:
+    return _copied(m, call.get(0), depth=1)
+
+
+@models("copy.deepcopy")
+def deep_copy(m: Machine, call: Call) -> Value:
+    return _copied(m, call.get(0), depth=12)
+
+
+def _copied(m: Machine, value: Value, depth: int) -> Value:
+    if type(value) is Either:
+        return join(*(_copied(m, option, depth) for option in value.options))
+    if not depth or not isinstance(value, (List, Dict, Instance)) or is_exact(value):
+        return UNKNOWN if depth == 1 and isinstance(value, Foreign) and not value.is_callable else value
+    m.spend(1 + len(value.data) // 8)
+    if isinstance(value, List):
+        return m.new_list(value.data.like(_copied(m, item, depth - 1) for item in value.data))
+    result: Dict | Instance
+    if isinstance(value, Instance):
+        result = Instance(m.heap.now, value.cls, value.site)
+        result.core = _copied(m, value.core, depth)
+    else:
+        result = (Set if type(value) is Set else Dict)(m.heap.now, m.new_dict({}).data, value.factory)
+        result.data.spans = getattr(value.data, "spans", {})
+    result.data.update({key: _copied(m, item, depth - 1) for key, item in value.data.items()})
+    return result
+
+
+def _view(m: Machine, items: Items) -> Value:
+    m.spend(len(items) >> 3)
+    return m.new_list(items)
+
+
+method(Dict, "dict.keys")(lambda m, mapping, call: _view(m, keys_of(mapping)))
+method(Dict, "dict.items")(lambda m, mapping, call: _view(m, pairs_of(mapping)))
+method(Dict, "dict.values")(lambda m, mapping, call: _view(m, (pairs := pairs_of(mapping)).like(v for _, v in pairs)))
+method(Dict, "dict.get")(lambda m, mapping, call: present(look_up(mapping, call.get(1)), call.get(2)))
+method(Dict, "dict.update")(lambda m, mapping, call: _update_from_call(m, mapping, call, first=1))
+method(Dict, "dict.clear", "set.clear")(lambda m, mapping, call: m.heap.own(mapping).clear())
+method(Set, "set.add")(lambda m, members, call: put(m, members, call.get(1), True))
+method(Set, "set.update")(lambda m, members, call: add_all(m, members, iterate(m, call.get(1), call.span)))
+method(Set, "set.discard", "set.remove")(lambda m, members, call: remove_key(m, members, call.get(1)))
+method(List, "list.extend")(lambda m, items, call: extend(m, items, call.get(1), call.span))
+method(List, "list.reverse")(lambda m, items, call: m.heap.own(items).reverse())
+method(List, "list.clear")(lambda m, items, call: m.heap.replace(items, Items()))
+
+
+def _set_operation(operator: str) -> Modelled:
+    def modelled(m: Machine, call: Call) -> Value:
+        result = call.get(0)
+        for other in call.args[1:]:
+            result = combine_sets(m, operator, result, other, call.span)
+        return UNKNOWN if call.is_open else result
+
+    return modelled
+
+
+for _name, _operator in (("union", "BitOr"), ("intersection", "BitAnd"), ("difference", "Subtract")):
+    models(f"set.{_name}")(_set_operation(_operator))
+
+
+@method(Dict, "dict.pop")
+def pop_key(m: Machine, mapping: Dict, call: Call) -> Value:
+    value = present(look_up(mapping, call.get(1)), call.get(2, default=MISSING))
+    remove_key(m, mapping, call.get(1))
+    return m.fail("KeyError", call.span) if value is MISSING else value
+
+
+@method(Dict, "dict.setdefault")
+def set_default(m: Machine, mapping: Dict, call: Call) -> Value:
+    current = look_up(mapping, call.get(1))
+    value = present(current, call.get(2))
+    if value is not current:
+        put(m, mapping, call.get(1), value, call.span)
+    return value
+
+
+@method(Dict, "dict.popitem", "set.pop", "set.difference_update", "set.intersection_update", "dict.move_to_end")
+def remove_some(m: Machine, mapping: Dict, call: Call) -> Value:
+    remove_key(m, mapping, UNKNOWN)
+    return UNKNOWN
+
+
+@method(List, "list.append")
+def append(m: Machine, items: List, call: Call) -> None:
+    if len(items.data) >= MAX_ITEMS:
+        raise Exhausted(f"a list grows past {MAX_ITEMS:,} items")
+    data = m.heap.own(items)
+    data.append(call.get(1))
+    if m.shuffles:
+        mark, index = m.shuffles[-1]
+        if data.round and data.round[0] is mark and data.round[1] != index:  # it is filled in the order of a set
+            data.shuffle = mark
+        data.round = mark, index
+
+
+@method(List, "list.insert")
+def insert(m: Machine, items: List, call: Call) -> None:
+    index = call.get(1)
+    data = m.heap.own(items)
+    data.insert(index if type(index) is int and abs(index) <= MAX_ITEMS else 0, call.args[-1])
+    data.is_loose = data.is_loose or type(index) is not int
+
+
+@method(List, "list.pop")
+def pop_item(m: Machine, items: List, call: Call) -> Value:
+    index, data = call.get(1, default=-1), m.heap.own(items)
+    if type(index) is not int or data.is_loose or data.shuffle:
+        m.heap.replace(items, loose(*data))
+        return join(*data, UNKNOWN)
+    return data.pop(index) if -len(data) <= index < len(data) else m.fail("IndexError", call.span)
+
+
+def _position(items: Items, wanted: Value) -> int | None:
+    for index, item in enumerate(items):
+        if (answer := equal(item, wanted)) is not False:
+            return index if answer and not (items.is_loose or items.shuffle) else None
+    return None
+
+
+@models("list.index", "tuple.index")
+def index_of(m: Machine, call: Call) -> Value:
+    index = _position(iterate(m, call.get(0), call.span), call.get(1))
+    return UNKNOWN if index is None or len(call.args) > 2 else index
+
+
+@method(List, "list.remove")
+def remove(m: Machine, items: List, call: Call) -> None:
+    if (index := _position(items.data, call.get(1))) is None:
+        m.heap.replace(items, loose(*items.data))
+    else:
+        del m.heap.own(items)[index]
+
+
+models("random.shuffle")(lambda m, call: scramble(m, call.get(0)))

@@ -1,0 +1,233 @@
+"""Functions without effects, which are really called when all their arguments are known."""
+
+from __future__ import annotations
+
+import datetime
+import fnmatch
+import json
+import math
+import posixpath
+import re
+import string
+import warnings
+from collections.abc import Callable
+from importlib import import_module
+from pathlib import PurePosixPath
+from typing import Any
+
+from dagcheck.evaluate.calls import opaque_result
+from dagcheck.evaluate.containers import iterate
+from dagcheck.evaluate.library.registry import CONSTANTS, FUNCTIONS, models
+from dagcheck.evaluate.machine import MAX_ITEMS, MAX_TEXT, Machine, Modelled
+from dagcheck.evaluate.operators import concatenate, format_value
+from dagcheck.evaluate.values import (
+    CONSTANT_TYPES,
+    REST,
+    TEXT,
+    UNKNOWN,
+    Call,
+    Dict,
+    List,
+    Outside,
+    Unknown,
+    Value,
+    core,
+    marks_of,
+)
+
+MAX_REGEX_WORK = 10**8
+
+
+class NotKnown(Exception):
+    """The value has no plain Python equivalent."""
+
+
+def to_python(value: Value, budget: list[int]) -> Any:
+    value = core(value)
+    kind = type(value)
+    budget[0] -= 1 + (len(value) >> 5 if kind is str else 0)
+    if budget[0] < 0:  # also stops at a container that holds itself
+        raise NotKnown
+    if kind in CONSTANT_TYPES:
+        return value
+    if kind is tuple:
+        return tuple(to_python(item, budget) for item in value)
+    if kind is List and not (value.data.is_loose or value.data.shuffle):
+        return [to_python(item, budget) for item in value.data]
+    if kind is Dict and REST not in value.data:
+        return {to_python(key, budget): to_python(item, budget) for key, item in value.data.items()}
+    raise NotKnown
+
+
+def from_python(m: Machine, value: Any) -> Value:
+    m.spend()
+    if isinstance(value, dict):
+        return m.new_dict({key: from_python(m, item) for key, item in value.items()})
+    if isinstance(value, (list, tuple)):
+        items = [from_python(m, item) for item in value]
+        return m.new_list(items) if isinstance(value, list) else tuple(items) if type(value) is tuple else UNKNOWN
+    return value if type(value) in CONSTANT_TYPES else UNKNOWN
+
+
+def pure(origin: str, function: Callable[..., Any], gives_text: bool = False) -> Modelled:
+    def modelled(m: Machine, call: Call) -> Value:
+        try:
+            if call.is_open:
+                raise NotKnown
+            budget = [MAX_ITEMS]
+            args = [to_python(value, budget) for value in call.args]
+            result = function(*args, **{name: to_python(value, budget) for name, value in call.kwargs.items()})
+        except (NotKnown, RecursionError):
+            unknown = opaque_result(m, Outside(origin), call)
+            m.note_use(unknown.marks, "code", "")
+            return Unknown(unknown.marks, "text") if gives_text else unknown
+        except OverflowError:
+            return m.too_large(call.span)
+        except Exception as error:
+            return m.fail(type(error).__name__, call.span)
+        return from_python(m, result)
+
+    FUNCTIONS[origin] = modelled
+    return modelled
+
+
+def _sized(function: Callable[..., Any]) -> Callable[..., Any]:
+    """A string method that refuses to make more than MAX_TEXT characters."""
+
+    def guarded(text: str, *args: Any, **kwargs: Any) -> Any:
+        if function is str.replace:
+            size = text.count(args[0]) * len(args[1])
+        else:
+            size = max((number for number in args if isinstance(number, int)), default=0)
+        if size > MAX_TEXT:
+            raise OverflowError
+        return function(text, *args, **kwargs)
+
+    return guarded
+
+
+def _regex(name: str) -> Callable[..., Any]:
+    """A function of `re` that leaves alone any match that could backtrack for long."""
+
+    def guarded(pattern: Any, *args: Any, **kwargs: Any) -> Any:
+        text = str(getattr(pattern, "pattern", pattern))
+        lengths = [len(given) + 1 for given in (*args, *kwargs.values()) if isinstance(given, (str, bytes))]
+        choices = len(re.findall(r"[*+{]", text)) + 1
+        work = math.prod(lengths) ** min(choices, 64) * 2 ** min(text.count("?") + text.count("|"), 64)
+        if name != "compile" and (re.search(r"\)[*+{]", text) or work > MAX_REGEX_WORK):
+            raise NotKnown
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            return getattr(re, name)(pattern, *args, **kwargs)
+
+    return guarded
+
+
+def _absolute(path: Any, strict: bool = False) -> Any:
+    if not posixpath.isabs(path):  # it would depend on the working directory
+        raise NotKnown
+    return type(path)(posixpath.normpath(path))
+
+
+def _pendulum_datetime(*parts: int, tz: str = "UTC", **named: Any) -> datetime.datetime:
+    if tz != "UTC":
+        raise NotKnown
+    return datetime.datetime(*parts, **named, tzinfo=datetime.timezone.utc)  # type: ignore[misc,arg-type]
+
+
+def _lazily(module: str, name: str) -> Callable[..., Any]:
+    return lambda *args, **kwargs: getattr(import_module(module), name)(*args, **kwargs)
+
+
+def _method(name: str) -> Callable[..., Any]:
+    return lambda receiver, *args, **kwargs: getattr(receiver, name)(*args, **kwargs)
+
+
+_TEXT_METHODS = "capitalize casefold lower upper title swapcase strip lstrip rstrip removeprefix removesuffix"
+_PURE: dict[str, tuple[Any, str]] = {
+    "builtins.str": (
+        str,
+        "split rsplit splitlines partition rpartition startswith endswith count find rfind index encode",
+    ),
+    "builtins.bytes": (bytes, "decode"),
+    "math": (math, "ceil floor sqrt log log2 log10"),
+    "fnmatch": (fnmatch, "fnmatch fnmatchcase"),
+    "datetime": (datetime, "datetime date time timedelta timezone"),
+    "datetime.datetime": (datetime.datetime, "strptime fromisoformat combine"),
+    "datetime.date": (datetime.date, "fromisoformat"),
+    "os.path": (posixpath, "split splitext isabs"),
+}
+_METHODS = {
+    "builtins.str": "isalnum isalpha isdigit isidentifier islower isnumeric isspace isupper",
+    "datetime.datetime": "replace strftime isoformat date time weekday",
+    "datetime.date": "replace strftime isoformat weekday",
+    "datetime.timedelta": "total_seconds",
+    "pathlib.Path": "joinpath with_name with_suffix with_stem relative_to as_posix match is_absolute",
+    "re.Match": "group groups groupdict start end",
+}
+for _prefix, (_owner, _names) in _PURE.items():
+    for _name in _names.split():
+        pure(f"{_prefix}.{_name}", getattr(_owner, _name))
+for _prefix, _names in _METHODS.items():
+    for _name in _names.split():
+        pure(f"{_prefix}.{_name}", _method(_name))
+for _name in _TEXT_METHODS.split():
+    pure(f"builtins.str.{_name}", getattr(str, _name), gives_text=True)
+for _name in ("replace", "center", "ljust", "rjust", "zfill"):
+    pure(f"builtins.str.{_name}", _sized(getattr(str, _name)), gives_text=True)
+for _name in ("join", "basename", "dirname", "normpath"):
+    pure(f"os.path.{_name}", getattr(posixpath, _name), gives_text=True)
+for _name in ("compile", "match", "search", "fullmatch", "sub", "split", "findall"):
+    FUNCTIONS[f"re.Pattern.{_name}"] = pure(f"re.{_name}", _regex(_name), gives_text=_name == "sub")
+for _function in (int, float, abs, divmod, ord, chr, range):
+    pure(f"builtins.{_function.__name__}", _function)
+for _origin in ("os.path.abspath", "os.path.realpath", "pathlib.Path.resolve", "pathlib.Path.absolute"):
+    pure(_origin, _absolute)
+for _origin in (
+    "textwrap.dedent",
+    "urllib.parse.urljoin",
+    "urllib.parse.quote",
+    "shlex.quote",
+    "shlex.join",
+    "re.escape",
+):
+    pure(_origin, _lazily(*_origin.rsplit(".", 1)), gives_text=True)
+models("pathlib.PurePath", "pathlib.PosixPath", "pathlib.PurePosixPath")(pure("pathlib.Path", PurePosixPath))
+models("posixpath.join")(FUNCTIONS["os.path.join"])
+pure("os.fspath", str)
+pure("json.dumps", lambda value, **options: json.dumps(value) if not options else TEXT, gives_text=True)
+pure("pendulum.datetime", _pendulum_datetime)
+pure(
+    "pendulum.duration", lambda **parts: UNKNOWN if parts.keys() & {"months", "years"} else datetime.timedelta(**parts)
+)
+
+CONSTANTS.update({"os.sep": "/", "os.path.sep": "/", "os.pardir": "..", "os.path.pardir": "..", "os.linesep": "\n"})
+CONSTANTS.update({"datetime.timezone.utc": datetime.timezone.utc, "datetime.UTC": datetime.timezone.utc})
+CONSTANTS.update(
+    {f"re.{flag}": int(getattr(re, flag)) for flag in ("I", "IGNORECASE", "M", "MULTILINE", "S", "DOTALL")}
+)
+CONSTANTS.update({f"string.{name}": getattr(string, name) for name in ("ascii_lowercase", "ascii_uppercase", "digits")})
+
+
+@models("str.join")
+def join_text(m: Machine, call: Call) -> Value:
+    separator, items = call.get(0), iterate(m, call.get(1), call.span)
+    if items.is_loose or items.shuffle:
+        return Unknown(marks_of(separator, *items) + ((items.shuffle,) if items.shuffle else ()), "text")
+    return concatenate(m, [piece for item in items for piece in (separator, core(item))][1:], call.span)
+
+
+@models("str.format")
+def format_text(m: Machine, call: Call) -> Value:
+    template, pieces, position = call.get(0), [], 0
+    unknown = Unknown(marks_of(*call.args, *call.kwargs.values()), "text")
+    try:
+        for text, field, spec, conversion in string.Formatter().parse(template):
+            pieces.append(text)
+            if field is not None:
+                position += not field
+                index = position if not field else int(field) + 1 if field.isdecimal() else len(call.args)
+                pieces.append(format_value(m, call.get(index, field, unknown), conversion, spec, call.span))
+    except (TypeError, ValueError):
+        return unknown
+    return concatenate(m, pieces, call.span)
