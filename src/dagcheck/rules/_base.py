@@ -1,0 +1,58 @@
+"""What a rule is, and what it yields."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from dagcheck.findings import Level, Link
+from dagcheck.project.types import Project, Version
+
+if TYPE_CHECKING:
+    from dagcheck.model import Model, Site
+
+
+class Draft(NamedTuple):
+    """A finding as one DAG file sees it."""
+
+    site: Site
+    message: str
+    help: str
+    subject: str = ""
+    related: tuple[Link, ...] = ()
+    rank: int = 0  # where DAG files see one place differently, the words of the highest rank are shown
+    data: Any = None  # for `reconcile`: tuples, text and numbers only, since it is cached
+
+
+class Claim(NamedTuple):
+    """A draft as it is cached, with its site turned into routes."""
+
+    dag_file: str
+    span: tuple[str, int, int, int, int, str]
+    message: str
+    help: str
+    subject: str
+    related: tuple[Any, ...]  # (span, note)
+    rank: int
+    data: Any
+    routes: tuple[Any, ...]  # each a tuple of (span, note, is_import); none are left if all are suppressed
+    silenced_by: tuple[Any, ...]  # the spans of the suppression comments that took effect
+
+
+Check = Callable[["Model", Project], Iterable[Draft]]
+Reconcile = Callable[[Sequence[Claim]], Iterable[Claim]]
+
+
+class Rule(NamedTuple):
+    code: str
+    name: str
+    level: Level | None  # None if it is off by default
+    summary: str
+    check: Check
+    is_cost: bool = False  # its message ends with how many DAG files pay
+    since: Version = (2, 0)
+    reconcile: Reconcile | None = None  # sees the claims of a whole DAG folder, and yields those that stand
+    sees_skipped_files: bool = False  # it also checks the files that safe mode skips
+
+    def is_among(self, names_or_codes: Iterable[str]) -> bool:
+        return any(name.lower() in (self.name, self.code.lower()) for name in names_or_codes)

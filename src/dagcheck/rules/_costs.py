@@ -1,0 +1,34 @@
+"""What the rules about costly calls have in common."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from dagcheck.findings import Level
+from dagcheck.project.types import Project
+from dagcheck.rules._base import Draft, Rule
+
+if TYPE_CHECKING:
+    from dagcheck.model import Model
+
+_BY_SUBJECT = {"SubDagOperator": "its constructor queries the pool table; use a `TaskGroup` in place of the SubDAG"}
+
+
+def cost_rule(code: str, kind: str, level: Level, summary: str, advice: str, if_it_shapes_the_dag: str = "") -> Rule:
+    """A rule that reports each call of one kind. The second advice is for a result that decides what is built."""
+
+    def check(model: Model, project: Project) -> Iterator[Draft]:
+        for cost in model.costs(kind):
+            shapes = bool(if_it_shapes_the_dag) and any(use.how in ("structure", "dag") for use in model.uses(cost))
+            message = f"`{cost.subject}` runs on every parse"
+            help = _BY_SUBJECT.get(cost.subject) or (if_it_shapes_the_dag if shapes else advice)
+            yield Draft(cost.site, message, help, cost.subject, rank=int(shapes))
+
+    return Rule(code, f"parse-time-{kind}", level, summary, check, is_cost=True)
+
+
+FROM_A_FILE = (
+    "its result shapes the DAG: fetch it in a task and map over it with `.expand()`,"
+    " or have a deployment step write it to a small file that the DAG reads"
+)

@@ -1,0 +1,39 @@
+from __future__ import annotations
+
+from collections.abc import Iterator
+from datetime import timedelta
+from typing import TYPE_CHECKING
+
+from dagcheck.project.types import Project
+from dagcheck.rules._base import Draft, Rule
+
+if TYPE_CHECKING:
+    from dagcheck.model import Model
+
+
+LONG_WAIT = 15 * 60
+DEFAULT_TIMEOUT = 7 * 24 * 3600
+
+
+def check(model: Model, project: Project) -> Iterator[Draft]:
+    cluster = project.cluster
+    for task in model.tasks:
+        if not (task.operator.is_sensor and task.dag and task.setting("mode", "poke") == "poke"):
+            continue
+        can_defer = "deferrable" in (task.operator.parameters or ())
+        if task.setting("deferrable", cluster.default_deferrable and can_defer) not in (False, None):
+            continue
+        waits = task.setting("timeout", cluster.sensor_timeout or DEFAULT_TIMEOUT), task.setting("execution_timeout")
+        seconds = [wait.total_seconds() if isinstance(wait, timedelta) else wait for wait in waits if wait is not None]
+        if seconds and all(isinstance(wait, (int, float)) and wait > LONG_WAIT for wait in seconds):
+            message = f"`{task.operator.name}` can hold a worker slot for {_duration(min(seconds))} while it waits"
+            help = f'pass {"`deferrable=True` or " if can_defer else ""}`mode="reschedule"`'
+            yield Draft(task.site, message, help, task.operator.name)
+
+
+def _duration(seconds: float) -> str:
+    unit, size = ("days", 86400) if seconds >= 172800 else ("hours", 3600) if seconds >= 7200 else ("minutes", 60)
+    return f"{seconds / size:.0f} {unit}"
+
+
+RULE = Rule("DAG304", "blocking-sensor", "note", "A sensor in poke mode can hold a worker slot for long", check)

@@ -1,0 +1,46 @@
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING
+
+from dagcheck.project.types import Project
+from dagcheck.rules._base import Draft, Rule
+
+if TYPE_CHECKING:
+    from dagcheck.model import Arguments, Model, Site
+
+
+_DAG_LIMITS = ("max_active_runs", "max_active_tasks", "concurrency")
+_TASK_LIMITS = ("max_active_tis_per_dag", "max_active_tis_per_dagrun", "task_concurrency")
+_ALIASES = {"max_active_tasks": "concurrency", "max_active_tis_per_dag": "task_concurrency"}
+
+
+def check(model: Model, project: Project) -> Iterator[Draft]:
+    has_aliases = project.airflow.newest < (3, 0)
+    for dag in model.dags:
+        yield from _check(dag.arguments, _DAG_LIMITS, dag.site, has_aliases)
+    for task in model.tasks:
+        for arguments in (task.arguments, task.defaults):
+            if not arguments.values.keys().isdisjoint(_TASK_LIMITS):
+                limits = [name for name in _TASK_LIMITS if arguments is task.arguments or task.arguments.lacks(name)]
+                yield from _check(arguments, limits, task.site, has_aliases)
+
+
+def _check(arguments: Arguments, limits: Iterable[str], site: Site, has_aliases: bool) -> Iterator[Draft]:
+    for name in limits:
+        value, where = arguments.values.get(name), site.at(arguments.spans.get(name))
+        if type(value) is not int:
+            continue
+        alias = _ALIASES.get(name, "")
+        other = arguments.values.get(alias)
+        if has_aliases and type(other) is int and other and other != value:
+            message = f"`{name}={value}` has no effect: its deprecated alias `{alias}={other}` wins"
+            yield Draft(where, message, f"delete `{alias}`, and give `{name}` the limit that you want", name)
+        elif value <= 0 and name not in _ALIASES.values():  # Airflow ignores an alias of zero
+            message = f"`{name}={value}` does not mean unlimited: nothing will ever be scheduled"
+            yield Draft(where, message, "give a positive limit, or leave it out for the default", name)
+
+
+RULE = Rule(
+    "DAG303", "conflicting-concurrency", "warning", "A concurrency limit stops all work, or is overridden", check
+)

@@ -1,0 +1,58 @@
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from typing import TYPE_CHECKING
+
+from dagcheck.project.types import Project
+from dagcheck.rules._base import Claim, Draft, Rule
+
+if TYPE_CHECKING:
+    from dagcheck.model import Dag, Model
+
+
+def check(model: Model, project: Project) -> Iterator[Draft]:
+    """Every DAG is a claim to its id. `data` is whether it is conditional, and whether its own file repeats it."""
+    by_id: dict[str, list[Dag]] = {}
+    for dag in model.found_dags:
+        if dag.dag_id:
+            by_id.setdefault(dag.dag_id, []).append(dag)
+    for dag_id, dags in by_id.items():
+        for dag in dags:
+            is_repeated = any(other is not dag and dag.site.coexists(other.site) for other in dags)
+            is_conditional = any(arm > 0 for arm in dag.site.guard)
+            yield Draft(dag.site, "", "", dag_id, data=(is_conditional, is_repeated))
+
+
+def reconcile(claims: Sequence[Claim]) -> Iterator[Claim]:
+    by_id: dict[str, list[Claim]] = {}
+    for claim in claims:
+        by_id.setdefault(claim.subject, []).append(claim)
+    for same in by_id.values():
+        for claim in same if len(same) > 1 else ():
+            if rivals := list(islice((other for other in same if _clash(claim, other)), 5)):
+                yield _worded(claim, rivals)
+
+
+def _clash(one: Claim, other: Claim) -> bool:
+    if one.dag_file == other.dag_file:
+        return one is not other and one.data[1] and other.data[1]
+    return not (one.data[0] and other.data[0])  # two unknown conditions may exclude each other
+
+
+def _worded(claim: Claim, rivals: list[Claim]) -> Claim:
+    elsewhere = sorted({rival.span for rival in rivals} - {claim.span})
+    help = "give each DAG an id of its own; Airflow keeps one of them and reports nothing"
+    if elsewhere:
+        where = "is used by another DAG too"
+    elif files := sorted({rival.dag_file for rival in rivals} - {claim.dag_file}):
+        where = f"is made both by {min(claim.dag_file, files[0])} and by {max(claim.dag_file, files[0])}"
+        if any(link[2] for each in (claim, *rivals) for route in each.routes for link in route):
+            help = "importing a file makes its DAGs again; move what is shared into a module that makes no DAG"
+    else:
+        where = "is given to more than one DAG here"
+    related = tuple((span, "has the same id") for span in elsewhere)
+    return claim._replace(message=f"the DAG id `{claim.subject}` {where}", help=help, related=related)
+
+
+RULE = Rule("DAG201", "duplicate-dag-id", "error", "Two DAGs have the same id", check, reconcile=reconcile)

@@ -1,0 +1,33 @@
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from dagcheck.project.types import Project
+from dagcheck.rules._base import Draft, Rule
+
+if TYPE_CHECKING:
+    from dagcheck.model import Model, Use
+
+
+def check(model: Model, project: Project) -> Iterator[Draft]:
+    for cost in model.costs("import"):
+        rank, help = max(map(_advice, model.uses(cost)), default=(0, "import it inside the functions that use it"))
+        yield Draft(cost.site, f"`{cost.subject}` is imported on every parse", help, cost.subject, rank=rank)
+
+
+def _advice(use: Use) -> tuple[int, str]:
+    if use.how == "base-class":
+        return 3, f"`{use.name}` inherits from it, so move that class to a module that only tasks import"
+    if use.how == "annotation":
+        return 1, (
+            "import it inside the functions that use it, and under `if TYPE_CHECKING:` for the annotations,"
+            " which then need quotes"
+        )
+    what = f"`{use.name}`" if use.name and use.how == "code" else "it"
+    return 2, f"{what} is used while parsing too: move that use into a task, and the import with it"
+
+
+RULE = Rule(
+    "DAG101", "heavy-import", "warning", "A slow library is imported while the file is parsed", check, is_cost=True
+)

@@ -1,0 +1,48 @@
+from __future__ import annotations
+
+from collections.abc import Iterator
+from datetime import timedelta
+from typing import TYPE_CHECKING
+
+from dagcheck.findings import Link
+from dagcheck.project.types import Project
+from dagcheck.rules._base import Draft, Rule
+
+if TYPE_CHECKING:
+    from dagcheck.model import Dag, Model, Task
+
+
+def check(model: Model, project: Project) -> Iterator[Draft]:
+    for dag in model.found_dags:
+        working = [task for task in dag.tasks if not task.operator.is_empty]
+        unbounded = [task for task in working if _is_unbounded(task, project.cluster.task_timeout)]
+        if not unbounded:
+            continue
+        count = f"{len(unbounded)} of {len(working)} tasks" if len(working) > 1 else "the one task"
+        message = f"{count} in {dag.label} {'has' if len(unbounded) == 1 else 'have'} no `execution_timeout`"
+        related = tuple(Link(site.place, "has none") for site in dict.fromkeys(task.site for task in unbounded[:3]))
+        yield Draft(dag.site, message, _advice(dag, unbounded[0]), dag.dag_id or "", related, rank=len(unbounded))
+
+
+def _is_unbounded(task: Task, cluster_default: float | None) -> bool:
+    if task.operator.is_sensor and task.setting("timeout") is not None:
+        return False
+    return task.setting("execution_timeout", cluster_default) in (None, timedelta(0))
+
+
+def _advice(dag: Dag, task: Task) -> str:
+    if task.setting("execution_timeout", True) is not True:
+        return "an explicit `None` or zero cancels every default; give that task a timeout of its own"
+    written = next(iter(dag.default_args.spans.values()), None)
+    where = f"the `default_args` at {written[0]}:{written[1]}" if written else "the DAG's `default_args`"
+    partial = "; `dagrun_timeout` ends the run but retries nothing" if "dagrun_timeout" in dag.arguments.values else ""
+    return f"set it once in {where}, or for every DAG with `[core] default_task_execution_timeout`{partial}"
+
+
+RULE = Rule(
+    "DAG301",
+    "missing-execution-timeout",
+    "note",
+    "Tasks have no execution_timeout, so one that hangs runs for ever",
+    check,
+)

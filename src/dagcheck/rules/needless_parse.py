@@ -1,0 +1,24 @@
+from __future__ import annotations
+
+import posixpath
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from dagcheck.project.paths import is_within
+from dagcheck.project.types import Project
+from dagcheck.rules._base import Draft, Rule
+
+if TYPE_CHECKING:
+    from dagcheck.model import Model
+
+
+def check(model: Model, project: Project) -> Iterator[Draft]:
+    if model.dags or model.may_hide_dags or model.failure or not model.was_read or ".zip/" in model.path:
+        return
+    folder = next(folder.path for folder in project.folders if is_within(model.path, folder.path))
+    line = model.path.removeprefix(f"{folder}/")  # a plain path is right in both syntaxes
+    help = f"add the line `{line}` to {posixpath.join(folder, '.airflowignore')}; other files can still import it"
+    yield Draft(model.start, "Airflow parses this file again and again, and it makes no DAG", help)
+
+
+RULE = Rule("DAG112", "needless-parse", "note", "Airflow parses a file that makes no DAG", check)

@@ -1,0 +1,68 @@
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
+
+from dagcheck.project.types import Project
+from dagcheck.rules._base import Claim, Draft, Rule
+
+if TYPE_CHECKING:
+    from dagcheck.model import Model
+
+
+_LOSSES = {
+    "local": ("is not in a global name of the file", "build it in a `with` block, or assign it to a module-level name"),
+    "contained": ("is held only in a container or an object", "build it in a `with` block, or put it in `globals()`"),
+    "rebound": ("loses its name to a later value", "build it in a `with` block, or give it a name of its own"),
+}
+
+
+def check(model: Model, project: Project) -> Iterator[Draft]:
+    """A draft without a message is an alibi: through this file, Airflow does get the DAG or the call."""
+    if not model.is_parsed:
+        yield from _skipped(model)
+        return
+    for dag in model.dags:
+        if dag.is_found is not False:
+            yield Draft(dag.site, "", "", dag.dag_id or "")
+        elif dag.loss and not model.failure:
+            reason, help = _LOSSES[dag.loss]
+            yield Draft(dag.site, f"Airflow never finds {dag.label}, which {reason}", help, dag.dag_id or "")
+    for fact in model.facts("dag-call"):
+        yield Draft(fact.site, "", "", "@dag")
+    for fact in model.facts("dag-function"):
+        if not model.failure:
+            message = f"the `@dag` function `{fact.subject}` is never called, so it makes no DAG"
+            yield Draft(fact.site, message, f"call it at the top level: `{fact.subject}()`", "@dag")
+
+
+def _skipped(model: Model) -> Iterator[Draft]:
+    for dag in model.found_dags:
+        if dag.site.module == model.path:
+            message = (
+                f"Airflow never finds {dag.label}: safe mode skips {model.path}, which lacks the word airflow or dag"
+            )
+            help = 'put both words in the file, such as in a docstring: """Airflow DAG for ..."""'
+            yield Draft(dag.site, message, help, dag.dag_id or "")
+
+
+def reconcile(claims: Sequence[Claim]) -> Iterator[Claim]:
+    alibis: dict[tuple[object, str], set[str]] = {}
+    for claim in claims:
+        if not claim.message:
+            alibis.setdefault((claim.span, claim.subject), set()).add(claim.dag_file)
+    for claim in claims:
+        files = alibis.get((claim.span, claim.subject), set())
+        if claim.message and not (files if claim.subject == "@dag" else files - {claim.dag_file}):
+            yield claim
+
+
+RULE = Rule(
+    "DAG202",
+    "undiscovered-dag",
+    "error",
+    "A DAG is defined, but Airflow will never find it",
+    check,
+    reconcile=reconcile,
+    sees_skipped_files=True,
+)
