@@ -1,0 +1,6 @@
+"""Checking a whole project: the cache, the processes, the routes, and the merging of each file's findings."""
+
+from dagcheck.analysis.analyser import Analyser
+from dagcheck.analysis.selection import select
+
+__all__ = ["Analyser", "select"]

@@ -1,0 +1,77 @@
+"""Bring each DAG folder's results up to date, checking only the files whose inputs have changed."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from types import MappingProxyType
+from typing import TYPE_CHECKING, Any
+
+from dagcheck.analysis.cache import Cache
+from dagcheck.analysis.merging import merge
+from dagcheck.analysis.results import Result
+from dagcheck.findings import Report
+from dagcheck.project.files import Files
+from dagcheck.project.types import DagFolder, Project
+
+if TYPE_CHECKING:
+    from dagcheck.analysis.checker import Checker
+
+
+class Analyser:
+    """It may be run many times, and keeps in memory what it has parsed and found."""
+
+    def __init__(self, project: Project, use_cache: bool = True) -> None:
+        self._project = project
+        cache = Cache(str(project.root), use_cache)
+        self._folders = [_Folder(project, folder, cache) for folder in project.folders]
+
+    def run(self, buffers: Mapping[str, bytes] = MappingProxyType({})) -> Report:
+        files = Files(self._project.root, buffers)
+        return merge(self._project, files, [folder.results(files, keep=not buffers) for folder in self._folders])
+
+
+class _Folder:
+    def __init__(self, project: Project, folder: DagFolder, cache: Cache) -> None:
+        self._project = project
+        self._folder = folder
+        self._cache = cache
+        self._checker: Checker | None = None
+        settings = project.settings
+        choices = sorted(settings.levels), dict(settings.costly_calls), settings.heavy_imports
+        choices += (settings.environment_variables, project.root.name, project.airflow[:2], project.cluster)  # type: ignore[assignment]
+        self._key = ascii((choices, folder.import_roots, [other.path for other in project.folders])).encode()
+        stored: tuple[dict[str, Any], dict[str, object]] = cache.load(f"results:{folder.path}", self._key) or ({}, {})
+        self._results, self._answers = stored
+
+    def results(self, files: Files, keep: bool) -> dict[str, Result]:
+        changed = {question for question, answer in self._answers.items() if files.answer(question) != answer}
+        known = self._results
+        self._results = {path: known[path] for path in self._folder.files if path in known}
+        if changed:
+            self._results = {path: result for path, result in self._results.items() if changed.isdisjoint(result[1])}
+            self._answers = {question: answer for question, answer in self._answers.items() if question not in changed}
+            if self._checker:
+                self._checker.processor.forget(changed)
+        stale = [path for path in self._folder.files if path not in self._results]
+        is_consistent = not stale or self._check(files, stale)
+        results = {path: Result._make(self._results[path]) for path in self._folder.files}
+        if not is_consistent:
+            self._results, self._answers, self._checker = {}, {}, None
+        elif keep and (stale or changed or len(known) != len(results)):
+            needed = {question for result in results.values() for question in result.questions}
+            answers = {question: answer for question, answer in self._answers.items() if question in needed}
+            self._cache.store(f"results:{self._folder.path}", self._key, (self._results, answers))
+        return results
+
+    def _check(self, files: Files, paths: list[str]) -> bool:
+        """Check these files, and say whether every process saw the same project."""
+        from dagcheck.analysis.checker import Checker  # none of the evaluator is loaded when nothing has changed
+        from dagcheck.analysis.workers import check_files
+
+        self._checker = self._checker or Checker(self._project, self._folder, self._cache)
+        is_consistent = True
+        for results, answers in check_files(self._checker, files, paths):
+            self._results.update(results)
+            for question, answer in answers.items():
+                is_consistent &= self._answers.setdefault(question, answer) == answer
+        return is_consistent

@@ -1,0 +1,149 @@
+"""From each file's claims to the project's report: one finding for each place, however many files reach it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import cache
+from importlib.util import decode_source
+from typing import Any
+
+from dagcheck.analysis.results import Result
+from dagcheck.findings import LEVELS, Finding, FoundDag, Link, Place, Report, Route
+from dagcheck.project.files import Files
+from dagcheck.project.types import Project
+from dagcheck.rules import Claim, Rule, active_rules, find_rule, unreadable_file, unused_suppression
+
+
+def merge(project: Project, files: Files, folders: Sequence[Mapping[str, Result]]) -> Report:
+    results = {path: result for folder in folders for path, result in folder.items()}
+    parsed = {path: result for path, result in results.items() if result.is_parsed}
+    rules = active_rules(project)
+    claims = {rule: [claim for folder in folders for claim in _standing(rule, folder)] for rule in rules}
+    if unreadable_file.RULE in claims:
+        claims[unreadable_file.RULE] += _unsearched(project)
+    if unused_suppression.RULE in claims:
+        claims[unused_suppression.RULE] = list(_unused_suppressions(parsed.values(), claims))
+
+    is_ignored = _path_ignores(project)
+    dag_files = {path for path, result in parsed.items() if result.dags}
+    link = cache(lambda step: Link(Place(*step[0]), *step[1:]))
+    findings = [
+        _finding(rule, project, same, dag_files, link)
+        for rule, found in claims.items()
+        for same in _by_place(rule, found)
+        if not is_ignored(same[0].span[0], rule)
+    ]
+    findings.sort(
+        key=lambda each: (LEVELS.index(each.level), -len(each.dag_files), each.place, each.code, each.subject)
+    )
+    return Report(
+        findings,
+        [FoundDag(dag_id, path, Place(*span)) for path, result in parsed.items() for dag_id, span in result.dags],
+        sorted(parsed),
+        frozenset(module for result in parsed.values() for module in result.modules),
+        [link((*step, True)) for step in sorted({step for result in parsed.values() for step in result.unresolved})],
+        _masked_lines(files, {secret for result in results.values() for secret in result.secrets}),
+    )
+
+
+def _standing(rule: Rule, results: Mapping[str, Result]) -> Iterable[Claim]:
+    claims = [Claim._make(claim) for result in results.values() for claim in result.claims.get(rule.name, ())]
+    return rule.reconcile(claims) if rule.reconcile else claims
+
+
+def _plain_claim(span: Any, message: str, help: str, subject: str = "") -> Claim:
+    """One that is about a file itself, and that no route leads to."""
+    return Claim(span[0], span, message, help, subject, (), 0, None, ((),), ())
+
+
+def _unsearched(project: Project) -> Iterator[Claim]:
+    for folder in project.folders:
+        for path, reason in folder.skipped:
+            yield _plain_claim((path, 1, 1, 1, 1, ""), f"this was not checked: it {reason}", unreadable_file.HELP)
+
+
+def _unused_suppressions(results: Iterable[Result], claims: Mapping[Rule, list[Claim]]) -> Iterator[Claim]:
+    used = {silencer for found in claims.values() for claim in found for silencer in claim.silenced_by}
+    judged = {rule.name for rule in claims}
+    comments = sorted({comment for result in results for comment in result.comments})
+    excused = [
+        (span[0], first, last) for names, first, last, span in comments if unused_suppression.RULE.is_among(names)
+    ]
+    for names, _, _, span in comments:
+        if any(path == span[0] and first - 1 <= span[1] <= last for path, first, last in excused):
+            continue
+        for written in names or ("",):
+            rule = find_rule(written)
+            if words := unused_suppression.complaint(written, rule, judged, bool(rule and (span, rule.name) in used)):
+                yield _plain_claim(span, *words, written)
+
+
+def _by_place(rule: Rule, claims: Iterable[Claim]) -> Iterable[list[Claim]]:
+    """`connect().cursor().execute()` is one place, as is a call that several files word differently."""
+    places: dict[object, list[Claim]] = {}
+    for claim in claims:
+        if claim.routes:
+            is_apart = rule.name in ("heavy-import", "unused-suppression")  # one statement may name several
+            places.setdefault((claim.span[:3], claim.subject if is_apart else None), []).append(claim)
+    return places.values()
+
+
+def _finding(
+    rule: Rule, project: Project, claims: list[Claim], dag_files: set[str], link: Callable[[Any], Link]
+) -> Finding:
+    best = min(claims, key=lambda claim: (-claim.rank, claim.span, claim.message, claim.help, claim.related))
+    paths = {(claim.dag_file, path) for claim in claims for path in claim.routes}
+    # A helper that Airflow also parses has the shortest route to its own lines, but a DAG file's says more.
+    ordered = sorted(paths, key=lambda route: (route[0] not in dag_files, len(route[1]), route))
+    routes = tuple(Route(dag_file, tuple(map(link, path))) for dag_file, path in ordered)
+    message = best.message + (_reach({route.dag_file for route in routes}, dag_files) if rule.is_cost else "")
+    related = tuple(map(link, best.related))
+    level = project.settings.levels[rule.name]
+    return Finding(rule.code, rule.name, level, message, best.help, Place(*best.span), routes, related, best.subject)
+
+
+def _reach(files: set[str], dag_files: set[str]) -> str:
+    counts = (
+        (len(files & dag_files), "DAG file"),
+        (len(files - dag_files), "other file" if files & dag_files else "file"),
+    )
+    return " of " + " and ".join(f"{count} {noun}{'s' * (count > 1)}" for count, noun in counts if count)
+
+
+def _path_ignores(project: Project) -> Callable[[str, Rule], bool]:
+    if not project.settings.per_path_ignores:
+        return lambda path, rule: False
+    from pathspec import GitIgnoreSpec
+
+    specs = [(GitIgnoreSpec.from_lines([glob]), names) for glob, names in project.settings.per_path_ignores.items()]
+    return lambda path, rule: any(rule.name in names and spec.match_file(path) for spec, names in specs)
+
+
+class _Lines(Sequence[str]):
+    """Masks a line only when it is asked for, as few ever are."""
+
+    def __init__(self, lines: list[str], secrets: set[str]) -> None:
+        self._lines = lines
+        self._secrets = secrets
+
+    def __len__(self) -> int:
+        return len(self._lines)
+
+    def __getitem__(self, index: Any) -> Any:
+        from dagcheck.knowledge.secrets import masked
+
+        if isinstance(index, slice):
+            return [masked(line, self._secrets) for line in self._lines[index]]
+        return masked(self._lines[index], self._secrets)
+
+
+def _masked_lines(files: Files, secrets: set[str]) -> Callable[[str], Sequence[str]]:
+    @cache
+    def lines(path: str) -> Sequence[str]:
+        content = files.read(path)
+        try:
+            return _Lines(decode_source(content).split("\n") if isinstance(content, bytes) else [], secrets)
+        except (SyntaxError, UnicodeError, LookupError):
+            return []
+
+    return lines

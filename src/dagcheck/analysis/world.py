@@ -1,0 +1,69 @@
+"""The project as the evaluated code sees it."""
+
+from __future__ import annotations
+
+import os
+import posixpath
+import re
+
+from dagcheck.analysis.cache import Cache
+from dagcheck.project.files import Files
+from dagcheck.syntax.form import Form, Problem
+
+# Where the official image, Astronomer, MWAA and Cloud Composer put the DAG folder and its neighbours.
+_DEPLOYED = re.compile(r"(?:/opt/airflow|/usr/local/airflow|/home/airflow/gcs)/(dags|plugins|include|config)(/.*)?")
+Forms = dict[str, tuple[object, Form]]  # by path, with the digest of the content
+
+
+class ProjectWorld:
+    def __init__(self, files: Files, dag_folder: str, cache: Cache, forms: Forms) -> None:
+        # A made-up parent, so that no result depends on where the project is checked out.
+        self.root = f"/checkout/{os.path.basename(files.root) or 'project'}"
+        self.kind = files.kind
+        self.names = files.names
+        self._files = files
+        self._dag_folder = dag_folder
+        self._cache = cache
+        self._forms = forms
+
+    def form(self, path: str) -> Form:
+        digest = self._files.answer(f"data:{path}")
+        if isinstance(digest, str):
+            return Form(problem=Problem(digest))
+        assert isinstance(digest, bytes)
+        if self._forms.get(path, (None,))[0] != digest:
+            if plain := self._cache.load(f"form:{path}", digest):
+                form = Form.from_plain(plain)
+            else:
+                from dagcheck.syntax.parse import parse  # libcst takes long to import
+
+                form = parse(path, self.source(path))
+                self._cache.store(f"form:{path}", digest, form.plain())
+            self._forms[path] = digest, form
+        return self._forms[path][1]
+
+    def source(self, path: str) -> bytes:
+        content = self._files.read(path)
+        return content if isinstance(content, bytes) else b""
+
+    def data(self, path: str) -> bytes | None:
+        """A data file's content. A link that leads out of the project is not followed."""
+        root = os.path.join(os.path.realpath(self._files.root), "")
+        content = self._files.read(path) if os.path.realpath(root + path).startswith(root) else None
+        return content if isinstance(content, bytes) else None
+
+    def locate(self, absolute: str) -> str | None:
+        """The path from the root of a path that the code has computed, if it is inside the project."""
+        if "\0" in absolute or "\\" in absolute:
+            return None
+        path = posixpath.normpath(posixpath.join(self.root, absolute))
+        if f"{path}/".startswith(f"{self.root}/"):
+            return path[len(self.root) + 1 :]
+        if deployed := _DEPLOYED.fullmatch(path):
+            beside = posixpath.join(posixpath.dirname(self._dag_folder), deployed[1])
+            return f"{self._dag_folder if deployed[1] == 'dags' else beside}{deployed[2] or ''}".lstrip("/")
+        return None
+
+    def is_installed(self, package: str) -> bool:
+        """Airflow appends the project's folders to `sys.path`, so a folder of this name cannot hide it."""
+        return package == "airflow"
