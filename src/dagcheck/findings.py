@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 Level = Literal["error", "warning", "note"]
 LEVELS: tuple[Level, ...] = ("error", "warning", "note")  # worst first
@@ -48,6 +48,7 @@ class Finding(NamedTuple):
     related: tuple[Link, ...] = ()  # other places that are involved, such as the first use of a duplicate id
     subject: str = ""  # the call, library, argument or id in question, such as "requests.get"
     fix: Literal["safe", "unsafe"] | None = None
+    evidence: frozenset[Any] = frozenset()  # what the rule saw in each DAG file, from which a fix is proved
 
     @property
     def dag_files(self) -> list[str]:

@@ -72,7 +72,8 @@ class Use(NamedTuple):
     source: Span
     how: Literal["template", "task", "dag", "structure", "code", "base-class", "annotation"]
     name: str  # the argument or class that takes it
-    span: Span | None = None
+    span: Span | None = None  # of the argument
+    task: Task | None = None
 
 
 class Fact(NamedTuple):
@@ -204,6 +205,7 @@ class Model(NamedTuple):
     task_events: Events  # what its tasks would do when they run
     failure: Fact | None  # an exception that is sure to end the import
     may_hide_dags: bool  # it runs code that we cannot follow and that seems to make DAGs
+    entered: set[Span]  # the functions that run at parse time, by the spans of their names
 
     def costs(self, kind: str, in_tasks: bool = False) -> list[Cost]:
         return (self.task_events if in_tasks else self.events).get((Cost, kind), [])

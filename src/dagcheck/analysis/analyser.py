@@ -7,6 +7,7 @@ from types import MappingProxyType
 from typing import TYPE_CHECKING, Any
 
 from dagcheck.analysis.cache import Cache
+from dagcheck.analysis.forms import Forms
 from dagcheck.analysis.merging import merge
 from dagcheck.analysis.results import Result
 from dagcheck.findings import Report
@@ -22,19 +23,22 @@ class Analyser:
 
     def __init__(self, project: Project, use_cache: bool = True) -> None:
         self._project = project
-        cache = Cache(str(project.root), use_cache)
-        self._folders = [_Folder(project, folder, cache) for folder in project.folders]
+        self.cache = Cache(str(project.root), use_cache)
+        self.forms = Forms(self.cache)
+        self.files = Files(project.root, {})  # as the last run saw them
+        self._folders = [_Folder(project, folder, self.cache, self.forms) for folder in project.folders]
 
     def run(self, buffers: Mapping[str, bytes] = MappingProxyType({})) -> Report:
-        files = Files(self._project.root, buffers)
+        files = self.files = Files(self._project.root, buffers)
         return merge(self._project, files, [folder.results(files, keep=not buffers) for folder in self._folders])
 
 
 class _Folder:
-    def __init__(self, project: Project, folder: DagFolder, cache: Cache) -> None:
+    def __init__(self, project: Project, folder: DagFolder, cache: Cache, forms: Forms) -> None:
         self._project = project
         self._folder = folder
         self._cache = cache
+        self._forms = forms
         self._checker: Checker | None = None
         settings = project.settings
         choices = sorted(settings.levels), dict(settings.costly_calls), settings.heavy_imports
@@ -68,7 +72,7 @@ class _Folder:
         from dagcheck.analysis.checker import Checker  # none of the evaluator is loaded when nothing has changed
         from dagcheck.analysis.workers import check_files
 
-        self._checker = self._checker or Checker(self._project, self._folder, self._cache)
+        self._checker = self._checker or Checker(self._project, self._folder, self._forms)
         is_consistent = True
         for results, answers in check_files(self._checker, files, paths):
             self._results.update(results)

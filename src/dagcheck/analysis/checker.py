@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from dagcheck.analysis.cache import Cache
+from dagcheck.analysis.forms import Forms
 from dagcheck.analysis.results import Result
 from dagcheck.analysis.routes import Router
-from dagcheck.analysis.world import Forms, ProjectWorld
+from dagcheck.analysis.world import ProjectWorld
 from dagcheck.knowledge.dag_files import DagProcessor
 from dagcheck.model import Model
 from dagcheck.project.files import Files
@@ -20,16 +20,15 @@ MAX_CLAIMS_AT_ONE_PLACE = 200  # in one DAG file; a call graph can have any numb
 
 
 class Checker:
-    def __init__(self, project: Project, folder: DagFolder, cache: Cache) -> None:
+    def __init__(self, project: Project, folder: DagFolder, forms: Forms) -> None:
         self.processor = DagProcessor(folder, project.airflow, project.settings)
         self._project = project
         self._folder = folder
-        self._cache = cache
         self._rules = active_rules(project)
-        self._forms: Forms = {}
+        self._forms = forms
 
     def world(self, files: Files) -> ProjectWorld:
-        return ProjectWorld(files, self._folder.path, self._cache, self._forms)
+        return ProjectWorld(files, self._folder.path, self._forms)
 
     def evaluate(self, world: ProjectWorld, path: str) -> tuple[Model, set[str]]:
         project = self._project
@@ -63,9 +62,9 @@ class Checker:
         seen: dict[object, set[object]] = {}
         for site, message, help, subject, related, rank, data in rule.check(model, self._project):
             span, same = site.span[:], seen.setdefault(site.span, set())
-            if not rule.reconcile and (len(same) >= MAX_CLAIMS_AT_ONE_PLACE or (site.trail, message) in same):
+            if not rule.reconcile and (len(same) >= MAX_CLAIMS_AT_ONE_PLACE or (site.trail, message, data) in same):
                 continue
-            same.add((site.trail, message))
+            same.add((site.trail, message, data))
             routes, silencers = routers[0].routes(site, rule)
             if not routes and not silencers:  # only a task imports that module
                 routes, silencers = routers[1].routes(site, rule)

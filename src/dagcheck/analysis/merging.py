@@ -99,7 +99,10 @@ def _finding(
     message = best.message + (_reach({route.dag_file for route in routes}, dag_files) if rule.is_cost else "")
     related = tuple(map(link, best.related))
     level = project.settings.levels[rule.name]
-    return Finding(rule.code, rule.name, level, message, best.help, Place(*best.span), routes, related, best.subject)
+    words, evidence = (message, best.help), frozenset(claim.data for claim in claims)
+    return Finding(
+        rule.code, rule.name, level, *words, Place(*best.span), routes, related, best.subject, None, evidence
+    )
 
 
 def _reach(files: set[str], dag_files: set[str]) -> str:

@@ -6,45 +6,27 @@ import os
 import posixpath
 import re
 
-from dagcheck.analysis.cache import Cache
+from dagcheck.analysis.forms import Forms
 from dagcheck.project.files import Files
-from dagcheck.syntax.form import Form, Problem
+from dagcheck.syntax.form import Form
 
 # Where the official image, Astronomer, MWAA and Cloud Composer put the DAG folder and its neighbours.
 _DEPLOYED = re.compile(r"(?:/opt/airflow|/usr/local/airflow|/home/airflow/gcs)/(dags|plugins|include|config)(/.*)?")
-Forms = dict[str, tuple[object, Form]]  # by path, with the digest of the content
 
 
 class ProjectWorld:
-    def __init__(self, files: Files, dag_folder: str, cache: Cache, forms: Forms) -> None:
+    def __init__(self, files: Files, dag_folder: str, forms: Forms) -> None:
         # A made-up parent, so that no result depends on where the project is checked out.
         self.root = f"/checkout/{os.path.basename(files.root) or 'project'}"
         self.kind = files.kind
         self.names = files.names
+        self.source = files.source
         self._files = files
         self._dag_folder = dag_folder
-        self._cache = cache
         self._forms = forms
 
     def form(self, path: str) -> Form:
-        digest = self._files.answer(f"data:{path}")
-        if isinstance(digest, str):
-            return Form(problem=Problem(digest))
-        assert isinstance(digest, bytes)
-        if self._forms.get(path, (None,))[0] != digest:
-            if plain := self._cache.load(f"form:{path}", digest):
-                form = Form.from_plain(plain)
-            else:
-                from dagcheck.syntax.parse import parse  # libcst takes long to import
-
-                form = parse(path, self.source(path))
-                self._cache.store(f"form:{path}", digest, form.plain())
-            self._forms[path] = digest, form
-        return self._forms[path][1]
-
-    def source(self, path: str) -> bytes:
-        content = self._files.read(path)
-        return content if isinstance(content, bytes) else b""
+        return self._forms.get(self._files, path)
 
     def data(self, path: str) -> bytes | None:
         """A data file's content. A link that leads out of the project is not followed."""

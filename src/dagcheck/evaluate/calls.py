@@ -170,10 +170,9 @@ def enter(m: Machine, scope: Scope, span: Span) -> Value:
     m.trail = (trail, span, code.name if function.body is None else f"{code.span[5]}.{code.name}")
     m.depth += 1
     try:
-        if m.entered is not None:
-            if m.enters_once and code.span in m.entered:
-                return UNKNOWN
-            m.entered.add(code.span)
+        if m.enters_once and code.span in m.record.entered:
+            return UNKNOWN
+        m.record.entered.add(code.span)
         if m.depth > MAX_DEPTH:
             raise Exhausted(f"calls nest more than {MAX_DEPTH} deep")
         m.spend()

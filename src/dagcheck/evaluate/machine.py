@@ -108,6 +108,7 @@ class Record:
         self.events: dict[Event, None] = {}
         self.reads: set[str] = set()  # the questions that it asked of the file system
         self.imports: dict[str, Record] = {}
+        self.entered: set[Span] = set()  # the functions that ran
         self.is_done = False
         self.is_shareable = True  # it would do the same for any importer
         self.may_raise = False
@@ -130,8 +131,7 @@ class Machine:
         self.shuffles: tuple[tuple[Mark, int], ...] = ()  # the rounds of the enclosing loops over sets
         self.last_callee: Value = None
         self.caller: Scope  # of the call being made, for `globals()` and `super()`
-        self.entered: set[Span] | None = None  # if a set, it collects the functions that are entered
-        self.enters_once = False
+        self.enters_once = False  # a quick look at what code may do, for which no value is needed
 
     def eval(self, node: Node, scope: Scope) -> Value:
         return HANDLERS[node[0]](self, node, scope)

@@ -65,7 +65,7 @@ def inspect_task_argument(m: Machine, task: TaskValue, name: str, value: Value, 
                 task.dag.model.is_complete = False  # it may be an XCom
             for mark in leaf.marks:
                 if mark.kind != "unstable":
-                    m.note(Use(mark.site.span, "template" if is_templated else "task", name, site.span))
+                    m.note(Use(mark.site.span, "template" if is_templated else "task", name, site.span[:], task.model))
                 elif name not in _NOT_SERIALISED and (is_templated or _is_serialised(m, task, name)):
                     m.note(Fact("unstable", mark.subject, mark.site, f"`{name}`"))
 

@@ -52,6 +52,7 @@ class DagProcessor:
                 failure = Fact("limit", error.names[0], error.site)
             _find_dags(host, module)
             events = _events(importer.records) + _dag_function_events(host)
+            entered = set().union(*(record.entered for record in importer.records))
             parse_time = len(importer.records)
             if is_parsed and self._needs_task_code(world, importer):
                 _run_task_code(m, host, path)
@@ -59,7 +60,9 @@ class DagProcessor:
         finally:
             m.heap.undo()
         dags = [dag.model for dag in host.dags]
-        model = Model(path, is_parsed, dags, host.tasks, index(events), index(task_events), failure, host.is_lost)
+        model = Model(
+            path, is_parsed, dags, host.tasks, index(events), index(task_events), failure, host.is_lost, entered
+        )
         return model, set().union(*(record.reads for record in importer.records))
 
     def _needs_task_code(self, world: World, importer: Importer) -> bool:
@@ -112,7 +115,7 @@ def _run_task_code(m: Machine, host: AirflowHost, path: str) -> None:
     record = m.record = Record()
     record.module = Module(m.heap.now, "", path, None)
     m.importer.records.append(record)
-    m.entered, m.enters_once = set(), True
+    m.enters_once = True
     for function in list(host.task_code):
         m.steps = MAX_STEPS // 20
         if span := _span_of(function):

@@ -51,6 +51,14 @@ class Files:
 
         return zipfile.Path(f"{self.root}/{archive}.zip") / inside
 
+    def source(self, path: str) -> bytes:
+        """The content, or nothing if it cannot be had."""
+        return content if isinstance(content := self.read(path), bytes) else b""
+
+    def digest(self, path: str) -> bytes | str:
+        """Of the content, or why it cannot be had."""
+        return self.answer(f"data:{path}")  # type: ignore[return-value]
+
     def kind(self, path: str) -> Kind:
         return self.answer(f"kind:{path}")  # type: ignore[return-value]
 

@@ -21,7 +21,7 @@ class Draft(NamedTuple):
     subject: str = ""
     related: tuple[Link, ...] = ()
     rank: int = 0  # where DAG files see one place differently, the words of the highest rank are shown
-    data: Any = None  # for `reconcile`: tuples, text and numbers only, since it is cached
+    data: Any = None  # for `reconcile` or a fix: tuples, text and numbers only, since it is cached
 
 
 class Claim(NamedTuple):
