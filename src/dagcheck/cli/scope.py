@@ -5,16 +5,19 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from posixpath import basename, dirname
+from posixpath import basename, dirname, join
 
 from dagcheck.analysis import Analyser, baseline
 from dagcheck.findings import Report
 from dagcheck.project.folders import TEST_FOLDERS, import_roots
 from dagcheck.project.ignore import IGNORE_FILE
 from dagcheck.project.paths import is_within
+from dagcheck.project.root import AIRFLOW_HOME_FOLDERS
 from dagcheck.project.safe_mode import builds_dag, read_if_possible
 from dagcheck.project.settings_file import find_settings_file
 from dagcheck.project.types import DagFolder, Project
+
+DATA_SUFFIXES = (".yaml", ".yml", ".json", ".toml")
 
 
 class Scope:
@@ -66,8 +69,10 @@ class Scope:
         if basename(name) == IGNORE_FILE:
             return dirname(name) if folder else None
         if name in self._read:
-            # No route passes through a data file, so any DAG file may be the one that read it.
             return name if name.endswith(".py") else ""
+        if name.endswith(DATA_SUFFIXES) and (folder or self._is_beside_dags(name)):
+            # No route passes through a data file, so any DAG file may be built from it.
+            return "" if self._has_dag_file else None
         if name.endswith(".zip") and self._covers(name):
             return name
         if name in self._buffers or os.path.lexists(self.project.root / name):
@@ -81,6 +86,10 @@ class Scope:
         return basename(name) in ("airflow.cfg", baseline.DEFAULT_NAME) or (
             name.endswith(".toml") and root / name == find_settings_file(root)
         )
+
+    def _is_beside_dags(self, name: str) -> bool:
+        homes = {dirname(folder.path) for folder in self.project.folders}
+        return any(is_within(name, join(home, part)) for home in homes for part in AIRFLOW_HOME_FOLDERS)
 
     def _is_stray_dag(self, name: str) -> bool:
         is_test = not TEST_FOLDERS.isdisjoint(name.split("/")) or basename(name).startswith(("test_", "conftest"))
