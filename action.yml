@@ -58,6 +58,7 @@ runs:
           if [ -n "$path" ]; then arguments+=("$path"); fi
         done <<< "$PATHS"
         if [ -n "$SARIF_FILE" ]; then
-          "$DAGCHECK" check --format sarif "${arguments[@]}" > "$SARIF_FILE" || [ $? -eq 1 ]
+          exec 3> "$SARIF_FILE"
+          "$DAGCHECK" check --format sarif "${arguments[@]}" >&3 || [ $? -eq 1 ]
         fi
         "$DAGCHECK" check --format github "${arguments[@]}"

@@ -12,7 +12,7 @@ import yaml
 
 ACTION_FILE = Path(__file__).parents[2] / "action.yml"
 ACTION = yaml.safe_load(ACTION_FILE.read_text())
-BAD_DAG = "import time\nfrom airflow import DAG\ndag = DAG(__name__)\ntime.sleep(1)\n"
+BAD_DAG = "import time\nfrom airflow import DAG\ndag = DAG('{}')\ntime.sleep(1)\n"
 
 
 @pytest.mark.skipif(not shutil.which("actionlint"), reason="actionlint is not installed")
@@ -36,7 +36,7 @@ def run_step(root, **inputs):
 
 
 def test_the_action_annotates_fails_and_writes_sarif(write):
-    root = write({"dags/a $(touch x).py": BAD_DAG, "dags/b.py": BAD_DAG})
+    root = write({"dags/a $(touch x).py": BAD_DAG.format("a"), "dags/b.py": BAD_DAG.format("b")})
     done = run_step(root, PATHS="dags/a $(touch x).py\n", SARIF_FILE="out.sarif")
     assert done.returncode == 1
     assert done.stdout.startswith("::error file=dags/a $(touch x).py,line=4,")
@@ -44,4 +44,5 @@ def test_the_action_annotates_fails_and_writes_sarif(write):
     assert not (root / "x").exists()
     assert run_step(root).stdout.count("::error") == 2
     assert run_step(root, ARGS="--ignore\n DAG109").returncode == 0
-    assert run_step(root, ARGS="--ignore nonsense", SARIF_FILE="out.sarif").returncode == 2
+    assert run_step(root, ARGS="--ignore nonsense").returncode == 2
+    assert run_step(root, ARGS="--ignore DAG109", SARIF_FILE="no/such/folder").returncode != 0

@@ -53,10 +53,17 @@ def test_paths_are_relative_to_the_working_directory():
 
 
 def test_neighbours_share_a_block_and_others_do_not():
-    findings = [variable(1), variable(3, scope="near"), variable(50, scope="f"), variable(90, scope="f")]
-    output = text(*findings, variable(1, "dags/other.py"))
-    assert re.findall(r"every parse(.*)", output) == [" (and 1 more here)", " (and 1 more here)", ""]
-    assert output.count("help:") == 3
+    places = [(1, "dags/a.py", ""), (3, "dags/a.py", "near"), (50, "dags/a.py", "f"), (90, "dags/a.py", "f")]
+    findings = [variable(*place, help=f"advice {place[0]}") for place in (*places, (2, "dags/b.py"))]
+    output = text(*findings)
+    assert re.findall(r"every parse(.*)", output) == [" (2 places)", " (2 places)", ""]
+    assert "   help for line 1: advice 1\n   help for line 3: advice 3\n" in output
+    assert "   help: advice 2\n" in output
+
+
+def test_what_is_said_of_several_files_alike_is_said_once():
+    output = text(variable(1, "dags/a.py"), variable(2, "dags/b.py"))
+    assert re.findall(r"\(2 places\)|dags/.*|help", output) == ["(2 places)", "dags/a.py:1:5", "dags/b.py:2:5", "help"]
 
 
 def test_neighbours_keep_their_own_messages_and_chains():
@@ -74,9 +81,9 @@ def test_a_long_block_lists_the_lines_that_it_does_not_draw():
 def test_many_notes_fold_unless_they_are_asked_for_or_fail_the_run():
     notes = [variable(1, f"dags/{name}.py", level="note") for name in "abc"]
     assert text(*notes).startswith("note DAG102 parse-time-variable: 3 places in 3 files, such as dags/a.py:1")
-    assert text(*notes[:2]).count("help:") == 2
-    assert text(*notes, verbose=True).count("help:") == 3
-    assert text(*notes, fail_on="note").count("help:") == 3
+    assert text(*notes[:2]).count("Variable.get(") == 2
+    assert text(*notes, verbose=True).count("Variable.get(") == 3
+    assert text(*notes, fail_on="note").count("Variable.get(") == 3
 
 
 def test_which_routes_are_drawn():

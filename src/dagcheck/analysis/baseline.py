@@ -171,9 +171,9 @@ def _entry(site: Site, report: Report) -> Entry:
 def _hint(site: Site, report: Report) -> str:
     """A digest of the site and of the word before it, which is mostly the name or key that it is given to."""
     place = site.place
-    lines = report.lines(place.path)[: place.line]
+    lines = report.lines(place.path)
     before: list[str] = []
-    for number in range(len(lines), 0, -1):
+    for number in range(min(place.line, len(lines)), 0, -1):
         line = lines[number - 1][: place.column - 1 if number == place.line else None]
         if before := _words(line, first_arguments=False):
             break

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import sys
 from contextlib import redirect_stdout
 from importlib.util import find_spec
@@ -19,9 +18,7 @@ def main(argv: list[str]) -> int:
         raise UsageError("the language server needs the `server` extra; in the same environment, install 'pygls>=2'")
     from dagcheck.server.protocol import create_server
 
-    # A reader of its own: a forked worker closes `sys.stdin`, and would wait for ever on a lock that a read holds.
-    requests = os.fdopen(os.dup(sys.stdin.fileno()), "rb")
     replies = sys.stdout.buffer
-    with redirect_stdout(sys.stderr):
-        create_server().start_io(requests, replies)
+    with redirect_stdout(sys.stderr):  # a stray line would corrupt the protocol
+        create_server().start_io(sys.stdin.buffer, replies)
     return 0

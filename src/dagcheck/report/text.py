@@ -7,17 +7,15 @@ from collections.abc import Iterator, Sequence
 from typing import TextIO
 
 from dagcheck.findings import Finding, Link, Report
+from dagcheck.report.blocks import Block, Neighbours, blocks
 from dagcheck.report.context import Context
 from dagcheck.report.frame import frame
 from dagcheck.report.terminal import LEVEL_STYLES, Line, draw, padded, width
 from dagcheck.report.wording import FIX_FLAGS, counted, summary
 
-Block = list[Finding]  # neighbours that break one rule, worst first
-
 INDENT = ("   ", "")
-NEARBY_LINES = 5
-MAX_NOTE_BLOCKS = 2  # a rule with more has its notes folded into one line
-MAX_FRAMES = 6  # in one block, unless verbose
+MAX_NOTE_GROUPS = 2  # a rule with more groups of neighbours has its notes folded into one line
+MAX_FRAMES = 6  # for one group of neighbours, unless verbose
 MAX_VERBOSE_ROUTES = 10
 
 
@@ -26,12 +24,11 @@ def write(report: Report, out: TextIO, context: Context) -> None:
 
 
 def _lines(report: Report, context: Context) -> Iterator[Line]:
-    blocks = _blocks(report.findings)
-    folded = _rules_to_fold(blocks, context)
-    for block in blocks:
-        if block[0].rule not in folded:
-            yield _heading(block)
-            yield from ([INDENT, *line] for line in _body(block, report, context))
+    every_block = blocks(report.findings)
+    folded = _rules_to_fold(every_block, context)
+    for block in every_block:
+        if block[0][0].rule not in folded:
+            yield from _block(block, report, context)
             yield []
     for rule in folded:
         yield _folded([finding for finding in report.findings if finding.rule == rule], context)
@@ -45,38 +42,15 @@ def _lines(report: Report, context: Context) -> Iterator[Line]:
     yield [(summary(report, context), "bold")]
 
 
-def _blocks(findings: Sequence[Finding]) -> list[Block]:
-    """Gather neighbours. Each block stands where its worst finding stood."""
-    by_place = sorted(range(len(findings)), key=lambda rank: (findings[rank].rule, findings[rank].place))
-    groups: list[list[int]] = []
-    for rank in by_place:
-        if groups and _are_neighbours(findings[groups[-1][-1]], findings[rank]):
-            groups[-1].append(rank)
-        else:
-            groups.append([rank])
-    return [[findings[rank] for rank in sorted(group)] for group in sorted(groups, key=min)]
-
-
-def _are_neighbours(first: Finding, second: Finding) -> bool:
-    if (first.rule, first.level, first.place.path) != (second.rule, second.level, second.place.path):
-        return False
-    return first.place.scope == second.place.scope or second.place.line - first.place.end_line <= NEARBY_LINES
-
-
-def _rules_to_fold(blocks: list[Block], context: Context) -> list[str]:
+def _rules_to_fold(every_block: list[Block], context: Context) -> list[str]:
     if context.verbose or context.fails("note"):
         return []
-    notes = Counter(block[0].rule for block in blocks if block[0].level == "note")
-    return [rule for rule, number in notes.items() if number > MAX_NOTE_BLOCKS]
+    notes = Counter(group[0].rule for block in every_block for group in block if group[0].level == "note")
+    return [rule for rule, number in notes.items() if number > MAX_NOTE_GROUPS]
 
 
 def _title(finding: Finding) -> Line:
     return [(f"{finding.level} {finding.code}", LEVEL_STYLES[finding.level]), (f" {finding.rule}: ", "bold")]
-
-
-def _heading(block: Block) -> Line:
-    more = f" (and {len(block) - 1} more here)" if len(block) > 1 else ""
-    return [*_title(block[0]), (block[0].message, "bold"), (more, "")]
 
 
 def _folded(notes: list[Finding], context: Context) -> Line:
@@ -85,15 +59,28 @@ def _folded(notes: list[Finding], context: Context) -> Line:
     return [*_title(notes[0]), (text, ""), (" (see --verbose)", "dim")]
 
 
-def _body(block: Block, report: Report, context: Context) -> Iterator[Line]:
-    worst = block[0]
-    shown = block if context.verbose or len(block) <= MAX_FRAMES + 1 else block[:MAX_FRAMES]
-    source = report.lines(worst.place.path)
-    gutter = len(str(max(finding.place.end_line for finding in shown)))
+def _block(block: Block, report: Report, context: Context) -> Iterator[Line]:
+    findings = [finding for group in block for finding in group]
+    worst = findings[0]
+    yield [*_title(worst), (worst.message, "bold"), (f" ({len(findings)} places)" if findings[1:] else "", "")]
+    body: list[Line] = []
+    drawn: list[Finding] = []
+    for group in block:
+        shown = group if context.verbose or len(group) <= MAX_FRAMES + 1 else group[:MAX_FRAMES]
+        body += _places(shown, report, context)
+        if rest := group[len(shown) :]:
+            body.append([(f"and {len(rest)} more, at {_line_numbers(rest)}", "")])
+        drawn += shown
+    yield from ([INDENT, *line] for line in (*body, *_helps(drawn), *_fixes(findings)))
 
+
+def _places(group: Neighbours, report: Report, context: Context) -> Iterator[Line]:
+    worst = group[0]
+    source = report.lines(worst.place.path)
+    gutter = len(str(max(finding.place.end_line for finding in group)))
     # A chain is drawn under the findings that it leads to, so those that share one are drawn together.
-    sections: dict[tuple[object, ...], Block] = {}
-    for finding in sorted(shown, key=lambda finding: finding.place):
+    sections: dict[tuple[object, ...], list[Finding]] = {}
+    for finding in sorted(group, key=lambda finding: finding.place):
         sections.setdefault((*_chains(finding, context), finding.related), []).append(finding)
     for section in sections.values():
         first = section[0]
@@ -106,15 +93,28 @@ def _body(block: Block, report: Report, context: Context) -> Iterator[Line]:
             yield [(f"and {counted(len(first.routes) - MAX_VERBOSE_ROUTES, 'more route')}", "dim")]
         yield from _links("see ", first.related, context)
 
-    if rest := block[len(shown) :]:
-        numbers = sorted({finding.place.line for finding in rest})
-        yield [(f"and {len(rest)} more, at line{'s' * (len(numbers) > 1)} {', '.join(map(str, numbers))}", "")]
-    for advice in dict.fromkeys(finding.help for finding in shown if finding.help):
-        yield [("help: ", "bold green"), (advice, "")]
+
+def _helps(findings: list[Finding]) -> Iterator[Line]:
+    """Each piece of advice once, with the lines that it is for unless it is for all."""
+    by_help: dict[str, list[Finding]] = {}
+    for finding in sorted(findings, key=lambda finding: finding.place):
+        by_help.setdefault(finding.help, []).append(finding)
+    for advice, advised in by_help.items():
+        if advice:
+            label = "help: " if len(by_help) == 1 else f"help for {_line_numbers(advised)}: "
+            yield [(label, "bold green"), (advice, "")]
+
+
+def _fixes(findings: list[Finding]) -> Iterator[Line]:
     for kind, flags in FIX_FLAGS.items():
-        if fixable := sum(finding.fix == kind for finding in block):
-            share = "" if fixable == len(block) else f" ({fixable} of {len(block)})"
+        if fixable := sum(finding.fix == kind for finding in findings):
+            share = "" if fixable == len(findings) else f" ({fixable} of {len(findings)})"
             yield [("fix: ", "bold green"), (f"available with {flags}{share}", "")]
+
+
+def _line_numbers(findings: list[Finding]) -> str:
+    numbers = sorted({finding.place.line for finding in findings})
+    return f"line{'s' * (len(numbers) > 1)} {', '.join(map(str, numbers))}"
 
 
 def _chains(finding: Finding, context: Context) -> list[tuple[Link, ...]]:

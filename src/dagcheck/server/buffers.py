@@ -10,6 +10,7 @@ import warnings
 from functools import cached_property
 from pathlib import Path
 
+from dagcheck.analysis.workers import on_deep_stack
 from dagcheck.syntax.form import Problem
 from dagcheck.syntax.parse import parse
 
@@ -19,7 +20,8 @@ class Buffer:
 
     def __init__(self, uri: str, path: Path, text: str, version: int, last_good: bytes | None = None) -> None:
         self.uri, self.path, self.text, self.version = uri, path, text, version
-        self.problem = _problem(path.name, content := _as_saved(text))
+        content = _as_saved(text)
+        self.problem = on_deep_stack(lambda: _problem(path.name, content))
         # What the analysis is given. Until some version has parsed, the file on disk stands in.
         self.last_good = last_good if self.problem else content
 

@@ -58,7 +58,7 @@ class Diagnostics:
     def _diagnostic(self, finding: Finding, mark: Mark) -> types.Diagnostic:
         end = () if mark.place == finding.place else (Link(finding.place, finding.message),)
         return types.Diagnostic(
-            range=self._range(mark.place),
+            range=self._range(mark.place, is_mark=True),
             message=mark.message + (f"\nhelp: {finding.help}" if finding.help else ""),
             severity=SEVERITIES[finding.level],
             code=finding.code,
@@ -71,10 +71,11 @@ class Diagnostics:
         uri = self._buffers[path].uri if path in self._buffers else (self._context.project.root / path).as_uri()
         return types.DiagnosticRelatedInformation(types.Location(uri, self._range(link.place)), link.note)
 
-    def _range(self, place: Place) -> types.Range:
+    def _range(self, place: Place, is_mark: bool = False) -> types.Range:
         """The place's first line only: a mark under the whole of a long `DAG(...)` would bury all others."""
         buffer = self._buffers.get(place.path)
-        lines = buffer.lines if buffer else self._report.lines(place.path)
+        # A link into a broken buffer is a place in its last good text, which the report has.
+        lines = buffer.lines if buffer and (is_mark or not buffer.problem) else self._report.lines(place.path)
         text = lines[place.line - 1] if place.line <= len(lines) else ""
         end = place.end_column - 1 if place.end_line == place.line else len(text)
 
