@@ -162,7 +162,8 @@ def test_the_file_is_sorted_and_holds_no_source_text(tmp_path):
 def test_format_1_stays_readable_however_git_or_an_editor_saved_it(tmp_path):
     (tmp_path / "b").write_bytes(
         b'\xef\xbb\xbf{"dagcheck-baseline": 1}\r\n\r\n'
-        b'{"path": "a.py", "rule": "parse-time-variable", "subject": "get", "source": "b84ff451", "hint": "968b775e"}\r\n'
+        b'{"path": "a.py", "rule": "parse-time-variable", "subject": "get",'
+        b' "source": "b84ff451", "hint": "968b775e"}\r\n'
     )
     report, hidden = baseline.apply(report_on("y = get('a')\nx = get('a')"), tmp_path / "b")
     assert ([finding.place.line for finding in report.findings], hidden) == ([1], 1)

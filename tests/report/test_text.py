@@ -158,8 +158,11 @@ def test_plain_text_loads_no_rich():
 
 
 def test_statistics_rank_places_by_their_reach():
-    shared = variable(7, "dags/shared.py", "load", routes=(Route("dags/a.py"), Route("dags/b.py")), fix="safe")
-    assert render("statistics", report_of([NETWORK, variable(1), variable(9), shared])).split("\n")[:8] == [
+    routes = (Route("dags/a.py"), Route("dags/b.py"), Route("dags/no_dag.py"))
+    shared = variable(7, "dags/shared.py", "load", routes=routes, fix="safe")
+    report = report_of([NETWORK, variable(1), variable(9), shared])
+    dags = [report.dags[0]._replace(dag_file=f"dags/{name}.py") for name in ("a", "b", "sales")]
+    assert render("statistics", report._replace(dags=dags)).split("\n")[:8] == [
         "Findings  DAG files  Fixable  Level    Rule",
         "       1          1        0  error    DAG105 parse-time-network",
         "       3          3        1  warning  DAG102 parse-time-variable",

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import TextIO
 
 from dagcheck.findings import LEVELS, Finding, Level, Report
@@ -13,20 +13,28 @@ from dagcheck.report.wording import counted, summary
 
 MAX_PLACES = 15  # unless verbose
 
+Reach = Callable[[Sequence[Finding]], int]  # how many DAG files lead to any of these
+
 
 def write(report: Report, out: TextIO, context: Context) -> None:
-    lines = [*_by_rule(report.findings), [], *_by_place(report.findings, context), []] if report.findings else []
+    dag_files = frozenset(report.dag_files)
+
+    def reach(findings: Sequence[Finding]) -> int:
+        return len(dag_files.intersection(route.dag_file for finding in findings for route in finding.routes))
+
+    findings = report.findings
+    lines = [*_by_rule(findings, reach), [], *_by_place(findings, reach, context), []] if findings else []
     draw([*lines, [(summary(report, context), "bold")]], out)
 
 
-def _by_rule(findings: Sequence[Finding]) -> Iterator[Line]:
+def _by_rule(findings: Sequence[Finding], reach: Reach) -> Iterator[Line]:
     groups = defaultdict(list)
     for finding in findings:
         groups[finding.code].append(finding)
     rows = [
         [
             (f"{len(group):,}", ""),
-            (f"{_reach(group):,}", ""),
+            (f"{reach(group):,}", ""),
             (f"{sum(finding.fix is not None for finding in group):,}", ""),
             (_worst(group), LEVEL_STYLES[_worst(group)]),
             (f"{group[0].code} {group[0].rule}", ""),
@@ -36,19 +44,19 @@ def _by_rule(findings: Sequence[Finding]) -> Iterator[Line]:
     return _table(["Findings", "DAG files", "Fixable"], ["Level", "Rule"], rows)
 
 
-def _by_place(findings: Sequence[Finding], context: Context) -> Iterator[Line]:
+def _by_place(findings: Sequence[Finding], reach: Reach, context: Context) -> Iterator[Line]:
     """A place is a function, or a file's top level: what one would edit in one go."""
     groups = defaultdict(list)
     for finding in findings:
         groups[finding.place.path, finding.place.scope].append(finding)
-    ranked = sorted(groups.values(), key=lambda group: (-_reach(group), LEVELS.index(_worst(group)), -len(group)))
+    ranked = sorted(groups.values(), key=lambda group: (-reach(group), LEVELS.index(_worst(group)), -len(group)))
     shown = ranked if context.verbose else ranked[:MAX_PLACES]
     rows = []
     for group in shown:
         first = min(finding.place for finding in group)
         rows.append(
             [
-                (f"{_reach(group):,}", ""),
+                (f"{reach(group):,}", ""),
                 (f"{len(group):,}", ""),
                 (" ".join(sorted({finding.code for finding in group})), LEVEL_STYLES[_worst(group)]),
                 (context.line(first) + (f" in {first.scope}" if first.scope else ""), "cyan"),
@@ -57,10 +65,6 @@ def _by_place(findings: Sequence[Finding], context: Context) -> Iterator[Line]:
     yield from _table(["DAG files", "Findings"], ["Rules", "Place to edit"], rows)
     if len(ranked) > len(shown):
         yield [(f"and {counted(len(ranked) - len(shown), 'more place')} (see --verbose)", "dim")]
-
-
-def _reach(findings: Sequence[Finding]) -> int:
-    return len({route.dag_file for finding in findings for route in finding.routes})
 
 
 def _worst(findings: Sequence[Finding]) -> Level:
