@@ -1,0 +1,70 @@
+"""Checks each small project in `fixtures/<rule>/<case>/` against the findings that its own comments expect.
+
+A case's `case.toml` holds:
+
+- `airflow`: the version to check for;
+- `rules`: the rules that are judged, the folder's among them;
+- `about`: what the case shows;
+- `files`, optionally: path to text, for files that no other tool should try to parse.
+
+A line that must be reported ends in `# expect: rule, ...`. Any other finding of a judged rule fails the case.
+"""
+
+import re
+import sys
+from pathlib import Path
+
+import pytest
+
+from dagcheck.analysis import Analyser
+from dagcheck.project.load import load_project
+from dagcheck.rules import RULES
+
+if sys.version_info >= (3, 11):
+    import tomllib
+else:
+    import tomli as tomllib
+
+FIXTURES = Path(__file__).parent / "fixtures"
+CASES = sorted(path.parent.relative_to(FIXTURES).as_posix() for path in FIXTURES.glob("*/*/case.toml"))
+MARKER = re.compile(r" *# expect: ([a-z, -]+)$", re.MULTILINE)
+# A case that is about something else proves little if its code was not followed to the end.
+ALWAYS_JUDGED = ("unreadable-file", "incomplete-analysis")
+
+
+def read_case(name):
+    """A case's settings, and its files as {path: text}."""
+    folder = FIXTURES / name
+    paths = (path for path in folder.rglob("*") if path.is_file() and "__pycache__" not in path.parts)
+    files = {path.relative_to(folder).as_posix(): path.read_text(encoding="utf-8") for path in paths}
+    case = tomllib.loads(files.pop("case.toml"))
+    return case, files | case.get("files", {})
+
+
+def expected_findings(files):
+    return {
+        (path, text.count("\n", 0, marker.start()) + 1, rule)
+        for path, text in files.items()
+        for marker in MARKER.finditer(text)
+        for rule in marker[1].split(", ")
+    }
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_a_case_gives_exactly_its_expected_findings(name, write):
+    case, files = read_case(name)
+    assert name.partition("/")[0] in case["rules"]
+    root = write({path: MARKER.sub("", text).encode() for path, text in files.items()})
+    judged = [*case["rules"], *ALWAYS_JUDGED]
+    project = load_project(root, rules=RULES, airflow_version=case["airflow"], select=judged)
+
+    report = Analyser(project, use_cache=False).run()
+
+    assert report.parsed_files
+    assert {(found.place.path, found.place.line, found.rule) for found in report.findings} == expected_findings(files)
+
+
+@pytest.mark.parametrize("rule", RULES)
+def test_some_case_expects_each_rule(rule):
+    own_files = (read_case(name)[1] for name in CASES if name.startswith(f"{rule}/"))
+    assert any(expected == rule for files in own_files for _, _, expected in expected_findings(files))
