@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import json
+import opcode
 import re
 import sys
 from collections.abc import Iterator
@@ -34,7 +35,12 @@ class Placeholder(str):
         return self if sources.is_project(sys._getframe(1)) else super().__getitem__(key)
 
     def __iter__(self) -> Iterator[str]:
-        return iter([self]) if sources.is_project(sys._getframe(1)) else super().__iter__()
+        caller = sys._getframe(1)
+        if not sources.is_project(caller):
+            return super().__iter__()
+        # `name, schema = row` needs as many items as it has names.
+        operation, count = caller.f_code.co_code[caller.f_lasti : caller.f_lasti + 2]
+        return iter([self] * (count if operation == opcode.opmap["UNPACK_SEQUENCE"] else 1))
 
     def __call__(self, *args: object, **kwargs: object) -> Placeholder:
         return self

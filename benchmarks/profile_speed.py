@@ -1,0 +1,48 @@
+"""Time one pass of `dagcheck profile` over Airflow's own example DAGs, against `python FILE` for each of them.
+
+Usage: python benchmarks/profile_speed.py PYTHON_WITH_AIRFLOW [MORE PROFILE FLAGS]
+"""
+
+import json
+import os
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+FIND_AIRFLOW = "import importlib.util as u; print(u.find_spec('airflow').submodule_search_locations[0])"
+
+
+def main(python: str, *flags: str) -> None:
+    python = os.path.abspath(python)
+    examples = Path(subprocess.check_output([python, "-c", FIND_AIRFLOW], text=True).strip(), "example_dags")
+    with tempfile.TemporaryDirectory() as root:
+        shutil.copytree(examples, Path(root, "dags"), ignore=shutil.ignore_patterns("__pycache__"))
+        Path(root, "dagcheck.toml").touch()
+        environment = {**os.environ, "AIRFLOW_HOME": f"{root}/home"}
+
+        def timed(*command: str) -> tuple[float, bytes]:
+            start = time.perf_counter()
+            done = subprocess.run(command, cwd=root, env=environment, capture_output=True)
+            return time.perf_counter() - start, done.stdout
+
+        # The whole command from cold, its static analysis and Airflow's start included.
+        profile = [sys.executable, "-m", "dagcheck", "profile", "--python", python, "-n", "1", "--no-cache"]
+        passes = [timed(*profile, "--no-history", "--format", "json", *flags) for _ in range(3)]
+        result = json.loads(passes[0][1])
+        one_pass = statistics.median(seconds for seconds, _ in passes)
+        one_by_one = sum(timed(python, file["path"])[0] for file in result["files"])
+
+    dags = {dag for file in result["files"] for dag in file["dags"]}
+    print(f"Airflow {result['profile']['airflow']}: {len(result['files'])} files, {len(dags)} DAGs")
+    print(f"python FILE for each  {one_by_one:6.1f} s")
+    print(f"dagcheck profile      {one_pass:6.1f} s, {one_by_one / one_pass:.1f} times faster")
+
+
+if __name__ == "__main__":
+    if len(sys.argv) < 2:
+        sys.exit(__doc__)
+    main(*sys.argv[1:])
