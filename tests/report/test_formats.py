@@ -120,6 +120,11 @@ def test_gitlab_fingerprints_differ_and_survive_moved_lines():
     }
 
 
+def test_gitlab_names_the_chain():
+    [issue] = json.loads(render("gitlab", report_of([NETWORK])))
+    assert issue["description"].endswith("(via dags/sales.py:4, dags/common/settings.py:9)")
+
+
 def test_junit_fails_what_fails_the_run_and_names_every_case_apart():
     findings = [NETWORK, ODD, ODD, variable(5, level="note")]
     suites = ElementTree.fromstring(render("junit", report_of(findings)).encode())

@@ -93,6 +93,16 @@ async def test_a_broken_buffer_shows_its_error_and_changes_nothing_elsewhere(roo
         assert await editor.codes("dags/helper.py") == [("DAG109", 4)]
 
 
+@pytest.mark.parametrize("is_saved", [True, False])
+@asynchronous
+async def test_a_file_that_never_parsed_shows_its_error_once(root, is_saved):
+    if is_saved:
+        (root / "dags/new.py").write_text(SALES + "x = (")
+    async with editing(root) as editor:
+        editor.open("dags/new.py", SALES + "x = (")
+        assert await editor.codes("dags/new.py") == [("DAG901", 5)]
+
+
 @asynchronous
 async def test_a_file_that_is_not_saved_yet_is_checked_against_the_project(root):
     async with editing(root) as editor:

@@ -17,7 +17,7 @@ from typing import NamedTuple
 from zlib import crc32
 
 from dagcheck.errors import UsageError
-from dagcheck.findings import Finding, Place, Report, Route
+from dagcheck.findings import Finding, Link, Place, Report, Route
 
 DEFAULT_NAME = ".dagcheck-baseline.jsonl"
 FORMAT = 1
@@ -68,7 +68,8 @@ def apply(report: Report, path: Path) -> tuple[Report, int]:
     for finding in report.findings:
         if _site(finding) not in known:
             findings.append(finding)
-        elif routes := tuple(route for route in finding.routes if not known.issuperset(_calls(finding, route))):
+        elif new := {link for link, site in _call_sites(finding).items() if site not in known}:
+            routes = tuple(route for route in finding.routes if not new.isdisjoint(_calls(route)))
             findings.append(finding._replace(routes=routes))
     return report._replace(findings=findings), len(report.findings) - len(findings)
 
@@ -116,10 +117,14 @@ def _site(finding: Finding) -> Site:
     return Site(finding.rule, finding.place, finding.subject, is_told_by_source=is_costly_call)
 
 
-def _calls(finding: Finding, route: Route) -> Iterator[Site]:
+def _calls(route: Route) -> Iterator[Link]:
     """The route's calls since its last import."""
-    for link in takewhile(lambda link: not link.is_import, reversed(route.links)):
-        yield Site(finding.rule, link.place, call=link.note)
+    return takewhile(lambda link: not link.is_import, reversed(route.links))
+
+
+def _call_sites(finding: Finding) -> dict[Link, Site]:
+    links = {link for route in finding.routes for link in _calls(route)}
+    return {link: Site(finding.rule, link.place, call=link.note) for link in links}
 
 
 def _files(route: Route) -> list[str]:
@@ -127,12 +132,7 @@ def _files(route: Route) -> list[str]:
 
 
 def _sites(findings: Iterable[Finding]) -> set[Site]:
-    sites = set()
-    for finding in findings:
-        sites.add(_site(finding))
-        for route in finding.routes:
-            sites.update(_calls(finding, route))
-    return sites
+    return {site for finding in findings for site in (_site(finding), *_call_sites(finding).values())}
 
 
 def _known_sites(report: Report, entries: Iterable[Entry]) -> set[Site]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import sys
 from contextlib import redirect_stdout
 from importlib.util import find_spec
@@ -18,6 +19,7 @@ def main(argv: list[str]) -> int:
         raise UsageError("the language server needs the `server` extra; in the same environment, install 'pygls>=2'")
     from dagcheck.server.protocol import create_server
 
+    gc.set_threshold(100_000)  # at the default, walking the parsed project doubles the time of some checks
     replies = sys.stdout.buffer
     with redirect_stdout(sys.stderr):  # a stray line would corrupt the protocol
         create_server().start_io(sys.stdin.buffer, replies)

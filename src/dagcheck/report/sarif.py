@@ -30,7 +30,7 @@ def write(report: Report, out: TextIO, context: Context) -> None:
             for finding, fingerprint in zip(report.findings, fingerprints(report, context), strict=True)
         ],
     }
-    out.write(json.dumps({"$schema": SCHEMA, "version": "2.1.0", "runs": [run]}, indent=2) + "\n")
+    out.write(json.dumps({"$schema": SCHEMA, "version": "2.1.0", "runs": [run]}) + "\n")
 
 
 def _rule(name: str) -> dict[str, Any]:

@@ -22,8 +22,8 @@ class Buffer:
         self.uri, self.path, self.text, self.version = uri, path, text, version
         content = _as_saved(text)
         self.problem = on_deep_stack(lambda: _problem(path.name, content))
-        # What the analysis is given. Until some version has parsed, the file on disk stands in.
-        self.last_good = last_good if self.problem else content
+        # What the analysis is given. Until some version has parsed, the file on disk stands in, if there is one.
+        self.last_good = last_good if self.problem and (last_good is not None or path.exists()) else content
 
     def edited(self, text: str, version: int) -> Buffer:
         return Buffer(self.uri, self.path, text, version, self.last_good)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
+from functools import cache
 from typing import NamedTuple
 
 from lsprotocol import types
@@ -36,6 +37,7 @@ class Diagnostics:
         self._report = report
         self._buffers = buffers
         self._codec = codec
+        self._related = cache(self._locate)  # many chains share their first links
 
     def by_uri(self) -> dict[str, list[Shown]]:
         shown: dict[str, list[Shown]] = {buffer.uri: [] for buffer in self._buffers.values()}
@@ -66,7 +68,7 @@ class Diagnostics:
             related_information=[self._related(link) for link in (*mark.chain, *end, *finding.related)],
         )
 
-    def _related(self, link: Link) -> types.DiagnosticRelatedInformation:
+    def _locate(self, link: Link) -> types.DiagnosticRelatedInformation:
         path = link.place.path
         uri = self._buffers[path].uri if path in self._buffers else (self._context.project.root / path).as_uri()
         return types.DiagnosticRelatedInformation(types.Location(uri, self._range(link.place)), link.note)
@@ -80,6 +82,8 @@ class Diagnostics:
         end = place.end_column - 1 if place.end_line == place.line else len(text)
 
         def position(column: int) -> types.Position:
-            return types.Position(place.line - 1, self._codec.client_num_units(text[:column]))
+            before = text[:column]
+            units = len(before) if before.isascii() else self._codec.client_num_units(before)
+            return types.Position(place.line - 1, units)
 
         return types.Range(position(place.column - 1), position(end))

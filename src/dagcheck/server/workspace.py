@@ -33,7 +33,7 @@ class Workspace:
         return {root: {relative(root, path): by_path[path] for path in paths} for root, paths in groups.items()}
 
     def check(self, root: Path, buffers: Mapping[str, Buffer]) -> tuple[Project, Report]:
-        """The findings that the baseline leaves. A broken buffer has its syntax error, and no other."""
+        """The findings that the baseline leaves, with each broken buffer read as it last parsed."""
         if root not in self._projects:
             self._projects[root] = load_project(self.cwd, [buffer.path for buffer in buffers.values()], rules=RULES)
         contents = {path: buffer.last_good for path, buffer in buffers.items() if buffer.last_good is not None}
