@@ -78,6 +78,8 @@ class Report(NamedTuple):
     unresolved: Sequence[Link]  # imports of project code that could not be followed
     # A file's lines without their ends, credentials masked at equal length. Output takes source text only from here.
     lines: Callable[[str], Sequence[str]]
+    # The parsed files that read this module or data file, looked for it, or listed its folder.
+    readers: Callable[[str], set[str]] = lambda path: set()
 
     @property
     def dag_files(self) -> list[str]:

@@ -161,7 +161,7 @@ class Dag:
         self.edges: list[Edge] = []
         self.names: list[tuple[str, Site]] = []  # the ids of tasks and groups, in the order that they were taken
         self.own_parameters: set[str] = set()  # of the constructors of the project's operators in it
-        self.is_found: bool | None = None  # by Airflow; None if it went where we cannot follow
+        self.is_found: bool | None = False  # by Airflow; None if it went where we cannot follow
         self.loss: Loss | None = None  # why it is not
         self.is_complete = True  # no task or edge was made out of our sight
         self.is_subdag = False

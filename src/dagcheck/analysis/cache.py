@@ -13,7 +13,18 @@ from typing import Any
 import dagcheck
 
 FOLDER = ".dagcheck_cache"
-_PARTS = ("", "syntax", "evaluate", "evaluate/library", "knowledge", "knowledge/data", "rules", "analysis", "project")
+_PARTS = (
+    "",
+    "syntax",
+    "evaluate",
+    "evaluate/library",
+    "knowledge",
+    "knowledge/data",
+    "rules",
+    "analysis",
+    "project",
+    "fix",
+)
 
 
 @cache

@@ -38,12 +38,11 @@ class Checker:
     def check(self, files: Files, path: str) -> Result:
         world = self.world(files)
         model, questions = self.evaluate(world, path)
-        imports = [*model.imports(), *model.imports(in_tasks=True)]
         modules = sorted({path, *(link.path for link in model.imports() if link.path)})
-        comments = {module: world.form(module).suppressions for module in modules}
-        routers = [
-            Router(path, links, lambda module: world.form(module).suppressions) for links in (model.imports(), imports)
-        ]
+        later = [*model.imports(), *model.imports(in_tasks=True)] if model.imports(in_tasks=True) else []
+        reached = {*modules, *(link.path for link in later if link.path)}
+        comments = {module: found for module in sorted(reached) if (found := world.form(module).suppressions)}
+        routers = [Router(path, model.imports(), comments), Router(path, later, comments)]
         rules = [rule for rule in self._rules if model.is_parsed or rule.sees_skipped_files]
         claims = {rule.name: list(self._claims(rule, model, routers)) for rule in rules}
         secrets = (*model.facts("secret"), *model.facts("secret", in_tasks=True))
@@ -53,7 +52,7 @@ class Checker:
             {name: found for name, found in claims.items() if found},
             tuple(_found_dags(model)) if model.is_parsed else (),
             tuple(modules),
-            tuple(tuple(comment) for found in comments.values() for comment in found),
+            tuple(tuple(comment) for module in modules for comment in comments.get(module, ())),
             tuple((link.site.span, f"imports {link.name}") for link in model.imports() if link.path is None),
             tuple(sorted({fact.detail for fact in secrets})),
         )

@@ -43,7 +43,24 @@ def merge(project: Project, files: Files, folders: Sequence[Mapping[str, Result]
         frozenset(module for result in parsed.values() for module in result.modules),
         [link((*step, True)) for step in sorted({step for result in parsed.values() for step in result.unresolved})],
         _masked_lines(files, {secret for result in results.values() for secret in result.secrets}),
+        _readers(parsed),
     )
+
+
+def _readers(results: Mapping[str, Result]) -> Callable[[str], set[str]]:
+    @cache
+    def by_question() -> dict[str, set[str]]:
+        askers: dict[str, set[str]] = {}
+        for path, result in results.items():
+            for question in result.questions:
+                askers.setdefault(question, set()).add(path)
+        return askers
+
+    def readers(path: str) -> set[str]:
+        questions = f"data:{path}", f"kind:{path}", f"names:{path.rpartition('/')[0]}"
+        return set[str]().union(*(by_question().get(question, ()) for question in questions))
+
+    return readers
 
 
 def _standing(rule: Rule, results: Mapping[str, Result]) -> Iterable[Claim]:
@@ -81,17 +98,18 @@ def _unused_suppressions(results: Iterable[Result], claims: Mapping[Rule, list[C
 def _by_place(rule: Rule, claims: Iterable[Claim]) -> Iterable[list[Claim]]:
     """`connect().cursor().execute()` is one place, as is a call that several files word differently."""
     places: dict[object, list[Claim]] = {}
+    is_apart = rule.name in ("heavy-import", "unused-suppression")  # one statement may name several
     for claim in claims:
-        if claim.routes:
-            is_apart = rule.name in ("heavy-import", "unused-suppression")  # one statement may name several
-            places.setdefault((claim.span[:3], claim.subject if is_apart else None), []).append(claim)
-    return places.values()
+        places.setdefault((claim.span[:3], claim.subject if is_apart else None), []).append(claim)
+    return [same for same in places.values() if any(claim.routes for claim in same)]
 
 
 def _finding(
     rule: Rule, project: Project, claims: list[Claim], dag_files: set[str], link: Callable[[Any], Link]
 ) -> Finding:
-    best = min(claims, key=lambda claim: (-claim.rank, claim.span, claim.message, claim.help, claim.related))
+    best = min(
+        claims, key=lambda claim: (not claim.routes, -claim.rank, claim.span, claim.message, claim.help, claim.related)
+    )
     paths = {(claim.dag_file, path) for claim in claims for path in claim.routes}
     # A helper that Airflow also parses has the shortest route to its own lines, but a DAG file's says more.
     ordered = sorted(paths, key=lambda route: (route[0] not in dag_files, len(route[1]), route))
@@ -99,7 +117,7 @@ def _finding(
     message = best.message + (_reach({route.dag_file for route in routes}, dag_files) if rule.is_cost else "")
     related = tuple(map(link, best.related))
     level = project.settings.levels[rule.name]
-    words, evidence = (message, best.help), frozenset(claim.data for claim in claims)
+    words, evidence = (message, best.help), frozenset(None if claim.silenced_by else claim.data for claim in claims)
     return Finding(
         rule.code, rule.name, level, *words, Place(*best.span), routes, related, best.subject, None, evidence
     )

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from dagcheck.model import Import, Site, Span, Trail
 from dagcheck.rules import Rule
@@ -10,13 +10,13 @@ from dagcheck.syntax.form import Suppression
 
 Step = tuple[Span, str, bool]  # the fields of a Link
 Path = tuple[Step, ...]
-Hop = tuple[str, Path]  # the module at its other end, and the calls and the import that make it
+Hop = tuple[int, Path, str]  # its length, the calls and the import that make it, and the module at its other end
 
 
 class Router:
-    def __init__(self, start: str, imports: Iterable[Import], comments: Callable[[str], Sequence[Suppression]]) -> None:
+    def __init__(self, start: str, imports: Iterable[Import], comments: Mapping[str, Sequence[Suppression]]) -> None:
         self._start = start
-        self._comments = comments
+        self._comments = comments  # only of the files that have any
         self._onward: dict[str, list[Hop]] = {}
         self._back: dict[str, list[Hop]] = {}
         self._found: dict[tuple[str, str], tuple[list[Path], set[tuple[Span, str]]]] = {}
@@ -24,8 +24,10 @@ class Router:
             module, calls = _unwind(link.site.trail)
             if link.path and link.path != module:
                 steps = (*calls, (link.site.span, f"imports {link.name}", True))
-                self._onward.setdefault(module, []).append((link.path, steps))
-                self._back.setdefault(link.path, []).append((module, steps))
+                self._onward.setdefault(module, []).append((len(steps), steps, link.path))
+                self._back.setdefault(link.path, []).append((len(steps), steps, module))
+        for hops in (*self._onward.values(), *self._back.values()):
+            hops.sort()
 
     def routes(self, site: Site, rule: Rule) -> tuple[tuple[Path, ...], tuple[tuple[Span, str], ...]]:
         """The routes that are left, and the comments that silenced others."""
@@ -53,8 +55,8 @@ class Router:
         found: dict[str, Path] = {start: ()}
         pending = [start]
         for module in pending:
-            for other, steps in sorted(hops.get(module, ()), key=lambda hop: (len(hop[1]), hop[1], hop[0])):
-                if silencers := self._silencers(steps, rule):
+            for _, steps, other in hops.get(module, ()):
+                if self._comments and (silencers := self._silencers(steps, rule)):
                     used.update(silencers)
                 elif other not in found:
                     found[other] = found[module] + steps if is_forward else steps + found[module]
@@ -65,7 +67,7 @@ class Router:
         return [
             (comment.span, rule.name)
             for span, _, _ in steps
-            for comment in self._comments(span[0])
+            for comment in self._comments.get(span[0], ())
             if comment.first_line <= span[1] <= comment.last_line and rule.is_among(comment.rules)
         ]
 

@@ -5,19 +5,16 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from posixpath import basename, dirname, join
+from posixpath import basename, dirname
 
 from dagcheck.analysis import Analyser, baseline
 from dagcheck.findings import Report
 from dagcheck.project.folders import TEST_FOLDERS, import_roots
 from dagcheck.project.ignore import IGNORE_FILE
 from dagcheck.project.paths import is_within
-from dagcheck.project.root import AIRFLOW_HOME_FOLDERS
 from dagcheck.project.safe_mode import builds_dag, read_if_possible
 from dagcheck.project.settings_file import find_settings_file
 from dagcheck.project.types import DagFolder, Project
-
-DATA_SUFFIXES = (".yaml", ".yml", ".json", ".toml")
 
 
 class Scope:
@@ -28,6 +25,7 @@ class Scope:
     ) -> None:
         self.project = project
         self._buffers = buffers
+        self._readers = report.readers
         self._is_change = is_change
         self._has_dag_file = bool(report.parsed_files)
         self._read = {*report.parsed_files, *report.read_files, *(finding.place.path for finding in report.findings)}
@@ -70,9 +68,8 @@ class Scope:
             return dirname(name) if folder else None
         if name in self._read:
             return name if name.endswith(".py") else ""
-        if name.endswith(DATA_SUFFIXES) and (folder or self._is_beside_dags(name)):
-            # No route passes through a data file, so any DAG file may be built from it.
-            return "" if self._has_dag_file else None
+        if not name.endswith(".py") and self._readers(name):
+            return name
         if name.endswith(".zip") and self._covers(name):
             return name
         if name in self._buffers or os.path.lexists(self.project.root / name):
@@ -86,10 +83,6 @@ class Scope:
         return basename(name) in ("airflow.cfg", baseline.DEFAULT_NAME) or (
             name.endswith(".toml") and root / name == find_settings_file(root)
         )
-
-    def _is_beside_dags(self, name: str) -> bool:
-        homes = {dirname(folder.path) for folder in self.project.folders}
-        return any(is_within(name, join(home, part)) for home in homes for part in AIRFLOW_HOME_FOLDERS)
 
     def _is_stray_dag(self, name: str) -> bool:
         is_test = not TEST_FOLDERS.isdisjoint(name.split("/")) or basename(name).startswith(("test_", "conftest"))

@@ -113,14 +113,11 @@ def find_attribute(m: Machine, owner: Value, name: str, span: Span) -> Value:
 
 def _outside_attribute(m: Machine, owner: Outside, name: str, span: Span) -> Value:
     origin = f"{owner.origin}.{name}"
-    if origin in m.host.constants:
-        return m.host.constants[origin]
     if owner.marks and owner.marks[0].kind == "import":
         m.note_use(owner.marks, "code", name)
     if len(origin) > MAX_ORIGIN:
         return Unknown(owner.marks)
-    attribute = Outside(origin, owner.marks)
-    return m.host.read(m, attribute, span) if "(" in origin else attribute
+    return m.host.read(m, Outside(origin, owner.marks), span)
 
 
 def _builtin_attribute(m: Machine, owner: Value, name: str) -> Value:

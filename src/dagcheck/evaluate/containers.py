@@ -47,17 +47,30 @@ def is_exact(value: Value) -> bool:
     """Whether Python's own `==` on our value gives the true answer."""
     kind = type(value)
     if kind is tuple:
-        return all(map(is_exact, value))
+        parts = _flattened(value)
+        return parts is not None and all(type(part) is tuple or is_exact(part) for part in parts)
     if kind is Instance:
         return value.cls.members is not None
     return kind in CONSTANT_TYPES or kind in (Class, Function, Module) or isinstance(value, Foreign)
 
 
+def _flattened(value: tuple[Value, ...]) -> list[Value] | None:
+    """A tuple's items at every depth. None if there are too many to hash, as when it was doubled again and again."""
+    parts = list(value)
+    for part in parts:
+        if type(part) is tuple:
+            parts += part
+            if len(parts) > MAX_ITEMS:
+                return None
+    return parts
+
+
 def as_key(value: Value) -> Value:
     """A member of a string enum is the same key as its string."""
-    if type(value) is slice:
+    value = core(value) if type(value) is Instance and type(value.core) in (str, int, tuple) else value
+    if type(value) is slice or (type(value) is tuple and slice in map(type, _flattened(value) or [slice(0)])):
         return UNKNOWN
-    return value.core if type(value) is Instance and value.core is not None else value
+    return value
 
 
 def iterate(m: Machine, value: Value, span: Span) -> Items:
@@ -95,7 +108,7 @@ def _items(m: Machine, value: Value, span: Span) -> Items:
     if isinstance(value, Foreign):
         return value.items(m)
     if isinstance(value, Unknown):
-        m.note_use(value.marks, "structure", "")
+        m.note_use(value.marks, "structure", "a loop")
     return loose(element_of(m, value, span))
 
 

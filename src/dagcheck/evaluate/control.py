@@ -253,8 +253,13 @@ def protect(m: Machine, scope: Scope, body: Callable[[], int], catches: Sequence
         return _handle(m, matching[0], error) if matching else ending
     changes = m.heap.undo()
     outcomes = [] if error else [(ending, changes)]
+
+    def interrupted(handler: Callable[[], int]) -> int:
+        m.heap.merge([{}, changes], widen=True)  # the body may have got anywhere
+        return _handle(m, handler, None)
+
     try:
-        outcomes += m.attempt(partial(_handle, m, run, None) for _, run in catches)
+        outcomes += m.attempt(partial(interrupted, run) for _, run in catches)
     except Raised:
         if error:
             raise error from None

@@ -71,7 +71,7 @@ def outer_name(m: Machine, node: Node, scope: Scope) -> Value:
 
 def somewhere(m: Machine) -> Span:
     """A span for an operation that has none of its own."""
-    return m.trail[1] or (m.trail[2], *_NO_SPAN[1:])  # type: ignore[no-any-return]
+    return m.trail[1] or (m.trail[2], *_NO_SPAN[1:])
 
 
 @handles(form.ATTRIBUTE)
@@ -132,7 +132,7 @@ def _watched(
         return value, spans
     span = Produced(spans[key])
     span.callee = m.last_callee
-    return value, {**spans, key: span}  # type: ignore[dict-item]
+    return value, {**spans, key: span}
 
 
 def evaluate_items(m: Machine, nodes: Block, scope: Scope, span: Span | None = None) -> Items:

@@ -23,6 +23,10 @@ class Epoch:
         self.serial = next(_serials)
         self.journal: Changes = {}  # each changed object's earlier data
 
+    def is_later_than(self, born: Epoch) -> bool:
+        """Whether objects born then would outlive an undo. Another module's always do, as it may be shared."""
+        return born.owner is not self.owner or born.serial < self.serial
+
 
 class Heap:
     def __init__(self) -> None:
@@ -33,7 +37,7 @@ class Heap:
     def own(self, target: Mutable) -> Any:
         """The target's data, ready to be changed."""
         now, born = self.now, target.born
-        if born is not now and target not in now.journal and (born.owner is not now.owner or born.serial < now.serial):
+        if born is not now and target not in now.journal and now.is_later_than(born):
             now.journal[target] = target.data
             target.data = target.data.copy()
             self.copied += len(target.data)
@@ -51,7 +55,8 @@ class Heap:
     def commit(self) -> None:
         ended, self.now = self.now, self.now.parent or self.now
         for target, data in ended.journal.items():
-            self.now.journal.setdefault(target, data)
+            if self.now.is_later_than(target.born):
+                self.now.journal.setdefault(target, data)
 
     def undo(self) -> Changes:
         """End the epoch, and return the data that it had given to older objects."""

@@ -41,8 +41,7 @@ def import_from(m: Machine, node: Node, scope: Scope) -> None:
         elif level:
             value = UNKNOWN
         else:
-            origin, marks = f"{name}.{member}", m.host.imported(m, name, member, span)
-            value = m.host.constants[origin] if origin in m.host.constants else Outside(origin, marks)
+            value = m.host.read(m, Outside(f"{name}.{member}", m.host.imported(m, name, member, span)), span)
         m.heap.own(scope)[alias or member] = value
 
 

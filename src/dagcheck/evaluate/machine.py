@@ -67,7 +67,6 @@ class Host(Protocol):
     """What the layer above knows about libraries."""
 
     functions: Mapping[str, Modelled]  # by origin
-    constants: Mapping[str, Value]
     watched_keywords: frozenset[str]  # for these, the span of a value that a call produced says so
 
     def is_idle(self) -> bool:
@@ -129,6 +128,7 @@ class Machine:
         self.handling: Raised | None = None
         self.running: dict[Function, Guard] = {}  # with the guard under which each was first entered
         self.shuffles: tuple[tuple[Mark, int], ...] = ()  # the rounds of the enclosing loops over sets
+        self.open_loops = 0  # enclosing loops whose one round stands for any number
         self.last_callee: Value = None
         self.caller: Scope  # of the call being made, for `globals()` and `super()`
         self.enters_once = False  # a quick look at what code may do, for which no value is needed
@@ -174,7 +174,11 @@ class Machine:
 
     def branch(self, scope: Scope, *arms: Callable[[], int], widen: bool = False) -> int:
         """Run blocks of which only one really runs, and say how they may end."""
-        return self.settle(scope, self.attempt(arms), widen)
+        self.open_loops += widen
+        try:
+            return self.settle(scope, self.attempt(arms), widen)
+        finally:
+            self.open_loops -= widen
 
     def settle(self, scope: Scope, outcomes: Sequence[tuple[int, Changes]], widen: bool = False) -> int:
         staying = [changes for ending, changes in outcomes if ending != RETURNS]
@@ -197,7 +201,7 @@ class Machine:
         usable = [option for option in options(value) if option is not None] or [None]
         if len(usable) == 1:
             return action(usable[0])
-        return self.either(*(lambda option=option: action(option) for option in usable))  # type: ignore[misc]
+        return self.either(*(lambda option=option: action(option) for option in usable))
 
     def fresh_guard(self, sign: int = 1) -> Guard:
         return self.guard | {sign * next(_arm_numbers)}

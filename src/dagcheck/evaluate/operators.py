@@ -102,6 +102,7 @@ def compare(m: Machine, name: str, left: Value, right: Value, span: Span) -> boo
             if isinstance(side, Unknown) and side.marks:
                 m.note_use(side.marks, "structure", "")
         if name in _ORDERINGS:
+            left, right = core(left), core(right)
             try:
                 return bool(_ORDERINGS[name](left, right)) if is_exact(left) and is_exact(right) else None
             except TypeError:

@@ -449,7 +449,7 @@ def name_of(function: Value) -> Value:
         return name_of(function.function)
     if type(function) is Native:
         return name_of(function.wrapped)
-    return function.name if type(function) in (Class, Outside) else TEXT
+    return function.name if type(function) in (Class, Outside) and function.name.isidentifier() else TEXT
 
 
 _HOLDERS = frozenset((List, Iterator, Dict, Set, Either, tuple))

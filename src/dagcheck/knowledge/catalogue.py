@@ -21,7 +21,7 @@ class _Fact(NamedTuple):
     """What one pattern says about the origins that it matches."""
 
     rank: int  # the lowest wins
-    topic: str  # "call", "attribute", "alias", "unstable" or "transparent"
+    topic: str  # "call", "attribute", "alias", "needs", "unstable" or "transparent"
     value: str = ""  # a kind of cost, "free", or what an alias stands for
 
 
@@ -42,6 +42,10 @@ class Catalogue:
     def cost_of_attribute(self, origin: str) -> str | None:
         """The kind of cost of reading this property or, if the origin ends in `[]`, of indexing or iterating."""
         return self._cost(origin, "attribute")
+
+    def needed_argument(self, origin: str) -> str | None:
+        """The first parameter, if the call costs nothing unless that is given."""
+        return next((fact.value for fact in self._facts(origin, "needs")), None)
 
     def is_unstable(self, origin: str) -> bool:
         """Whether calling this reads the clock or randomness."""
@@ -124,7 +128,7 @@ class Catalogue:
             if self._airflow.oldest[0] > section.get("last-major", self._airflow.oldest[0]):
                 continue
             for key, entry in section.items():
-                if key in ("alias", "attribute"):
+                if key in ("alias", "attribute", "needs"):
                     yield from ((patterns, key, value) for value, patterns in entry.items())
                 elif key in ("unstable", "transparent"):
                     yield entry, key, ""

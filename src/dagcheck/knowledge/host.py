@@ -9,6 +9,7 @@ from dagcheck.evaluate.calls import call_value, opaque_result
 from dagcheck.evaluate.library import CONSTANTS, FUNCTIONS
 from dagcheck.evaluate.machine import Machine, Modelled
 from dagcheck.evaluate.values import (
+    TEXT,
     UNKNOWN,
     Bound,
     Call,
@@ -27,7 +28,7 @@ from dagcheck.evaluate.values import (
     core,
     options,
 )
-from dagcheck.knowledge import arguments, edges, releases
+from dagcheck.knowledge import arguments, edges, releases, versions
 from dagcheck.knowledge.dags import DagFunction, make_dag, make_group
 from dagcheck.knowledge.library import Library, subject_of
 from dagcheck.knowledge.objects import DagValue, GroupValue, known_text
@@ -124,9 +125,12 @@ class AirflowHost:
         return (Mark("cost", subject, m.moment(span)),)
 
     def read(self, m: Machine, attribute: Outside, span: Span) -> Value:
-        if kind := self.library.catalogue.cost_of_attribute(attribute.origin):
+        if attribute.origin in self.constants:
+            return self.constants[attribute.origin]
+        kind, value = self.library.attribute(attribute.origin)
+        if kind:
             return Outside(attribute.origin, self.cost(m, kind, subject_of(attribute.origin), span))
-        return attribute
+        return attribute if value is None else value
 
     def inherited(self, m: Machine, cls: Class, attribute: Value) -> Value:
         if type(attribute) is Outside and type(base := cls.base) is Outside and attribute.name == "partial":
@@ -142,6 +146,8 @@ class AirflowHost:
             return UNKNOWN if self.is_task_time else meaning.modelled(m, call)
         if meaning.takes_credentials:
             self._inspect_credentials(m, call)
+        if meaning.needs and call.get(0, meaning.needs) is None:
+            return opaque_result(m, callee, call)
         if meaning.may_be_task and _names_a_task(origin, call):
             if meaning.cost:
                 self.cost(m, meaning.cost, meaning.subject, call.span)
@@ -165,9 +171,12 @@ class AirflowHost:
         if name == "partial" and self.library.meaning(owner).may_be_task and _names_a_task(owner, call):
             return PartialOperator(m, library_operator(owner), owner, call)
         if name == "__init__" and type(instance := call.get(0)) is Instance:
-            return self.init_base(m, instance, Outside(owner), call.with_args(call.args[1:]))  # type: ignore[func-returns-value]
+            self.init_base(m, instance, Outside(owner), call.with_args(call.args[1:]))
+            return None
         if origin in _DAG_FOLDER_NAMES and [str(arg).lower() for arg in call.args] == ["core", "dags_folder"]:
             return self.dag_folder
+        if origin == "importlib.metadata.version" and call.get(0) == "apache-airflow":
+            return versions.version_text(self.library.airflow) or TEXT
         if origin == "random.seed" and call.args:
             self.is_seeded, m.record.is_shareable = True, False
         package = origin.partition(".")[0]
@@ -224,15 +233,15 @@ class AirflowHost:
 
     def init_base(self, m: Machine, instance: Instance, base: Outside, call: Call) -> None:
         meaning, site = self.library.meaning(base.origin), instance.site
-        if meaning.cost:
+        if meaning.cost and not (meaning.needs and call.get(0, meaning.needs) is None):
             self.cost(m, meaning.cost, meaning.subject, call.span)
         if meaning.takes_credentials:
             self._inspect_credentials(m, call)
         if self.is_task_time:
             return
-        if meaning.modelled is make_dag:
+        if meaning.modelled and base.name == "DAG":
             instance.core = make_dag(m, call, site)
-        elif meaning.modelled is make_group:
+        elif meaning.modelled and base.name == "TaskGroup":
             instance.core = make_group(m, call, site)
         elif meaning.may_be_dag and "dag_id" in call.kwargs:
             instance.core = self._foreign_dag(m, call, instance)

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import re
 import sys
+from functools import cache
 from typing import NamedTuple
 
 from dagcheck.evaluate.machine import Modelled
-from dagcheck.knowledge import dags, edges, providers, releases, tasks
+from dagcheck.knowledge import dags, edges, providers, releases, tasks, versions
 from dagcheck.knowledge.catalogue import Catalogue
 from dagcheck.project.types import Airflow, Settings
 
@@ -35,6 +36,7 @@ class Meaning(NamedTuple):
 
     modelled: Modelled | None
     cost: str | None
+    needs: str | None  # the argument without which there is no cost
     subject: str  # how a message names it
     is_unstable: bool
     is_transparent: bool
@@ -48,14 +50,17 @@ class Library:
         self.airflow = airflow
         self.catalogue = Catalogue(settings, airflow)
         self.task_parameters = releases.task_parameters(airflow.oldest) | releases.task_parameters(airflow.newest)
-        self._meanings: dict[str, Meaning] = {}
+        self.meaning = cache(self._meaning)
+        self.attribute = cache(self._attribute)
 
-    def meaning(self, origin: str) -> Meaning:
-        if origin not in self._meanings:
-            self._meanings[origin] = self._work_out(origin)
-        return self._meanings[origin]
+    def _attribute(self, origin: str) -> tuple[str | None, object]:
+        """The kind of cost that reading it has, and its value if that is known."""
+        owner, _, name = origin.rpartition(".")
+        if name in ("template_fields", "template_ext") and (info := providers.class_info(owner.removesuffix("()"))):
+            return None, getattr(info, name)
+        return self.catalogue.cost_of_attribute(origin), versions.version_constant(origin, self.airflow)
 
-    def _work_out(self, origin: str) -> Meaning:
+    def _meaning(self, origin: str) -> Meaning:
         package, name = origin.partition(".")[0], origin.rpartition(".")[2]
         is_name = "(" not in origin and "[" not in origin
         is_airflow = package == "airflow" and is_name
@@ -72,6 +77,7 @@ class Library:
         return Meaning(
             modelled,
             cost,
+            needs=self.catalogue.needed_argument(origin) if cost else None,
             subject=subject_of(origin),
             is_unstable=self.catalogue.is_unstable(origin),
             is_transparent=self.catalogue.is_transparent_decorator(origin),
@@ -84,4 +90,5 @@ class Library:
 def subject_of(origin: str) -> str:
     """`Variable.get` for `airflow.models.Variable.get`."""
     short = _CLASS_IN_ORIGIN.sub("", origin) if origin.startswith(("airflow.", "google.", "azure.")) else origin
+    short = re.sub(r"^airflow\.(utils|sdk)\.([a-z_]+\.)*(?=\w+$)", "", short)
     return re.sub(r"([A-Z]\w*)\(\)", r"\1", short.removeprefix("builtins.").removeprefix("airflow."))

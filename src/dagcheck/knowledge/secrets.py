@@ -9,6 +9,7 @@ from functools import cache
 _WORDS = (
     "password|passwd|pwd|passphrase|token|(?:client|api|app|consumer)_?secret|(?:api|secret|secret_access|private)_?key"
 )
+_ENDINGS = ("word", "wd", "phrase", "token", "secret", "key")
 _NOT_SECRET = r"page|next|request|idempotency|continuation|pagination|client_token|task_token|use_|_?(?:eos|bos|pad)_"
 # A template, a reference to somewhere else, a placeholder or a switch.
 _NOT_LITERAL = r"(?i).*\{[{%].*|[$/<%].*|projects/.*|arn:.*|[x*.]+|true|false|none|null|\s*"
@@ -32,10 +33,11 @@ def literal_secret(name: str, value: str) -> str | None:
 
 
 def may_hold_secret(source: bytes) -> bool:
+    """Whether a literal is given a secret's name anywhere in a module, or a URL holds a password."""
     text = source.decode("latin-1").lower()
-    return any(
-        re.match(r"""['"]?\s*[=:]\s*['"]""", text[hit.end() : hit.end() + 20]) for hit in re.finditer(_WORDS, text)
-    )
+    ends = (hit.start() for hit in re.finditer(r"""[=:]\s*['"][^'"\n]""", text))
+    names = (text[max(end - 20, 0) : end].rstrip("'\" ") for end in ends)
+    return any(name.endswith(_ENDINGS) and _names_a_secret(name) for name in names) or bool(re.search(_IN_URL, text))
 
 
 def masked(line: str, found: Iterable[str]) -> str:

@@ -7,7 +7,10 @@ import stat
 from collections.abc import Mapping
 from hashlib import blake2b
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
+
+if TYPE_CHECKING:
+    import zipfile
 
 MAX_FILE_SIZE = 4 * 1024 * 1024
 Kind = Literal["file", "folder"] | None
@@ -42,7 +45,7 @@ class Files:
         with open(full, "rb", buffering=0) as file:
             return file.read(min(status.st_size, MAX_FILE_SIZE) + 1)
 
-    def _member(self, path: str):  # type: ignore[no-untyped-def]
+    def _member(self, path: str) -> zipfile.Path | None:
         """A path that leads into a zip archive."""
         archive, is_zipped, inside = path.partition(".zip/")
         if not (is_zipped and os.path.isfile(f"{self.root}/{archive}.zip")):
@@ -66,7 +69,7 @@ class Files:
         return self.answer(f"names:{path}")  # type: ignore[return-value]
 
     def answer(self, question: str) -> object:
-        """What the files say to `kind:PATH`, `names:PATH` or `data:PATH`. A cached result holds while its answers do."""
+        """To `kind:PATH`, `names:PATH` or `data:PATH`. A cached result holds while its answers do."""
         if question not in self._answers:
             topic, _, path = question.partition(":")
             self._answers[question] = getattr(self, f"_{topic}")(path)

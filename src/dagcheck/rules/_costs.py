@@ -10,7 +10,7 @@ from dagcheck.project.types import Project
 from dagcheck.rules._base import Draft, Rule
 
 if TYPE_CHECKING:
-    from dagcheck.model import Model
+    from dagcheck.model import Model, Use
 
 _BY_SUBJECT = {"SubDagOperator": "its constructor queries the pool table; use a `TaskGroup` in place of the SubDAG"}
 
@@ -20,12 +20,16 @@ def cost_rule(code: str, kind: str, level: Level, summary: str, advice: str, if_
 
     def check(model: Model, project: Project) -> Iterator[Draft]:
         for cost in model.costs(kind):
-            shapes = bool(if_it_shapes_the_dag) and any(use.how in ("structure", "dag") for use in model.uses(cost))
+            shapes = bool(if_it_shapes_the_dag) and any(map(_shapes_the_dag, model.uses(cost)))
             message = f"`{cost.subject}` runs on every parse"
             help = _BY_SUBJECT.get(cost.subject) or (if_it_shapes_the_dag if shapes else advice)
             yield Draft(cost.site, message, help, cost.subject, rank=int(shapes))
 
     return Rule(code, f"parse-time-{kind}", level, summary, check, is_cost=True)
+
+
+def _shapes_the_dag(use: Use) -> bool:
+    return use.how == "dag" or (use.how, use.name) == ("structure", "a loop")
 
 
 FROM_A_FILE = (

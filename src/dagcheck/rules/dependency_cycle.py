@@ -27,7 +27,7 @@ def check(model: Model, project: Project) -> Iterator[Draft]:
 def _tangled(edges: list[Edge]) -> list[Edge]:
     """The edges left when tasks with nothing before them, then with nothing after them, are peeled away."""
     for tail, head in ((0, 1), (1, 0)):
-        waiting = Counter(edge[head] for edge in edges)
+        waiting: Counter[object] = Counter(edge[head] for edge in edges)
         following: dict[object, list[object]] = {}
         for edge in edges:
             following.setdefault(edge[tail], []).append(edge[head])

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import re
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -14,8 +15,13 @@ from dagcheck.syntax.cursor import Cursor
 from dagcheck.syntax.form import CONST, NONE, Block, Node
 
 _SINGLETONS = {"None": NONE, "True": (CONST, True), "False": (CONST, False)}
-_DISPLAYS = {cst.Tuple: "tuple", cst.List: "list", cst.Set: "set"}
-_COMPREHENSIONS = {cst.ListComp: "list", cst.SetComp: "set", cst.DictComp: "dict", cst.GeneratorExp: "generator"}
+_DISPLAYS: dict[type, str] = {cst.Tuple: "tuple", cst.List: "list", cst.Set: "set"}
+_COMPREHENSIONS: dict[type, str] = {
+    cst.ListComp: "list",
+    cst.SetComp: "set",
+    cst.DictComp: "dict",
+    cst.GeneratorExp: "generator",
+}
 
 
 class Enclosing:
@@ -31,6 +37,11 @@ class ExpressionLowering(Cursor):
     def __init__(self, path: str, source: str) -> None:
         super().__init__(path, source)
         self.enclosing = Enclosing()
+        self.left_out: set[str] = set()
+
+    def leave_out(self, start: int) -> None:
+        """The code from `start` to the cursor has no place in the form."""
+        self.left_out.update(re.findall(r"\w+", self.source[start : self.at]))
 
     def expression(self, node: Any) -> Node:
         lower = _LOWER.get(type(node))
@@ -60,7 +71,9 @@ class ExpressionLowering(Cursor):
         return target
 
     def opaque(self, node: cst.CSTNode) -> Node:
+        start = self.peek()
         self.step_past(cst.Module(()).code_for_node(node).strip())
+        self.leave_out(start)
         return (form.OPAQUE,)
 
     def word(self, node: cst.Name) -> str:

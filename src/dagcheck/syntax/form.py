@@ -99,11 +99,12 @@ class Form(NamedTuple):
     body: Block = ()
     suppressions: tuple[Suppression, ...] = ()
     problem: Problem | None = None
+    left_out: tuple[str, ...] = ()  # the words of the code that the form drops, which a fix must still respect
 
     def plain(self) -> tuple[Any, ...]:
-        return self.body, tuple(map(tuple, self.suppressions)), self.problem and tuple(self.problem)
+        return self.body, tuple(map(tuple, self.suppressions)), self.problem and tuple(self.problem), self.left_out
 
     @staticmethod
     def from_plain(plain: tuple[Any, ...]) -> Form:
-        body, suppressions, problem = plain
-        return Form(body, tuple(map(Suppression._make, suppressions)), problem and Problem._make(problem))
+        body, suppressions, problem, left_out = plain
+        return Form(body, tuple(map(Suppression._make, suppressions)), problem and Problem._make(problem), left_out)

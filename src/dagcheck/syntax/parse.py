@@ -31,8 +31,9 @@ def parse(path: str, content: bytes) -> Form:
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # about the user's escape sequences
         try:
-            tree = cst.parse_module(source)
-            return Form(Lowering(path, source).block(tree.body), tuple(find_suppressions(path, source)))
+            lowering = Lowering(path, source)
+            body = lowering.block(cst.parse_module(source).body)
+            return Form(body, tuple(find_suppressions(path, source)), None, tuple(sorted(lowering.left_out)))
         except (cst.ParserSyntaxError, cst.CSTValidationError, cst.CSTLogicError, SyntaxError, ValueError):
             return Form(problem=_ask_python(source))
         except RecursionError:

@@ -28,7 +28,6 @@ class Lowering(ExpressionLowering):
 
     def skipped(self, node: Any) -> Block:
         """`type X = ...` and `lazy import`, which run nothing until they are used."""
-        self.peek()
         self.opaque(node.with_changes(semicolon=cst.MaybeSentinel.DEFAULT))
         return ()
 
@@ -58,9 +57,12 @@ class Lowering(ExpressionLowering):
     def outer(self, node: cst.Global | cst.Nonlocal) -> Block:
         for item in node.names:
             self.enclosing.outer_names[self.word(item.name)] = isinstance(node, cst.Global)
+            self.left_out.add(item.name.value)
         return ()
 
     def returned(self, node: cst.Return) -> Block:
+        if not self.scope:  # libcst lets this pass
+            raise SyntaxError("'return' outside function")
         self.enclosing.returns_value |= node.value is not None
         return ((form.RETURN, self.optional(node.value)),)
 
@@ -69,14 +71,19 @@ class Lowering(ExpressionLowering):
             return ((form.RAISE, None, self.span(self.at)),)
         start = self.start_of("raise")
         exception = self.expression(node.exc)
-        self.optional(node.cause.item if node.cause else None)
+        self._unused(node.cause.item if node.cause else None)
         return ((form.RAISE, exception, self.span(start)),)
 
     def asserted(self, node: cst.Assert) -> Block:
         start = self.start_of("assert")
         test = self.expression(node.test)
-        self.optional(node.msg)
+        self._unused(node.msg)
         return ((form.IF, test, (), ((form.RAISE, (form.NAME, "AssertionError"), self.span(start)),)),)
+
+    def _unused(self, node: cst.BaseExpression | None) -> None:
+        start = self.at
+        self.optional(node)
+        self.leave_out(start)
 
     def _dotted(self, node: Any) -> str:
         return self.word(node) if isinstance(node, cst.Name) else f"{self._dotted(node.value)}.{self.word(node.attr)}"

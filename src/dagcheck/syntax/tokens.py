@@ -47,7 +47,7 @@ def find_suppressions(path: str, source: str) -> Iterator[Suppression]:
 def line_nested_past(limit: int, source: str) -> int | None:
     """The first line at which the syntax tree may be more than `limit` levels deep."""
     levels = [0]  # for each open bracket, the operators since its last comma
-    depth = elifs = 0
+    depth = unended = 0
     for token in _tokens(source):
         text = token.string
         if token.type == tokenize.NEWLINE:
@@ -61,11 +61,11 @@ def line_nested_past(limit: int, source: str) -> int | None:
         elif text == ",":
             depth -= max(levels[-1] - 10, 0)
             levels[-1] = min(levels[-1], 10)
-        elif text == "elif":
-            elifs += 1
+        elif text in ("elif", "lambda"):  # neither ends at a comma or a line's end
+            unended += 1
         elif token.type == tokenize.OP or text in ("not", "and", "or", "if", "await"):
             levels[-1] += 1
             depth += 1
-        if depth + elifs > limit:
+        if depth + unended > limit:
             return token.start[0]
     return None

@@ -58,6 +58,16 @@ models("classmethod")(lambda m, call: Descriptor("classmethod", call.get(0)))
 models("staticmethod")(lambda m, call: Descriptor("staticmethod", call.get(0)))
 
 
+def _exception(name: str) -> None:
+    made = Outside(f"builtins.{name}()")
+    models(name)(lambda m, call: made)
+
+
+for _name, _builtin in vars(builtins).items():
+    if isinstance(_builtin, type) and issubclass(_builtin, BaseException):
+        _exception(_name)
+
+
 @models("locals", "vars")
 def names(m: Machine, call: Call) -> Value:
     owner = call.get(0, default=m.caller)

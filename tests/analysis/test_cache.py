@@ -1,0 +1,145 @@
+"""The cache, shared modules and the process pool never change a result."""
+
+import json
+import os
+import random
+import signal
+import subprocess
+import sys
+import time
+
+import pytest
+
+from dagcheck.analysis import Analyser
+from dagcheck.project.load import load_project
+from dagcheck.rules import RULES
+
+MODULES = ["alpha", "beta", "pkg.gamma", "pkg.delta"]
+HELPER_LINES = [
+    "import pandas",
+    "import pandas  # dagcheck: ignore[heavy-import] needed",
+    "NAME = 'shared'",
+    "NAME = __name__",
+    "ARGS = {{'execution_timeout': timedelta(hours=1)}}",
+    "import {module}",
+    "import {module}; {module}.ARGS['catchup'] = False",
+    "from {module} import NAME, ARGS",
+    "try:\n    import {module}\nexcept ImportError:\n    import time; time.sleep(1)",
+    "from airflow.models import Variable\ndef build(): return Variable.get('k')",
+    "import json\nNAME = json.load(open(__file__.split('/dags/')[0] + '/dags/name.json'))",
+    "from airflow import DAG\nwith DAG('in_helper'): pass",
+    "def broken(:",
+]
+DAG_LINES = ["", "m.build()", "m.ARGS['retrys'] = 1", "m.ARGS.clear()", "import {module}", "m.NAME += '_x'"]
+SETTINGS = ["", "airflow-version = '3.1'", "ignore = ['DAG101']", "heavy-imports = ['alpha']", "select = ['DAG2']"]
+
+
+def helper(chance):
+    lines = [chance.choice(HELPER_LINES).format(module=chance.choice(MODULES)) for _ in range(chance.randint(1, 3))]
+    return "\n".join(["from datetime import timedelta\nNAME, ARGS = 'plain', {}\ndef build(): pass", *lines])
+
+
+def dag_file(chance):
+    lines = [chance.choice(DAG_LINES).format(module=chance.choice(MODULES)) for _ in range(2)]
+    head = f"from airflow import DAG\nfrom airflow.operators.bash import BashOperator\nimport {chance.choice(MODULES)} as m"
+    return "\n".join([head, *lines, "with DAG(m.NAME, default_args=m.ARGS):\n    BashOperator(task_id='t')"])
+
+
+def change(root, chance):
+    module = (
+        f"{chance.choice(['dags', 'dags', 'plugins'])}/{chance.choice([*MODULES, 'pkg.__init__']).replace('.', '/')}.py"
+    )
+    files = sorted(root.rglob("*.py"))
+    action = chance.randrange(10)
+    if action == 0 and files:
+        return chance.choice(files).unlink()
+    (root / module).parent.mkdir(parents=True, exist_ok=True)
+    if action == 1 and files:
+        return chance.choice(files).rename(root / module)
+    name, text = [
+        ("dagcheck.toml", chance.choice(SETTINGS)),
+        ("dags/name.json", json.dumps(chance.choice(["shared", "other"]))),
+        ("dags/.airflowignore", chance.choice(["", "alpha.py", "job1.py"])),
+        *[(f"dags/job{chance.randrange(5)}.py", dag_file(chance))] * 3,
+        *[(module, helper(chance))] * 4,
+    ][chance.randrange(10)]
+    return (root / name).write_text(text)
+
+
+def essence(report):
+    return report.findings, report.dags, report.parsed_files, report.read_files, report.unresolved
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_random_edits(seed, tmp_path, analyse):
+    chance, kept, seen = random.Random(seed), None, set()
+    (tmp_path / "dags").mkdir()
+    for _ in range(80):
+        change(tmp_path, chance)
+        fresh = analyse()
+        assert essence(analyse(use_cache=True)) == essence(fresh)
+
+        project = load_project(tmp_path, rules=RULES)
+        kept = kept if kept and kept[0] == project else (project, Analyser(project, use_cache=False))
+        assert essence(kept[1].run()) == essence(fresh)
+
+        backwards = tuple(folder._replace(files=folder.files[::-1]) for folder in project.folders)
+        assert Analyser(project._replace(folders=backwards), use_cache=False).run().findings == fresh.findings
+        seen |= {finding.code for finding in fresh.findings}
+    assert len(seen) >= 4
+
+
+@pytest.fixture
+def large(write):
+    """Enough files for the process pool."""
+    chance = random.Random(0)
+    helpers = {f"dags/{module.replace('.', '/')}.py": helper(chance) for module in MODULES}
+    return write({**helpers, **{f"dags/job{number}.py": dag_file(chance) for number in range(60)}})
+
+
+def start(root):
+    command = [sys.executable, "-m", "dagcheck", "--format", "json"]
+    return subprocess.Popen(command, cwd=root, stdout=subprocess.PIPE, text=True, start_new_session=True)
+
+
+def test_two_runs_at_once(large, dagcheck):
+    expected = dagcheck("--format", "json", "--no-cache").stdout
+    assert json.loads(expected)["findings"]
+    assert not (large / ".dagcheck_cache").exists()
+    assert [run.communicate()[0] for run in [start(large), start(large)]] == [expected, expected]
+    assert dagcheck("--format", "json").stdout == expected
+
+
+def test_a_kill_while_writing(large, dagcheck):
+    expected = dagcheck("--format", "json", "--no-cache").stdout
+    with start(large) as run:
+        while run.poll() is None and len(list(large.glob(".dagcheck_cache/*"))) < 5:
+            time.sleep(0.001)
+        if run.poll() is None:
+            os.killpg(run.pid, signal.SIGKILL)
+    assert dagcheck("--format", "json").stdout == expected
+
+
+@pytest.mark.parametrize(
+    "damage", [lambda data: data[: len(data) // 2], lambda data: data.replace(b"job", b"jab"), bytes.upper]
+)
+def test_damage(damage, large, dagcheck):
+    expected = dagcheck("--format", "json").stdout
+    for path in large.glob(".dagcheck_cache/*"):
+        path.write_bytes(damage(path.read_bytes()))
+    assert dagcheck("--format", "json").stdout == expected
+
+
+def test_a_cache_that_cannot_be_written(large, dagcheck):
+    expected = dagcheck("--format", "json", "--no-cache")
+    (large / ".dagcheck_cache").write_text("a file in its place stops even the superuser")
+    done = dagcheck("--format", "json")
+    assert (done.stdout, done.stderr) == (expected.stdout, "")
+
+
+def test_a_warm_run_loads_neither_libcst_nor_the_evaluator(large, dagcheck):
+    dagcheck()
+    imported = dagcheck(env={"PYTHONPROFILEIMPORTTIME": "1"}).stderr
+    assert "dagcheck.analysis" in imported
+    assert "libcst" not in imported
+    assert "dagcheck.evaluate" not in imported

@@ -1,0 +1,341 @@
+"""The evaluator held against Python itself. Programs are parted by `---`, and each leaves a `result`."""
+
+import itertools
+import os
+from unittest import mock
+
+import pytest
+
+from dagcheck.evaluate.library.pure import NotKnown, to_python
+from dagcheck.evaluate.values import Unknown, options
+
+KNOWN = r"""
+a, (b, *c), d = 1, [2, 3, 4], "x"
+result = [a, b, c, d, f"{a:03d}-{d!r}-{{}}-{b=}", "%s_%d" % (d, b), "{}{k}{0}".replace("{0}", "").format(a, k=d)]
+---
+base = {"a": 1, "b": {"c": 2}}
+copy = {**base, "d": 3} | {"a": 5}
+copy["b"]["c"] += 1
+copy.setdefault("e", []).append(copy.pop("d"))
+del copy["a"]
+result = [base, copy, dict(base, z=0), base.get("q", 7), sorted(base.items())[0], len(copy), "e" in copy]
+---
+def outer(n, *rest, scale=2, **more):
+    total = 0
+    def add(k):
+        nonlocal total
+        total += k * scale
+    for k in (n, *rest, *more.values()):
+        add(k)
+    return total
+def bump():
+    global counter
+    counter += 1
+counter = 0
+bump(); bump()
+result = [outer(1, 2, x=3), outer(*[1], **{"scale": 5}), counter, (lambda x, y=2: x * y)(4)]
+---
+import functools
+def tagged(tag):
+    def decorate(function):
+        @functools.wraps(function)
+        def wrapper(*args, **kwargs):
+            return tag + function(*args, **kwargs)
+        return wrapper
+    return decorate
+@tagged("t_")
+@functools.lru_cache(maxsize=None)
+def name(x, y="b"):
+    return x + y
+result = [name("a"), name.__name__, functools.partial(name, y="z")("q"), functools.reduce(lambda a, b: a * b, [2, 3, 4])]
+---
+class A:
+    kind = "a"
+    def __init__(self, x): self.x = x
+    def who(self): return ["A"]
+    @property
+    def double(self): return self.x * 2
+    @double.setter
+    def double(self, value): self.x = value // 2
+    @classmethod
+    def make(cls): return cls(7)
+    @staticmethod
+    def plain(y): return y
+class B(A):
+    def who(self): return ["B", *super().who()]
+class C(A):
+    kind = "c"
+    def who(self): return ["C", *super(C, self).who()]
+class D(B, C):
+    def __init__(self, x): B.__init__(self, x + 1)
+    def __str__(self): return f"D{self.x}"
+    def __call__(self): return type(self).__name__
+d = D.make()
+d.double = 20
+result = [d.who(), d.double, d.kind, d.plain(1), f"{d}", d(), isinstance(d, A), getattr(d, "no", 0), hasattr(d, "x")]
+---
+from dataclasses import asdict, dataclass, field, replace
+from typing import ClassVar, NamedTuple
+@dataclass(frozen=True)
+class Base:
+    name: str
+    limit: ClassVar[int] = 3
+    tags: list = field(default_factory=list)
+@dataclass(frozen=True)
+class Job(Base):
+    size: int = 1
+    def __post_init__(self): object.__setattr__(self, "label", f"{self.name}{self.size}")
+class Pair(NamedTuple):
+    left: int
+    right: int = 2
+left, right = Pair(1)
+result = [Job("a").label, replace(Job("a", ["t"]), size=4).label, asdict(Job("b")), Job.limit, right, Pair(5).left]
+---
+import enum
+class Zone(enum.Enum):
+    EAST = "e"
+    WEST = enum.auto() and "w"
+    @property
+    def upper(self): return self.value.upper()
+class Tier(str, enum.Enum):
+    GOLD = "gold"
+class Step(enum.Enum):
+    ONE = enum.auto()
+    TWO = enum.auto()
+result = [[z.name for z in Zone], Zone("e").upper, f"{Zone.EAST}", Tier.GOLD == "gold", Step.TWO.value,
+          {Zone.EAST: 1}[Zone["EAST"]], Zone.EAST is Zone.WEST, Tier.GOLD.upper(), "x" + Tier.GOLD]
+---
+def numbers(n):
+    for i in range(n):
+        if i % 2:
+            continue
+        yield i
+    yield from (9, 8)
+source = numbers(5)
+result = [next(source), list(source), list(source), {k: v for k, v in zip("ab", (1, 2))},
+          [(i, c) for i, c in enumerate("xy", 1) if i > 1], sum(x * x for x in range(4)), any(x > 2 for x in [1, 3]),
+          sorted({"b", "a"} | {"c"}), max([1, 5, 2]), min("bb", "a", key=len), list(map(str, [1])), [y for x in [1] if (y := x)]]
+---
+import itertools, os.path, re
+from datetime import datetime, timedelta
+from pathlib import Path
+result = [list(itertools.product("ab", [1])), list(itertools.chain([1], (2,))), os.path.join("a", "b.py"),
+          Path("/x/y.tar.gz").with_suffix("").name, str(Path("a") / "b"), re.sub(r"\W+", "_", "a b-c"),
+          (datetime(2024, 1, 31) + timedelta(days=1)).strftime("%m%d"), "-".join("a b".split()).title()[::-1]]
+---
+result = []
+for key in ("a", "b"):
+    try:
+        result.append({"a": 1}[key])
+    except (IndexError, KeyError):
+        result.append("missing")
+    else:
+        result.append("else")
+    finally:
+        result.append("finally")
+class Mine(ValueError): pass
+def fail(): raise Mine("x")
+try:
+    try:
+        fail()
+    except KeyError:
+        result.append("wrong")
+except ValueError:
+    result.append("caught")
+---
+from contextlib import contextmanager, suppress
+result = []
+@contextmanager
+def around(name):
+    result.append("in " + name)
+    yield name.upper()
+    result.append("out " + name)
+class Box:
+    def __enter__(self): return "box"
+    def __exit__(self, *error): result.append("closed")
+with around("a") as a, around("b"), Box() as box:
+    result.append(a + box)
+with suppress(KeyError):
+    {}["x"]
+    result.append("unreached")
+---
+result, n = [], 0
+while n < 10:
+    n += 3
+    if n == 6:
+        break
+else:
+    result.append("no")
+for x in ():
+    pass
+else:
+    result.append(n)
+for value in ("a", None, 3):
+    match value:
+        case "a" | "b": result.append("letter")
+        case None: result.append("none")
+        case other if other > 2: result.append(other)
+---
+from collections import defaultdict, namedtuple
+import copy
+groups = defaultdict(list)
+for word in ("ant", "bee", "asp"):
+    groups[word[0]].append(word)
+deep = copy.deepcopy({"k": [1]})
+twin = copy.copy(deep)
+twin["k"].append(2)
+globals()["made"] = namedtuple("P", "x y")(1, 2).y
+result = [dict(groups), deep, made, 1 < 2 <= 2, None or "" or "last", 0 and 1, not []]
+---
+class Registry:
+    known = {}
+    def __init_subclass__(cls, key): Registry.known[key] = cls.__name__
+class One(Registry, key="one"): pass
+class Settings(dict):
+    def both(self): return self["a"] + self.get("b", 2)
+def factorial(n): return 1 if n < 2 else n * factorial(n - 1)
+result = [Registry.known, Settings(a=1).both(), factorial(20)]
+"""
+
+# `x` and `y` are unknown to the evaluator. Whatever it claims must hold for each way that they can fall.
+UNCERTAIN = """
+result = "a" if x else "b"
+---
+d = {"k": 1}
+if x:
+    d["k"] = 2
+    d["new"] = 3
+result = d.get("new", d["k"])
+---
+def f(d):
+    if x:
+        return
+    d["k"] = 2
+d = {"k": 1}
+f(d)
+result = d["k"]
+---
+result = 0
+for i in (1, 2, 3):
+    if x and i == 2:
+        break
+    if y:
+        continue
+    result = i
+---
+items = [1]
+if x:
+    items.append(2)
+result = len(items)
+---
+result = 0
+for _ in x + y:
+    result += 1
+---
+def first():
+    for name, value in (("x", x), ("y", y)):
+        if value:
+            return name
+    return "none"
+result = first()
+---
+result = "before"
+try:
+    result = "body"
+    int(x)
+    result = "after"
+except ValueError:
+    pass
+---
+result = x or "fallback"
+---
+result = bool(x and not y and 0)
+---
+class Lazy:
+    value = None
+lazy = Lazy()
+if x:
+    lazy.value = 1
+result = lazy.value is None
+---
+d = {"a": 1, **({"a": 2} if y else {})}
+d.update({x: 5} if x else {})
+result = d["a"]
+---
+result = [n for n in (1, 2) if x or n == 2][0]
+---
+def f():
+    while True:
+        if x or not x:
+            return "left"
+result = f()
+---
+for i in (1, 2):
+    if x:
+        break
+else:
+    i = "ran out"
+result = i
+"""
+
+
+def programs(text):
+    return pytest.mark.parametrize("program", text.split("---\n"), ids=lambda program: program.strip()[:30])
+
+
+def really(program):
+    names = {}
+    exec(compile(program, "<program>", "exec", dont_inherit=True), names)
+    return names["result"]
+
+
+@programs(KNOWN)
+def test_known_programs_give_what_python_gives(program, evaluated):
+    value = evaluated(program)
+    known = []
+    for item in value.data:
+        try:
+            known.append(to_python(item, [1000]))
+        except NotKnown:
+            known.append("<unknown>")
+    assert known == really(program)
+
+
+@programs(UNCERTAIN)
+def test_nothing_false_is_said_under_unknown_conditions(program, evaluated):
+    program = "import os\nx, y = os.environ['X'], os.environ['Y']\n" + program
+    claimed = options(evaluated(program))
+    for x, y in itertools.product(("", "1"), repeat=2):
+        with mock.patch.dict(os.environ, X=x, Y=y):
+            assert really(program) in claimed or any(isinstance(option, Unknown) for option in claimed)
+
+
+def test_a_name_assigned_alike_in_both_arms_stays_known(evaluated):
+    assert evaluated("import os\nif os.getenv('A'):\n    result = 'same'\nelse:\n    result = 'same'") == "same"
+
+
+def test_an_arm_that_raises_leaves_only_the_other(evaluated):
+    assert evaluated("import os\nresult = 1\nif os.getenv('A'):\n    result = 2\n    raise ValueError") == 1
+
+
+READ = "import os, yaml\nresult = yaml.safe_load(open(os.path.join(os.path.dirname(__file__), {!r})))['id']"
+
+
+def test_data_files_are_read(evaluated):
+    assert evaluated(READ.format("a.yaml"), {"dags/a.yaml": b"\xef\xbb\xbfid: sales\r\n"}) == "sales"
+
+
+def test_only_a_safe_loader_is_used(evaluated, tmp_path):
+    text = f"id: !!python/object/apply:os.mkdir ['{tmp_path}/made']"
+    assert isinstance(evaluated(READ.format("a.yaml").replace("safe_load", "load"), {"dags/a.yaml": text}), Unknown)
+    assert not (tmp_path / "made").exists()
+
+
+@pytest.mark.parametrize("way", ["link", "parent", "absolute"])
+def test_nothing_outside_the_project_is_read(way, evaluated, tmp_path, tmp_path_factory):
+    outside = tmp_path_factory.mktemp("outside") / "a.yaml"
+    outside.write_text("id: private")
+    (tmp_path / "dags").mkdir()
+    (tmp_path / "dags/link.yaml").symlink_to(outside)
+    name = {"link": "link.yaml", "parent": os.path.relpath(outside, tmp_path / "dags"), "absolute": str(outside)}[way]
+    assert isinstance(evaluated(READ.format(name)), Unknown)
