@@ -2,12 +2,25 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from itertools import pairwise
 
 from dagcheck.evaluate.containers import iterate
 from dagcheck.evaluate.machine import Machine
-from dagcheck.evaluate.values import UNKNOWN, Call, Either, Items, List, Unknown, Value, core, escape, marks_of, options
-from dagcheck.knowledge.objects import METHODS, DagValue, GroupValue, Node, Output, TaskValue, host_of
+from dagcheck.evaluate.values import (
+    UNKNOWN,
+    Call,
+    Either,
+    Items,
+    List,
+    Unknown,
+    Value,
+    core,
+    escape,
+    marks_of,
+    options,
+)
+from dagcheck.knowledge.objects import METHODS, DagValue, GroupValue, Node, Output, Role, TaskValue, host_of, reject
 from dagcheck.model import Edge, Fact, Span
 
 
@@ -18,55 +31,63 @@ class Label(Node):
         self.before: list[Value] = []
         self.after: list[Value] = []
 
+    def attach(self, m: Machine, side: Value, is_before: bool, span: Span) -> None:
+        mine, waiting = (self.before, self.after) if is_before else (self.after, self.before)
+        nodes = _nodes(m, side, span)
+        if not waiting and not _is_sequence(side):  # a lone group or output hands over its tasks
+            ends = _ends(m, nodes, last=is_before)
+            mine += [*nodes, UNKNOWN] if ends is None else ends
+            return
+        mine += [*nodes, UNKNOWN] if nodes.is_loose else nodes
+        # If the label crosses the border of a group, what waits at it is replaced by the whole group around it.
+        if waiting and len({_group_around(node) for node in (*mine, *waiting)}) > 1:
+            waiting[:] = map(_widened, waiting)
+        for node in waiting:
+            link(m, *((side, node) if is_before else (node, side)), span)
+
+
+def _group_around(node: Value) -> GroupValue | None:
+    """None stands for the DAG itself."""
+    if type(node) is Output and node.tasks:
+        node = node.tasks[0]
+    group = node.group if type(node) is TaskValue else node.parent if type(node) is GroupValue else None
+    return group if group and group.parent else None
+
+
+def _widened(node: Value) -> Value:
+    return node if type(node) is Output else _group_around(node) or node
+
 
 def shift(m: Machine, rightwards: bool, left: Value, right: Value, span: Span) -> Value:
     if type(left) is List and type(right) is List:
         advice = "use `cross_downstream(first, second)`, or `chain` to pair them"
-        m.note(Fact("rejected", "Python cannot link a list to a list with `>>` or `<<`", m.moment(span), advice))
+        reject(m, "TypeError", span, "Python cannot link a list to a list with `>>` or `<<`", advice)
     elif any(isinstance(core(option), (Node, List, tuple)) for side in (left, right) for option in options(side)):
         link(m, *((left, right) if rightwards else (right, left)), span)
     else:
         host_of(m).lose_dag()
-        return Unknown(marks_of(left, right)) if not isinstance(right, Unknown) else right
+        return right if isinstance(right, Unknown) else Unknown(marks_of(left, right))
     return right
 
 
 def link(m: Machine, before: Value, after: Value, span: Span) -> None:
     if host_of(m).is_task_time:
         return
+    if type(after) is Label:
+        after.attach(m, before, True, span)
+        return
+    if type(before) is Label:
+        before.attach(m, after, False, span)
+        return
     sources, targets = _nodes(m, before, span), _nodes(m, after, span)
-    is_sure = not (sources.is_loose or targets.is_loose)
-    m.spend(len(sources) * len(targets) >> 2)
-    for source in sources:
-        for target in targets:
-            _link_nodes(m, source, target, is_sure, span)
-
-
-def _nodes(m: Machine, value: Value, span: Span) -> Items:
-    nodes = Items()
-    for option in options(value):
-        option = core(option)
-        for item in iterate(m, option, span) if isinstance(option, (List, tuple)) else (option,):
-            nodes.extend(core(inner) for inner in options(item) if inner is not None)
-            nodes.is_loose |= type(item) is Either
-        nodes.is_loose |= isinstance(option, List) and option.data.is_loose
-    nodes.is_loose |= type(value) is Either
-    return nodes
-
-
-def _link_nodes(m: Machine, source: Value, target: Value, is_sure: bool, span: Span) -> None:
-    if type(target) is Label:
-        target.before.append(source if is_sure else UNKNOWN)
-        link(m, target.before[-1], tuple(target.after), span)
+    if any(type(node) is Label for node in (*sources, *targets)) and not (sources.is_loose or targets.is_loose):
+        for source in sources:
+            for target in targets:
+                link(m, source, target, span)
         return
-    if type(source) is Label:
-        source.after.append(target if is_sure else UNKNOWN)
-        link(m, tuple(source.before), source.after[-1], span)
-        return
-    upstream = source.ends(m, last=True) if isinstance(source, Node) else None
-    downstream = target.ends(m, last=False) if isinstance(target, Node) else None
-    if upstream is None or downstream is None or not is_sure:
-        _lose(m, source, target)
+    upstream, downstream = _ends(m, sources, last=True), _ends(m, targets, last=False)
+    if upstream is None or downstream is None:
+        _lose(m, *sources, *targets)
         return
     m.spend(len(upstream) * len(downstream) >> 2)
     for first in upstream:
@@ -74,61 +95,89 @@ def _link_nodes(m: Machine, source: Value, target: Value, is_sure: bool, span: S
             _add_edge(m, first, second, span)
 
 
+def _is_sequence(value: Value) -> bool:
+    return isinstance(core(value), (List, tuple))
+
+
+def _nodes(m: Machine, value: Value, span: Span) -> Items:
+    """What one side of a dependency holds. It is loose if that depends on anything unknown."""
+    nodes = Items()
+    for option in options(value):
+        items = iterate(m, core(option), span) if _is_sequence(option) else Items([option])
+        nodes.extend(core(node) for item in items for node in options(item))
+        nodes.is_loose |= items.is_loose or any(type(item) is Either for item in (value, *items))
+    return nodes
+
+
+def _ends(m: Machine, nodes: Items, last: bool) -> list[TaskValue] | None:
+    tasks: list[TaskValue] = []
+    for node in nodes:
+        ends = node.ends(m, last) if isinstance(node, Node) else None
+        # From a group with no last task, Airflow 3 may link whatever stands before it or around it.
+        is_passed_over = last and not ends and type(node) is GroupValue and host_of(m).library.airflow.newest >= (3, 0)
+        if ends is None or is_passed_over:
+            return None
+        tasks += ends
+    return None if nodes.is_loose else tasks
+
+
 def _lose(m: Machine, *nodes: Value) -> None:
     """There may be edges here that we cannot name."""
     host_of(m).lose_dag()
     for node in nodes:
-        if dag := getattr(node.task if type(node) is Output else node, "dag", None):
-            dag.model.is_complete = False
+        if isinstance(node, Node):
+            node.blur()
 
 
 def _add_edge(m: Machine, first: TaskValue, second: TaskValue, span: Span) -> None:
-    dag = first.dag or second.dag
-    if dag is None:
+    for task, other in ((first, second), (second, first)):
+        if other.dag and not task.dag:
+            task.adopt(m, other.dag)
+    if not (first.group and second.group and (dag := first.dag)):
         return
-    for task in (first, second):
-        if task.dag is None:
-            task.join_dag(m, dag)
-    if first.dag is not second.dag:
+    if second.dag is not dag:
+        advice = "wait for the other DAG with an `ExternalTaskSensor`, or start it with a `TriggerDagRunOperator`"
+        reject(m, "RuntimeError", span, "Airflow cannot link tasks of two different DAGs", advice)
         return
     for (mark, index), (other_mark, other_index) in zip(first.rounds, second.rounds, strict=False):
         if mark is other_mark and index != other_index:
             m.note(Fact("unstable", mark.subject, mark.site, "the order of tasks"))
-            dag.model.is_complete = False
+            dag.blur()
             return
     first.downstream[second] = second.upstream[first] = None
-    dag.guards.add(m.guard)
+    around = set(first.group.lineage())
+    next(group for group in second.group.lineage() if group in around).note_change(m)
     dag.model.edges.append(Edge(first.model, second.model, m.site(span)))
 
 
-def _steps(m: Machine, call: Call) -> Items | None:
+def _steps(m: Machine, call: Call) -> Sequence[Value]:
     steps = call.positional()
     if steps.shuffle:
         m.note(Fact("unstable", steps.shuffle.subject, steps.shuffle.site, "the order of tasks"))
     if steps.is_loose or steps.shuffle:
         _lose(m, *(node for step in steps for node in _nodes(m, step, call.span)))
-        return None
+        return ()
     return steps
 
 
 def chain(m: Machine, call: Call) -> None:
-    for before, after in pairwise(_steps(m, call) or ()):
-        if not (isinstance(before, (List, tuple)) and isinstance(after, (List, tuple))):
+    for before, after in pairwise(_steps(m, call)):
+        if not (_is_sequence(before) and _is_sequence(after)):
             link(m, before, after, call.span)
             continue
         sources, targets = iterate(m, before, call.span), iterate(m, after, call.span)
         if any(side.is_loose or side.shuffle for side in (sources, targets)):
-            _lose(m, *sources, *targets)
+            _lose(m, *_nodes(m, before, call.span), *_nodes(m, after, call.span))
         elif len(sources) != len(targets):
             message = f"`chain` cannot pair a list of {len(sources)} tasks with a list of {len(targets)}"
-            m.note(Fact("rejected", message, m.moment(call.span), "use `chain_linear` to link each to each"))
+            reject(m, "ValueError", call.span, message, "use `chain_linear` to link each to each")
         else:
             for source, target in zip(sources, targets, strict=True):
                 link(m, source, target, call.span)
 
 
 def chain_linear(m: Machine, call: Call) -> None:
-    for before, after in pairwise(_steps(m, call) or ()):
+    for before, after in pairwise(_steps(m, call)):
         link(m, before, after, call.span)
 
 
@@ -136,19 +185,37 @@ def cross_downstream(m: Machine, call: Call) -> None:
     link(m, call.get(0, "from_tasks"), call.get(1, "to_tasks"), call.span)
 
 
-def _other(call: Call) -> Value:
-    return call.get(0, "task_or_task_list")
+def combined(values: Sequence[Value]) -> Value:
+    """One output that waits for the outputs among these values."""
+    is_sure = not any(type(value) is Either or (isinstance(value, Unknown) and not value.marks) for value in values)
+    if not is_sure or getattr(values, "is_loose", False):
+        escape(values)
+        return UNKNOWN
+    return Output(*(task for value in values if type(value) is Output for task in value.tasks))
+
+
+def _give_role(m: Machine, value: Value, role: Role, span: Span) -> Value:
+    nodes = _nodes(m, value, span)
+    tasks = _ends(m, nodes, last=False)
+    if tasks is None:
+        _lose(m, *nodes)
+    for task in tasks or ():
+        task.role = role
+        if task.group:
+            task.group.note_change(m)
+    return value
 
 
 def _as_teardown(m: Machine, node: Value, call: Call) -> Value:
-    _lose(m, node)  # a group's last tasks leave its teardowns out
-    link(m, call.kwargs.get("setups"), node, call.span)
-    return node
+    if (setups := call.get(99, "setups")) is not None:
+        link(m, _give_role(m, setups, "setup", call.span), node, call.span)
+    return _give_role(m, node, "teardown", call.span)
 
 
-def _combined(m: Machine, output: Value, call: Call) -> Value:
-    escape([output, *call.args])
-    return output
+def _enter(m: Machine, node: Value, call: Call) -> Value:
+    """`with teardown:` links the tasks made inside it, which is not modelled."""
+    _lose(m, node)
+    return UNKNOWN
 
 
 def _set_dependency(m: Machine, dag: DagValue, call: Call) -> None:
@@ -156,13 +223,15 @@ def _set_dependency(m: Machine, dag: DagValue, call: Call) -> None:
     link(m, dag.find_task(m, ids[0]), dag.find_task(m, ids[1]), call.span)
 
 
-for _kind in (TaskValue, Output, GroupValue):
-    METHODS[_kind, "set_downstream"] = lambda m, node, call: link(m, node, _other(call), call.span)
-    METHODS[_kind, "set_upstream"] = lambda m, node, call: link(m, _other(call), node, call.span)
+for _kind in (TaskValue, Output, GroupValue, Label):
+    METHODS[_kind, "set_downstream"] = lambda m, node, call: link(m, node, call.get(0, "task_or_task_list"), call.span)
+    METHODS[_kind, "set_upstream"] = lambda m, node, call: link(m, call.get(0, "task_or_task_list"), node, call.span)
 for _kind in (TaskValue, Output):
-    METHODS[_kind, "as_setup"] = lambda m, node, call: node
+    METHODS[_kind, "as_setup"] = lambda m, node, call: _give_role(m, node, "setup", call.span)
     METHODS[_kind, "as_teardown"] = _as_teardown
-    METHODS[_kind, "__enter__"] = _as_teardown
+    METHODS[_kind, "__enter__"] = _enter
 METHODS[Output, "map"] = lambda m, output, call: output
-METHODS[Output, "zip"] = METHODS[Output, "concat"] = _combined
+METHODS[Output, "zip"] = METHODS[Output, "concat"] = lambda m, output, call: combined(
+    call.with_args([output, *call.args]).positional()
+)
 METHODS[DagValue, "set_dependency"] = _set_dependency

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-import re
-from collections.abc import Callable, Container
-from typing import TYPE_CHECKING, cast
+from collections.abc import Callable, Container, Iterator
+from typing import TYPE_CHECKING, Literal, cast
 
 from dagcheck.evaluate.containers import iterate, look_up, update
 from dagcheck.evaluate.machine import Machine
@@ -27,14 +26,14 @@ from dagcheck.evaluate.values import (
     options,
     present,
 )
-from dagcheck.model import Arguments, Dag, Guard, Site, Span, Task
+from dagcheck.knowledge.ids import Ids
+from dagcheck.model import Arguments, Dag, Fact, Guard, Site, Span, Task
 
 if TYPE_CHECKING:
     from dagcheck.knowledge.host import AirflowHost
 
-_SUFFIX = re.compile(r"(.*?)(?:__(\d+))?", re.DOTALL)
-Method = Callable[[Machine, Value, Call], Value]
-METHODS: dict[tuple[type, str], Method] = {}  # filled by the modules that model them
+Role = Literal["work", "setup", "teardown"]
+METHODS: dict[tuple[type, str], Callable[[Machine, Value, Call], Value]] = {}  # filled by the modules that model them
 
 
 def host_of(m: Machine) -> AirflowHost:
@@ -57,42 +56,25 @@ def as_arguments(mapping: Dict) -> Arguments:
     return Arguments(dict(mapping.data), mapping.data.spans, REST in mapping.data)
 
 
-class Names:
-    """The ids in use in a DAG, for Airflow's renaming of a repeated one to `name__1`."""
-
-    def __init__(self) -> None:
-        self.guards: dict[str, set[Guard]] = {}  # by id without its suffix
-        self.numbers: dict[str, set[int]] = {}
-
-    def add(self, name: str, guard: Guard) -> None:
-        base, number = split_suffix(name)
-        self.guards.setdefault(base, set()).add(guard)
-        self.numbers.setdefault(base, set()).add(number)
-
-    def next_number(self, name: str, guard: Guard) -> int | None:
-        """0 if the name is free, else the suffix that it gets. None if that depends on an unknown condition."""
-        base, number = split_suffix(name)
-        if base not in self.numbers:
-            return 0
-        if not all(other <= guard for other in self.guards[base]):
-            return None
-        return max(self.numbers[base]) + 1 if number in self.numbers[base] else 0
+def reject(m: Machine, exception: str, span: Span, message: str, advice: str) -> None:
+    """Airflow raises here, which is a finding unless the code catches it."""
+    m.fail(exception, span)
+    m.note(Fact("rejected", message, m.moment(span), advice))
 
 
-def split_suffix(name: str) -> tuple[str, int]:
-    match = _SUFFIX.fullmatch(name) if "__" in name else None
-    return (match[1], int(match[2] or 0)) if match else (name, 0)
+def _unless_sure(m: Machine, made: Site, value: Value) -> Value:
+    """The model is not undone at the end of an arm, so what an arm assigns is known only as possible."""
+    return value if m.guard <= made.guard else join(value, UNKNOWN)
 
 
 class Node(Foreign):
-    """Something that `>>` can link."""
+    """A part of a DAG."""
 
     class_name = ""
 
     def get(self, m: Machine, name: str, span: Span) -> Value:
-        for kind in type(self).__mro__:
-            if method := METHODS.get((kind, name)):
-                return Native(lambda m, call: method(m, self, call))
+        if method := METHODS.get((type(self), name)):
+            return Native(lambda m, call: method(m, self, call))
         return self.attribute(m, name, span)
 
     def attribute(self, m: Machine, name: str, span: Span) -> Value:
@@ -105,34 +87,42 @@ class Node(Foreign):
         """The tasks that an edge to it reaches, or those that an edge from it leaves. None if not known."""
         return None
 
+    def blur(self) -> None:
+        """It may have tasks or edges that we cannot name."""
+
+    def escape(self) -> None:
+        self.blur()
+
 
 class DagValue(Node):
     class_name = "DAG"
 
-    def __init__(self, model: Dag, default_args: Dict) -> None:
+    def __init__(self, m: Machine, model: Dag, default_args: Dict) -> None:
         self.model = model
         self.root = GroupValue(self, None, None, default_args, is_prefix=False)
-        self.task_names, self.all_names = Names(), Names()
-        self.guards: set[Guard] = set()  # of its tasks and edges
+        self.task_ids = Ids()
+        self.all_ids = Ids()  # of groups too
+        self.open_loops = m.open_loops
 
-    def is_exact(self, m: Machine) -> bool:
-        """Whether its tasks and edges are, at this moment, just those that we have."""
-        return self.model.is_complete and all(guard <= m.guard for guard in self.guards)
-
-    def listed(self, m: Machine, tasks: list[TaskValue]) -> Items:
-        return Items(tasks) if self.is_exact(m) else loose(*tasks, UNKNOWN)
+    def take_id(self, m: Machine, name: str, site: Site) -> None:
+        if m.handlers and self.all_ids.has(name, m.guard):
+            for exception in ("DuplicateTaskIdFound", "AirflowException"):
+                m.fail(exception, site.span)
+        self.all_ids.add(name, m.guard)
+        self.model.names.append((name, site))
 
     def attribute(self, m: Machine, name: str, span: Span) -> Value:
+        root = self.root
         if name == "dag_id":
             return self.model.dag_id or TEXT
         if name == "default_args":
-            return self.root.default_args
+            return root.default_args
         if name == "task_group":
-            return self.root
+            return root
         if name == "tasks":
-            return m.new_list(self.listed(m, self.root.members))
+            return m.new_list(root.items(m))
         if name in ("roots", "leaves"):
-            return self.root.attribute(m, name, span)
+            return m.new_list(root.listed(m, root.outermost(m, last=name == "leaves")))
         if name in ("task_ids", "task_dict"):
             tasks = self.by_id(m)
             return tasks if name == "task_dict" else m.new_list(iterate(m, tasks, span))
@@ -144,9 +134,8 @@ class DagValue(Node):
         m.spend(len(self.root.members) >> 3)
         tasks = m.new_dict({})
         for task in self.root.members:
-            is_sure = task.guard <= m.guard
             key = task.model.task_id or UNKNOWN
-            tasks.data[key] = task if is_sure else join(task, tasks.data.get(key, MISSING))
+            tasks.data[key] = task if task.model.site.guard <= m.guard else join(task, tasks.data.get(key, MISSING))
         if UNKNOWN in tasks.data or not self.model.is_complete:
             tasks.data[REST] = UNKNOWN
         return tasks
@@ -156,21 +145,20 @@ class DagValue(Node):
 
     def set(self, m: Machine, name: str, value: Value, span: Span) -> None:
         host_of(m).inspect_dag_argument(m, name, value, m.site(span))
+        value = _unless_sure(m, self.model.site, value)
         if name == "default_args":
-            self.root.default_args = as_dict(m, _unless_sure(m, self.model.site, value), span)
+            self.root.default_args = as_dict(m, value, span)
         elif name in ("dag_id", "_dag_id"):
-            self.model.dag_id = known_text(_unless_sure(m, self.model.site, value))
+            self.model.dag_id = known_text(value)
         else:
-            self.model.settings[name] = _unless_sure(m, self.model.site, value)
+            self.model.settings[name] = value
+
+    def blur(self) -> None:
+        self.model.is_complete = False
 
     def escape(self) -> None:
-        self.model.is_complete = False
+        self.blur()
         self.model.is_found = self.model.is_found or None
-
-
-def _unless_sure(m: Machine, made: Site, value: Value) -> Value:
-    """The model is not undone at the end of an arm, so what an arm assigns is known only as possible."""
-    return value if m.guard <= made.guard else join(value, UNKNOWN)
 
 
 class GroupValue(Node):
@@ -182,42 +170,73 @@ class GroupValue(Node):
         parent: GroupValue | None,
         group_id: str | None,
         default_args: Dict,
-        is_prefix: Value,
+        is_prefix: bool | None,
     ) -> None:
         self.dag = dag
         self.parent = parent
         self.group_id = group_id
         self.default_args = default_args  # over its parents', but not over the DAG's
         self.is_prefix = is_prefix
+        self.is_mapped: bool = parent is not None and parent.is_mapped
         self.members: list[TaskValue] = []  # at any depth
+        self.guards: set[Guard] = set()  # of its tasks, and of the edges among them
+
+    def lineage(self) -> Iterator[GroupValue]:
+        yield self
+        if self.parent:
+            yield from self.parent.lineage()
 
     def child_id(self, label: str | None) -> str | None:
         if self.is_prefix is False or label is None:
             return label
-        return f"{self.group_id}.{label}" if self.is_prefix is True and self.group_id else None
+        return f"{self.group_id}.{label}" if self.is_prefix and self.group_id else None
+
+    def note_change(self, m: Machine) -> None:
+        """A task or an edge is being added within it."""
+        for group in self.lineage():
+            group.guards.add(m.guard)
+        if self.dag and m.open_loops > self.dag.open_loops:  # we see one round of many
+            self.blur()
+
+    def is_exact(self, m: Machine) -> bool:
+        """Whether its tasks and the edges among them are, at this moment, just those that we have."""
+        return bool(self.dag and self.dag.model.is_complete) and all(guard <= m.guard for guard in self.guards)
+
+    def listed(self, m: Machine, tasks: list[TaskValue]) -> Items:
+        return Items(tasks) if self.is_exact(m) else loose(*tasks, UNKNOWN)
+
+    def items(self, m: Machine) -> Items:
+        return self.listed(m, self.members)
+
+    def outermost(self, m: Machine, last: bool) -> list[TaskValue]:
+        m.spend(len(self.members) >> 3)
+        inside = set(self.members)
+        return [task for task in self.members if inside.isdisjoint(task.downstream if last else task.upstream)]
+
+    def ends(self, m: Machine, last: bool) -> list[TaskValue] | None:
+        if not self.is_exact(m):
+            return None
+        ends = self.outermost(m, last)
+        if not last:
+            return ends
+        # What follows a group waits for its work, and not for its teardowns.
+        inside = set(self.members)
+        for end in ends:
+            if end.role == "teardown":
+                ends += (task for task in end.upstream if task in inside and task not in ends and task.is_last(inside))
+        return [task for task in ends if task.role != "teardown"]
 
     def attribute(self, m: Machine, name: str, span: Span) -> Value:
         if name in ("roots", "leaves"):
             ends = self.ends(m, last=name == "leaves")
             return m.new_list(loose(*self.members, UNKNOWN) if ends is None else ends)
-        known = {"group_id": self.group_id, "dag": self.dag, "default_args": self.default_args}
         if name in ("children", "get_child_by_label", "add"):
-            self.escape()
-        return known.get(name) or UNKNOWN
+            self.blur()
+        return {"group_id": self.group_id, "dag": self.dag, "default_args": self.default_args}.get(name) or UNKNOWN
 
-    def items(self, m: Machine) -> Items:
-        return self.dag.listed(m, self.members) if self.dag else loose(UNKNOWN)
-
-    def ends(self, m: Machine, last: bool) -> list[TaskValue] | None:
-        if not (self.dag and self.dag.is_exact(m)):
-            return None
-        m.spend(len(self.members) >> 3)
-        members = set(self.members)
-        return [task for task in self.members if members.isdisjoint(task.downstream if last else task.upstream)]
-
-    def escape(self) -> None:
+    def blur(self) -> None:
         if self.dag:
-            self.dag.model.is_complete = False
+            self.dag.blur()
 
 
 class TaskValue(Node):
@@ -226,43 +245,64 @@ class TaskValue(Node):
     def __init__(self, model: Task, origin: str) -> None:
         self.model = model
         self.origin = origin
-        self.guard = model.site.guard
-        self.dag: DagValue | None = None
+        self.group: GroupValue | None = None
+        self.is_adrift = False  # it has a DAG or a group, but we do not know which
+        self.role: Role = "work"
         self.mapped_over: Container[str] = ()
         self.rounds: tuple[tuple[Mark, int], ...] = ()  # of the loops over sets that made it
         self.upstream: dict[TaskValue, None] = {}
         self.downstream: dict[TaskValue, None] = {}
 
-    def join_dag(self, m: Machine, dag: DagValue, group: GroupValue | None = None) -> None:
-        self.dag, self.model.dag = dag, dag.model
-        dag.model.tasks.append(self.model)
-        dag.guards.add(m.guard)
+    @property
+    def dag(self) -> DagValue | None:
+        return self.group.dag if self.group else None
+
+    def join(self, m: Machine, dag: DagValue, group: GroupValue) -> None:
         if self.model.task_id:
-            dag.task_names.add(self.model.task_id, m.guard)
-            dag.all_names.add(self.model.task_id, m.guard)
-            dag.model.names.append((self.model.task_id, self.model.site))
-        group = group or dag.root
-        while group:
-            group.members.append(self)
-            group = group.parent
+            dag.take_id(m, self.model.task_id, self.model.site)
+            dag.task_ids.add(self.model.task_id, m.guard)
+        self.group, self.model.dag = group, dag.model
+        dag.model.tasks.append(self.model)
+        group.note_change(m)
+        for each in group.lineage():
+            each.members.append(self)
+
+    def adopt(self, m: Machine, dag: DagValue) -> None:
+        """Join a DAG after being made without one. Inside a group, Airflow would give it two different ids."""
+        if self.is_adrift or host_of(m).open_groups:
+            dag.blur()
+        elif not self.dag:
+            self.model.site = self.model.site._replace(guard=self.model.site.guard | m.guard)
+            self.join(m, dag, dag.root)
+
+    def is_last(self, among: Container[TaskValue]) -> bool:
+        """Whether it is a teardown, or work that only teardowns follow."""
+        following = {task.role for task in self.downstream if task in among}
+        return self.role == "teardown" or (self.role == "work" and following <= {"teardown"})
 
     def attribute(self, m: Machine, name: str, span: Span) -> Value:
         if name == "output":
             return Output(self)
         if name == "task_id":
-            return self.model.task_id or TEXT
-        if name == "dag":
-            return self.dag or UNKNOWN
+            return TEXT if self.is_adrift else self.model.task_id or TEXT
+        if name in ("dag", "task_group"):
+            return (self.dag if name == "dag" else self.group) or UNKNOWN
         if name in ("upstream_list", "downstream_list") and self.dag:
-            return m.new_list(self.dag.listed(m, list(self.upstream if name == "upstream_list" else self.downstream)))
+            relatives = self.upstream if name == "upstream_list" else self.downstream
+            return m.new_list(self.dag.root.listed(m, list(relatives)))
+        if name == "execution_timeout" and self.model.operator.parameters is not None:
+            value = self.model.setting(name)
+            return UNKNOWN if type(value) is Arguments else present(value, None)
         value = self.model.settings.get(name, self.model.arguments.values.get(name, MISSING))
         return m.host.read(m, Outside(f"{self.origin}().{name}"), span) if value is MISSING else present(value)
 
     def set(self, m: Machine, name: str, value: Value, span: Span) -> None:
-        if name == "dag" and type(dag := core(value)) is DagValue and not self.dag:
-            self.join_dag(m, dag)
+        if name == "dag" and type(dag := core(value)) is DagValue:
+            self.adopt(m, dag)
         elif name == "task_id":
             self.model.task_id = None
+        elif name in ("is_setup", "is_teardown"):
+            self.blur()
         else:
             self.model.settings[name] = _unless_sure(m, self.model.site, value)
             host_of(m).inspect_task_argument(m, self, name, value, m.site(span))
@@ -270,29 +310,32 @@ class TaskValue(Node):
     def ends(self, m: Machine, last: bool) -> list[TaskValue] | None:
         return [self]
 
-    def escape(self) -> None:
-        self.model.settings.setdefault("execution_timeout", UNKNOWN)
+    def blur(self) -> None:
         if self.dag:
-            self.dag.model.is_complete = False
+            self.dag.blur()
+
+    def escape(self) -> None:
+        self.blur()
+        self.model.settings.setdefault("execution_timeout", UNKNOWN)
 
 
 class Output(Node):
-    """An XComArg: what a task will return."""
+    """An XComArg: what a task will return, or what is put together from several."""
 
     class_name = "XComArg"
 
-    def __init__(self, task: TaskValue) -> None:
-        self.task = task
+    def __init__(self, *tasks: TaskValue) -> None:
+        self.tasks = tasks
 
     def attribute(self, m: Machine, name: str, span: Span) -> Value:
-        return self.task if name == "operator" else UNKNOWN
+        return self.tasks[0] if name == "operator" and len(self.tasks) == 1 else UNKNOWN
 
     def item(self, m: Machine, index: Value, span: Span) -> Value:
         return self
 
     def ends(self, m: Machine, last: bool) -> list[TaskValue] | None:
-        return [self.task]
+        return list(self.tasks)
 
-    def escape(self) -> None:
-        if self.task.dag:
-            self.task.dag.model.is_complete = False
+    def blur(self) -> None:
+        for task in self.tasks:
+            task.blur()

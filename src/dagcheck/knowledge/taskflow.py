@@ -1,0 +1,64 @@
+"""`@task`, `@setup` and `@teardown`."""
+
+from __future__ import annotations
+
+from functools import cache
+
+from dagcheck.evaluate.machine import Machine, Modelled
+from dagcheck.evaluate.values import REST, UNKNOWN, Call, Native, Value, join, options
+from dagcheck.knowledge.decorators import Decorated, decorator
+from dagcheck.knowledge.objects import METHODS, DagValue, Output, Role, TaskValue, host_of
+from dagcheck.knowledge.tasks import make_task
+from dagcheck.model import Operator
+
+_TEMPLATE_FIELDS = ("op_args", "op_kwargs", "templates_dict")
+_RUN_ELSEWHERE = ("virtualenv", "external_python", "docker", "kubernetes")
+
+
+class TaskFunction(Decorated):
+    flavour = ""  # "sensor" in `@task.sensor`
+    role: Role = "work"
+
+    def build(self, m: Machine, call: Call, mapped: Call | None) -> Value:
+        span = (mapped or call).span
+        settings = self.named_settings("task_id", span)
+        if call.args or call.spilled:
+            settings.kwargs["op_args"] = m.new_list(call.positional())
+        if call.kwargs or call.is_open:
+            keywords = settings.kwargs["op_kwargs"] = m.new_dict(call.kwargs, call.spans)
+            keywords.data.update({REST: UNKNOWN} if call.is_open else {})
+        if self.flavour not in _RUN_ELSEWHERE:
+            host_of(m).task_code[self.function] = None
+        made = make_task(m, _operator(self.flavour), "airflow.BaseOperator", settings, m.site(span), mapped)
+        tasks = [task for task in options(made) if type(task) is TaskValue]
+        for task in tasks:
+            task.role = self.role
+        return join(*map(Output, tasks))
+
+
+@cache
+def _operator(flavour: str) -> Operator:
+    name = f"@task.{flavour}" if flavour else "@task"
+    return Operator(name, is_sensor=flavour == "sensor", template_fields=_TEMPLATE_FIELDS, is_taskflow=True)
+
+
+def task_decorator(flavour: str) -> Modelled:
+    if flavour in ("run_if", "skip_if"):
+        return lambda m, given: Native(lambda m, call: call.get(0))
+
+    def build(m: Machine, function: Value, given: Call) -> Value:
+        return TaskFunction(function, given).changed(flavour=flavour)
+
+    # Its only positional argument is the function, so one that we know nothing about is one too.
+    return lambda m, given: build(m, given.args[0], given) if given.args else decorator(build)(m, given)
+
+
+def role_decorator(role: Role) -> Modelled:
+    def build(m: Machine, function: Value, given: Call) -> Value:
+        is_task = type(function) is TaskFunction
+        return (function if is_task else TaskFunction(function, Call(given.span, []))).changed(role=role)
+
+    return decorator(build)
+
+
+METHODS[DagValue, "task"] = lambda m, dag, call: task_decorator("")(m, Call(call.span, [], {"dag": dag}).over(call))
