@@ -139,15 +139,27 @@ def _add_edge(m: Machine, first: TaskValue, second: TaskValue, span: Span) -> No
         advice = "wait for the other DAG with an `ExternalTaskSensor`, or start it with a `TriggerDagRunOperator`"
         reject(m, "RuntimeError", span, "Airflow cannot link tasks of two different DAGs", advice)
         return
-    for (mark, index), (other_mark, other_index) in zip(first.rounds, second.rounds, strict=False):
-        if mark is other_mark and index != other_index:
-            m.note(Fact("unstable", mark.subject, mark.site, "the order of tasks"))
-            dag.blur()
-            return
+    if _follows_set_order(m, first, second) or _stands_for_many(m, dag, first, second):
+        dag.blur()
+        return
     first.downstream[second] = second.upstream[first] = None
     around = set(first.group.lineage())
     next(group for group in second.group.lineage() if group in around).note_change(m)
     dag.model.edges.append(Edge(first.model, second.model, m.site(span)))
+
+
+def _follows_set_order(m: Machine, first: TaskValue, second: TaskValue) -> bool:
+    for (mark, index), (other_mark, other_index) in zip(first.rounds, second.rounds, strict=False):
+        if mark is other_mark and index != other_index:
+            m.note(Fact("unstable", mark.subject, mark.site, "the order of tasks"))
+            return True
+    return False
+
+
+def _stands_for_many(m: Machine, dag: DagValue, *tasks: TaskValue) -> bool:
+    """A loop of unknown length runs once, so `tasks[i] >> tasks[i + 1]` would seem to link a task to itself."""
+    is_from_past_round = any(task.open_loops > dag.open_loops and task.model.site.guard - m.guard for task in tasks)
+    return is_from_past_round or all(task.open_loops < m.open_loops for task in tasks)
 
 
 def _steps(m: Machine, call: Call) -> Sequence[Value]:

@@ -22,6 +22,11 @@ class Ids:
         is_sure = all(other <= guard for other in self._guards.get(_split(name)[0], ()))
         return name in self._taken if is_sure else None
 
+    def free(self, name: str, guard: Guard) -> str | None:
+        """The name, renamed if it is taken."""
+        is_taken = self.has(name, guard)
+        return None if is_taken is None else self.renamed(name) if is_taken else name
+
     def renamed(self, name: str) -> str:
         stem = _split(name)[0]
         return f"{stem}__{self._highest.get(stem, 0) + 1}"

@@ -16,7 +16,6 @@ from dagcheck.evaluate.values import (
     Dict,
     Foreign,
     Items,
-    Mark,
     Native,
     Outside,
     Value,
@@ -103,13 +102,15 @@ class DagValue(Node):
         self.task_ids = Ids()
         self.all_ids = Ids()  # of groups too
         self.open_loops = m.open_loops
+        self.is_watched = False  # the code has asked which tasks it has
 
     def take_id(self, m: Machine, name: str, site: Site) -> None:
         if m.handlers and self.all_ids.has(name, m.guard):
             for exception in ("DuplicateTaskIdFound", "AirflowException"):
                 m.fail(exception, site.span)
         self.all_ids.add(name, m.guard)
-        self.model.names.append((name, site))
+        if not (self.is_watched and m.guard - self.model.site.guard):  # the condition may be that the id is free
+            self.model.names.append((name, site))
 
     def attribute(self, m: Machine, name: str, span: Span) -> Value:
         root = self.root
@@ -120,6 +121,7 @@ class DagValue(Node):
         if name == "task_group":
             return root
         if name == "tasks":
+            self.is_watched = True
             return m.new_list(root.items(m))
         if name in ("roots", "leaves"):
             return m.new_list(root.listed(m, root.outermost(m, last=name == "leaves")))
@@ -132,6 +134,7 @@ class DagValue(Node):
 
     def by_id(self, m: Machine) -> Dict:
         m.spend(len(self.root.members) >> 3)
+        self.is_watched = True
         tasks = m.new_dict({})
         for task in self.root.members:
             key = task.model.task_id or UNKNOWN
@@ -242,14 +245,15 @@ class GroupValue(Node):
 class TaskValue(Node):
     class_name = "BaseOperator"
 
-    def __init__(self, model: Task, origin: str) -> None:
+    def __init__(self, m: Machine, model: Task, origin: str) -> None:
         self.model = model
         self.origin = origin
         self.group: GroupValue | None = None
         self.is_adrift = False  # it has a DAG or a group, but we do not know which
         self.role: Role = "work"
         self.mapped_over: Container[str] = ()
-        self.rounds: tuple[tuple[Mark, int], ...] = ()  # of the loops over sets that made it
+        self.rounds = m.shuffles  # of the loops over sets that made it
+        self.open_loops = m.open_loops
         self.upstream: dict[TaskValue, None] = {}
         self.downstream: dict[TaskValue, None] = {}
 

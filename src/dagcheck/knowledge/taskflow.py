@@ -5,11 +5,11 @@ from __future__ import annotations
 from functools import cache
 
 from dagcheck.evaluate.machine import Machine, Modelled
-from dagcheck.evaluate.values import REST, UNKNOWN, Call, Native, Value, join, options
+from dagcheck.evaluate.values import REST, UNKNOWN, Call, Dict, Native, Value, join, options
 from dagcheck.knowledge.decorators import Decorated, decorator
-from dagcheck.knowledge.objects import METHODS, DagValue, Output, Role, TaskValue, host_of
+from dagcheck.knowledge.objects import METHODS, DagValue, GroupValue, Output, Role, TaskValue, host_of, reject
 from dagcheck.knowledge.tasks import make_task
-from dagcheck.model import Operator
+from dagcheck.model import Operator, Span
 
 _TEMPLATE_FIELDS = ("op_args", "op_kwargs", "templates_dict")
 _RUN_ELSEWHERE = ("virtualenv", "external_python", "docker", "kubernetes")
@@ -18,10 +18,13 @@ _RUN_ELSEWHERE = ("virtualenv", "external_python", "docker", "kubernetes")
 class TaskFunction(Decorated):
     flavour = ""  # "sensor" in `@task.sensor`
     role: Role = "work"
+    used: Dict  # the teardowns among it and its overrides that have been called
 
     def build(self, m: Machine, call: Call, mapped: Call | None) -> Value:
         span = (mapped or call).span
         settings = self.named_settings("task_id", span)
+        if self.role == "teardown":
+            self._use_up(m, span)
         if call.args or call.spilled:
             settings.kwargs["op_args"] = m.new_list(call.positional())
         if call.kwargs or call.is_open:
@@ -33,7 +36,24 @@ class TaskFunction(Decorated):
         tasks = [task for task in options(made) if type(task) is TaskValue]
         for task in tasks:
             task.role = self.role
+            if task.rounds and task.group:
+                _forget_suffixes(m, task.group, task.model.label)
         return join(*map(Output, tasks))
+
+    def _use_up(self, m: Machine, span: Span) -> None:
+        """The first call stores a trigger rule, which the second one refuses."""
+        if self.used.data.get(self) is True:
+            advice = "call `.override(task_id=...)` on it for each use"
+            reject(m, "ValueError", span, "Airflow cannot call a `@teardown` function twice", advice)
+        m.heap.own(self.used)[self] = True
+
+
+def _forget_suffixes(m: Machine, group: GroupValue, label: str | None) -> None:
+    """In a loop over a set, which task gets which suffix differs from one process to the next."""
+    m.spend(len(group.members) >> 3)
+    namesakes = [task for task in group.members if task.rounds and task.model.label == label]
+    for task in namesakes if len(namesakes) > 1 else ():
+        task.model.task_id = None
 
 
 @cache
@@ -56,7 +76,9 @@ def task_decorator(flavour: str) -> Modelled:
 def role_decorator(role: Role) -> Modelled:
     def build(m: Machine, function: Value, given: Call) -> Value:
         is_task = type(function) is TaskFunction
-        return (function if is_task else TaskFunction(function, Call(given.span, []))).changed(role=role)
+        return (function if is_task else TaskFunction(function, Call(given.span, []))).changed(
+            role=role, used=m.new_dict({})
+        )
 
     return decorator(build)
 

@@ -17,10 +17,10 @@ from dagcheck.evaluate.values import (
     Outside,
     Value,
     core,
-    present,
 )
 from dagcheck.knowledge import providers
 from dagcheck.knowledge.arguments import inspect_task_argument
+from dagcheck.knowledge.edges import combined
 from dagcheck.knowledge.objects import Output, TaskValue, host_of, known_text, reject
 from dagcheck.knowledge.placement import Placement, place_task
 from dagcheck.model import Arguments, Operator, Site, Span, Task
@@ -76,17 +76,12 @@ def make_task(
     m.spend(2)
     m.record.is_shareable = False
     model = Task(operator, site, Arguments(call.kwargs, call.spans, call.is_open), defaults)
-    task = TaskValue(model, origin)
-    task.rounds = m.shuffles
+    task = TaskValue(m, model, origin)
     model.task_id = model.label = known_text(call.kwargs.get("task_id"))
     if group:
         model.task_id = group.child_id(model.label)
-        if (
-            operator.is_taskflow
-            and model.task_id
-            and (is_taken := dag.task_ids.has(model.task_id, m.guard)) is not False
-        ):
-            model.task_id = dag.task_ids.renamed(model.task_id) if is_taken else None
+        if operator.is_taskflow and model.task_id:
+            model.task_id = dag.task_ids.free(model.task_id, m.guard)
         task.join(m, dag, group)
     elif dag is not None:
         task.is_adrift = True
@@ -105,6 +100,9 @@ def _map(m: Machine, task: TaskValue, mapped: Call) -> None:
     if task.group and task.group.is_mapped:
         message, advice = "Airflow cannot map a task inside a mapped group", "map only the group, or only the task"
         reject(m, "NotImplementedError", mapped.span, message, advice)
+    for name in mapped.kwargs.keys() & task.model.arguments.values.keys():
+        span = mapped.spans.get(name, mapped.span)
+        reject(m, "TypeError", span, f"Airflow cannot map over `{name}`, which is already set", "give it only once")
     task.model.is_mapped = True
     expanded = task.mapped_over = {"expand_kwargs": mapped.args[0]} if mapped.args else mapped.kwargs
     for name, value in expanded.items():
@@ -134,6 +132,5 @@ class PartialOperator(Foreign):
 
 def output_of(m: Machine, call: Call) -> Value:
     """`XComArg(task)`."""
-    return m.each(
-        present(call.get(0, "operator")), lambda task: Output(core(task)) if type(core(task)) is TaskValue else UNKNOWN
-    )
+    task = core(call.get(0, "operator"))
+    return Output(task) if type(task) is TaskValue else combined([task])

@@ -1,0 +1,65 @@
+"""The project's own subclasses of DAG, TaskGroup, operators and hooks."""
+
+from __future__ import annotations
+
+from dagcheck.evaluate.calls import opaque_result
+from dagcheck.evaluate.machine import Machine
+from dagcheck.evaluate.values import UNKNOWN, Bound, Call, Class, Function, Instance, Native, Outside, Value
+from dagcheck.knowledge.dags import make_dag
+from dagcheck.knowledge.groups import make_group
+from dagcheck.knowledge.objects import TaskValue, host_of
+from dagcheck.knowledge.outside_calls import charge, foreign_dag, names_a_task
+from dagcheck.knowledge.tasks import PartialOperator, defaults_in_force, make_task, project_operator
+
+
+def inherited(m: Machine, cls: Class, attribute: Value) -> Value:
+    if type(attribute) is Outside and type(base := cls.base) is Outside and attribute.name == "partial":
+        return Native(lambda m, call: PartialOperator(m, project_operator(m, cls, base, call.span), base.origin, call))
+    return attribute
+
+
+def before_init(m: Machine, instance: Instance, init: Function, call: Call) -> Call:
+    """Airflow fills the named parameters of an operator's constructors from `default_args`."""
+    base = instance.cls.base
+    if type(base) is not Outside or not host_of(m).library.meaning(base.origin).may_be_task:
+        return call
+    defaults = defaults_in_force(m, call)
+    unfilled = init.code.keywords.keys() - init.code.positional[: len(call.args) + 1]
+    found = {name: defaults.values.get(name, UNKNOWN) for name in sorted(unfilled) if defaults.may_hold(name)}
+    return call.over(Call(call.span, [], found, defaults.spans))
+
+
+def init_base(m: Machine, instance: Instance, base: Outside, call: Call) -> None:
+    host, site = host_of(m), instance.site
+    meaning = host.library.meaning(base.origin)
+    charge(m, meaning, call)
+    if host.is_task_time:
+        return
+    if meaning.modelled and base.name == "DAG":
+        instance.core = make_dag(m, call, site)
+    elif meaning.modelled and base.name == "TaskGroup":
+        instance.core = make_group(m, call, site)
+    elif meaning.may_be_dag and "dag_id" in call.kwargs:
+        instance.core = foreign_dag(m, call, site)
+    elif meaning.may_be_task and names_a_task(base.origin, call):
+        instance.core = make_task(m, project_operator(m, instance.cls, base, call.span), base.origin, call, site)
+        if type(instance.core) is TaskValue:
+            _describe_task(m, instance, instance.core)
+    else:
+        opaque_result(m, None, call)
+
+
+def _describe_task(m: Machine, instance: Instance, task: TaskValue) -> None:
+    """Add what the subclass brings: attributes set so far, parameters, and code for task time."""
+    cls = instance.cls
+    for name, value in instance.data.items():
+        if name in task.model.operator.template_fields:
+            task.set(m, name, value, instance.site.span)
+    if task.dag:
+        inits = (ancestor.data.get("__init__") for ancestor in cls.mro if type(ancestor) is Class)
+        task.dag.model.own_parameters.update(*(init.code.keywords for init in inits if type(init) is Function))
+    for name in ("execute", "poke", "pre_execute", "post_execute", "execute_complete"):
+        if type(method := cls.find(name)) is Function:
+            host_of(m).task_code[Bound(method, instance)] = None
+            if name == "execute" and "'defer'" in str(method.code.body):
+                task.model.settings["deferrable"] = UNKNOWN
