@@ -20,8 +20,9 @@ _POSITIONAL_IN_3 = ("group_id", "group_display_name", *_POSITIONAL_IN_2[1:])
 
 def make_group(m: Machine, call: Call, site: Site | None = None) -> Value:
     host, site = host_of(m), site or m.site(call.span)
-    names = _POSITIONAL_IN_3 if host.library.airflow.oldest >= (3, 0) else _POSITIONAL_IN_2
-    given = Call(call.span, [], dict(zip(names, call.args, strict=False))).over(call.with_args([]))
+    names = ("group_id",) if len(majors := _majors(m)) > 1 else _POSITIONAL_IN_2 if 2 in majors else _POSITIONAL_IN_3
+    positional = Call(call.span, [], dict(zip(names, call.args, strict=False)), is_open=len(call.args) > len(names))
+    given = positional.over(call.with_args([]))
     named_parent = core(given.kwargs.get("parent_group")) or next(reversed(host.open_groups), None)
     dag, parent = surroundings(m, given.kwargs.get("dag") or getattr(named_parent, "dag", None), named_parent)
     if type(dag) is Either:
@@ -38,11 +39,11 @@ def make_group(m: Machine, call: Call, site: Site | None = None) -> Value:
     label = known_text(given.get(0, "group_id"))
     renames = truth(m, given.get(0, "add_suffix_on_collision", False))
     group_id = _group_id(m, dag, parent, label, renames) if label else None
-    if label and label != group_id and renames is False and _majors(m) == {2} and dag.all_ids.has(label, m.guard):
-        dag.take_id(m, label, site)
+    if label and label != group_id and renames is False and majors == {2} and dag.all_ids.has(label, m.guard):
+        dag.take_id(m, label, site)  # Airflow 2 refuses it, though the whole id is free
     elif group_id:
         dag.take_id(m, group_id, site)
-    is_checked = is_prefix or _majors(m) == {3}  # Airflow 2 allows any id that is not a prefix
+    is_checked = is_prefix or majors == {3}  # Airflow 2 allows any id that is not a prefix
     model = Group(group_id, label if is_checked else None, call.spans.get("group_id"), site, as_arguments(defaults))
     dag.model.groups.append(model)
     return GroupValue(dag, parent, group_id, defaults, is_prefix)

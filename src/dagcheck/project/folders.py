@@ -90,7 +90,9 @@ def _named_dags(root: Path, start: str) -> list[str]:
         if "dags" in subfolders:
             subfolders.remove("dags")
             found.append(join(folder, "dags"))
-    return [folder for folder in found if _holds_code(root / folder)]
+    found = [folder for folder in found if _holds_code(root / folder)]
+    # Beside a real one, a package of helpers that happens to be named `dags` is no DAG folder.
+    return [folder for folder in found if len(found) > 1 and _holds_dags(root, folder)] or found
 
 
 def _by_content(root: Path, folder: str) -> list[str]:
