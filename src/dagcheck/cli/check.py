@@ -15,6 +15,7 @@ from dagcheck.cli.options import parse_options
 from dagcheck.cli.scope import Scope, staged_deletions
 from dagcheck.errors import UsageError
 from dagcheck.findings import Report
+from dagcheck.fix import mark
 from dagcheck.project.load import load_project, with_file
 from dagcheck.project.paths import relative
 from dagcheck.project.root import group_by_root
@@ -65,7 +66,8 @@ def _check(cwd: Path, paths: list[Path], options: Namespace) -> int:
     if options.verbose:
         _describe(project)
     # With no DAG folder this may be any folder at all, and should be left as it was.
-    report = Analyser(project, use_cache=bool(project.folders) and not options.no_cache).run(buffers)
+    analyser = Analyser(project, use_cache=bool(project.folders) and not options.no_cache)
+    report = analyser.run(buffers)
 
     scope = Scope(project, report, names, buffers, is_change=options.changed)
     gaps = list(scope.gaps())
@@ -73,16 +75,32 @@ def _check(cwd: Path, paths: list[Path], options: Namespace) -> int:
         _write_baseline(report, project, names, options)
         return 0
 
+    if options.fix or options.diff:
+        from dagcheck.cli.fixing import Fixing
+
+        fixing = Fixing(project, analyser, buffers, lambda found: _apply_baseline(found, scope, options)[0], options)
+        gaps += fixing.failures()
+        if options.diff:
+            return _conclude(scope, gaps, fixing.preview(report, cwd), options)
+        gaps += fixing.save()
+        report = analyser.run(buffers := fixing.buffers)
+
     report, baselined = _apply_baseline(report, scope, options)
+    report = mark(report, analyser)
     context = formats.Context(project, cwd, scope.files, options.verbose, baselined)
     if not scope.is_empty or (options.format not in LINE_FORMATS and not gaps):
-        formats.write(report, options.format, sys.stdout, context)
-        sys.stdout.flush()
+        out = sys.stderr if options.fix and buffers else sys.stdout  # the fixed buffer has taken standard output
+        formats.write(report, options.format, out, context)
+    return _conclude(scope, gaps, any(context.fails(finding.level) for finding in report.findings), options)
+
+
+def _conclude(scope: Scope, gaps: list[str], fails: bool, options: Namespace) -> int:
+    sys.stdout.flush()
     for remark in scope.remarks(options.verbose):
         tell(remark)
     for gap in gaps:
         complain(gap)
-    return 2 if gaps else int(any(context.fails(finding.level) for finding in report.findings))
+    return 2 if gaps else int(fails)
 
 
 def _baseline_path(project: Project, options: Namespace) -> Path:

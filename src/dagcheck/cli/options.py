@@ -50,10 +50,21 @@ def parse_options(argv: list[str]) -> Namespace:
     add("--baseline", type=Path, metavar="FILE", help="hide the findings in this file (default: the project's own)")
     add("--write-baseline", action="store_true", help="record today's findings, so that only new ones are reported")
 
+    add = parser.add_argument_group("what to change").add_argument
+    add("--fix", action="store_true", help="apply the safe fixes, then report what is left")
+    add("--diff", action="store_true", help="show what --fix would change, and change nothing")
+    add("--unsafe-fixes", action="store_true", help="with --fix or --diff: also those that change behaviour on purpose")
+
     # Intermixed parsing would lose what follows `--`.
     end = argv.index("--") if "--" in argv else len(argv)
     options = parser.parse_intermixed_args(argv[:end])
     options.paths += map(Path, argv[end + 1 :])
+    if options.unsafe_fixes and not (options.fix or options.diff):
+        parser.error("--unsafe-fixes needs --fix or --diff")
+    if options.write_baseline and (options.fix or options.diff):
+        parser.error("--write-baseline cannot be used with --fix or --diff: fix first, then record what is left")
+    if options.diff and options.format != "text":
+        parser.error("--diff prints a diff in place of the report, and takes no other format")
     if options.stdin_filename:
         if set(options.paths) - {Path("-"), options.stdin_filename}:
             parser.error("--stdin-filename checks one buffer, and takes no other path")

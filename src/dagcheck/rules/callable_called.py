@@ -19,7 +19,8 @@ def check(model: Model, project: Project) -> Iterator[Draft]:
             if keyword == "python_callable"
             else "it receives the context"
         )
-        yield Draft(fact.site, message, f"pass `{name}` without calling it; {how}", keyword)
+        evidence = () if keyword == "python_callable" else None  # a callback's signature would have to change too
+        yield Draft(fact.site, message, f"pass `{name}` without calling it; {how}", keyword, data=evidence)
 
 
 RULE = Rule(

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from dagcheck.project.types import Project
 from dagcheck.rules._base import Draft, Rule
+from dagcheck.rules._evidence import CURRENT_NAMES
 
 if TYPE_CHECKING:
     from dagcheck.model import Arguments, Model, Site
@@ -12,7 +13,7 @@ if TYPE_CHECKING:
 
 _DAG_LIMITS = ("max_active_runs", "max_active_tasks", "concurrency")
 _TASK_LIMITS = ("max_active_tis_per_dag", "max_active_tis_per_dagrun", "task_concurrency")
-_ALIASES = {"max_active_tasks": "concurrency", "max_active_tis_per_dag": "task_concurrency"}
+_ALIASES = {current: alias for alias, current in CURRENT_NAMES.items()}
 
 
 def check(model: Model, project: Project) -> Iterator[Draft]:
@@ -33,10 +34,17 @@ def _check(arguments: Arguments, limits: Iterable[str], site: Site, has_aliases:
             continue
         alias = _ALIASES.get(name, "")
         other = arguments.values.get(alias)
-        if has_aliases and type(other) is int and other and other != value:
+        is_aliased = has_aliases and type(other) is int and other and other != value
+        help = f"delete `{alias}`, and give `{name}` the limit that you want"
+        # A DAG prefers its alias, and a task the current name unless that is zero. The evidence is the current name,
+        # the argument that counts and the one that does not.
+        if is_aliased and name in _TASK_LIMITS and value > 0:
+            message = f"the deprecated `{alias}={other}` has no effect: `{name}={value}` wins"
+            yield Draft(where, message, help, name, data=(name, name, alias))
+        elif is_aliased and (name in _DAG_LIMITS or value == 0):
             message = f"`{name}={value}` has no effect: its deprecated alias `{alias}={other}` wins"
-            yield Draft(where, message, f"delete `{alias}`, and give `{name}` the limit that you want", name)
-        elif value <= 0 and name not in _ALIASES.values():  # Airflow ignores an alias of zero
+            yield Draft(where, message, help, name, data=(name, alias, name))
+        elif value <= 0 and name not in CURRENT_NAMES:  # Airflow ignores an alias of zero
             message = f"`{name}={value}` does not mean unlimited: nothing will ever be scheduled"
             yield Draft(where, message, "give a positive limit, or leave it out for the default", name)
 

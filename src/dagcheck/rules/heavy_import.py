@@ -5,15 +5,19 @@ from typing import TYPE_CHECKING
 
 from dagcheck.project.types import Project
 from dagcheck.rules._base import Draft, Rule
+from dagcheck.rules._evidence import entered_in
 
 if TYPE_CHECKING:
     from dagcheck.model import Model, Use
 
+_OTHERWISE = "import it inside the functions that use it, once no top-level code, other module or test needs it here"
+
 
 def check(model: Model, project: Project) -> Iterator[Draft]:
     for cost in model.costs("import"):
-        rank, help = max(map(_advice, model.uses(cost)), default=(0, "import it inside the functions that use it"))
-        yield Draft(cost.site, f"`{cost.subject}` is imported on every parse", help, cost.subject, rank=rank)
+        rank, help = max(map(_advice, model.uses(cost)), default=(0, _OTHERWISE))
+        message, evidence = f"`{cost.subject}` is imported on every parse", (entered_in(cost.site.span[0], model),)
+        yield Draft(cost.site, message, help, cost.subject, rank=rank, data=evidence)
 
 
 def _advice(use: Use) -> tuple[int, str]:

@@ -1,14 +1,21 @@
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from datetime import timedelta
+from typing import TYPE_CHECKING, Any
 
-from dagcheck.project.types import Project
+from dagcheck.project.types import Airflow, Project
 from dagcheck.rules._arguments import Parameters, near_miss
 from dagcheck.rules._base import Draft, Rule
+from dagcheck.rules._evidence import CURRENT_NAMES
 
 if TYPE_CHECKING:
     from dagcheck.model import Dag, Model
+
+_SCHEDULES = ("schedule", "schedule_interval", "timetable")
+_PRESETS = ("@once", "@hourly", "@daily", "@weekly", "@monthly", "@quarterly", "@yearly")
+_CRON_RANGES = (range(60), range(24), range(1, 29), range(1, 13), range(7))  # the values that any calendar has
 
 
 def check(model: Model, project: Project) -> Iterator[Draft]:
@@ -30,7 +37,8 @@ def check(model: Model, project: Project) -> Iterator[Draft]:
                 where = site.at(defaults.spans.get(key))
                 if key in known.dag_only and not (has_strangers and key in ("tags", "description")):
                     message = f"`{key}` is a setting of the DAG, and has no effect in `default_args`"
-                    yield Draft(where, message, _how_to_move(key, dag), key)
+                    evidence = _move(key, dag, project.airflow) if defaults is dag.default_args else None
+                    yield Draft(where, message, _how_to_move(key, dag), key, data=evidence)
                 elif meant := near_miss(key, known.task | known.sensor | known.dag_only):
                     message = f"no task takes `{key}`, so Airflow drops it from `default_args`"
                     to_dag = ", given to the DAG itself" if meant in known.dag_only else ""
@@ -41,6 +49,52 @@ def _how_to_move(key: str, dag: Dag) -> str:
     if key in dag.arguments.values:
         return f"delete it here; the DAG has its own `{key}`"
     return "pass it to the DAG itself, or delete it if the DAG is right as it runs today"
+
+
+def _move(key: str, dag: Dag, airflow: Airflow) -> tuple[Any, str] | None:
+    """Where `default_args` is given, and the keyword to add there (none if the DAG has it), if the DAG will load."""
+    from dagcheck.knowledge.releases import dag_parameters
+
+    given, value = dag.arguments, dag.default_args.values[key]
+    if given.is_open or dag.is_foreign or "default_args" not in given.spans:
+        return None
+    span, current = given.spans["default_args"][:], CURRENT_NAMES.get(key, key)
+    names = (
+        _SCHEDULES if key in _SCHEDULES else (current, *(old for old, new in CURRENT_NAMES.items() if new == current))
+    )
+    if any(name in given.values for name in names):
+        return span, ""
+    if sum(name in dag.default_args.values for name in names) > 1:
+        return None
+    accepted = dag_parameters(airflow.oldest) & dag_parameters(airflow.newest)
+    keyword = next((name for name in ("schedule" if key in _SCHEDULES else current, key) if name in accepted), None)
+    has_start = any(source.values.get("start_date") is not None for source in (given, dag.default_args))
+    is_continuous = dag.setting("schedule") == "@continuous"  # it allows one run limit only
+    return (span, keyword) if keyword and not is_continuous and _is_accepted(current, value, has_start) else None
+
+
+def _is_accepted(key: str, value: Any, has_start: bool) -> bool:
+    """Whether the DAG is sure to take this value, which nothing has looked at so far."""
+    if key in ("schedule", "schedule_interval"):
+        is_timed = (isinstance(value, timedelta) and value > timedelta()) or value in _PRESETS or _is_cron(value)
+        return value is None or (is_timed and has_start)
+    if key in ("max_active_runs", "max_active_tasks", "max_consecutive_failed_dag_runs"):
+        return type(value) is int and value > 0
+    if key == "tags":
+        tags = getattr(value, "data", None)
+        return isinstance(tags, list) and all(type(tag) is str and len(tag) <= 100 for tag in tags)
+    kinds = {"catchup": bool, "is_paused_upon_creation": bool, "description": str, "dagrun_timeout": timedelta}
+    return type(value) is kinds.get(key) and (has_start or key != "catchup" or not value)
+
+
+def _is_cron(value: Any) -> bool:
+    fields = value.split() if type(value) is str else []
+    return len(fields) == len(_CRON_RANGES) and all(
+        re.fullmatch(r"\*(/[1-9][0-9]?)?|[0-9]{1,2}([,-][0-9]{1,2})*", field)
+        and not re.search(r"-\d+-", field)
+        and all(int(number) in allowed for number in re.findall(r"[0-9]+", field))
+        for field, allowed in zip(fields, _CRON_RANGES, strict=True)
+    )
 
 
 RULE = Rule("DAG205", "misplaced-argument", "warning", "A key in default_args has no effect", check)

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Literal
 
 from dagcheck.project.types import Project
 from dagcheck.rules._base import Draft, Rule
+from dagcheck.rules._evidence import CURRENT_NAMES
 
 if TYPE_CHECKING:
     from dagcheck.model import Arguments, Model, Site
@@ -26,7 +27,14 @@ def _removed(owner: Literal["dag", "task"], arguments: Arguments, site: Site, pr
         if removal := removed_argument(owner, name, project.airflow):
             message = f"the argument `{name}` was removed in Airflow {removal.since[0]}.{removal.since[1]}"
             help = f"use {removal.instead}" if removal.instead else "delete it"
-            yield Draft(site.at(arguments.spans.get(name)), message, help, name)
+            yield Draft(site.at(arguments.spans.get(name)), message, help, name, data=_renaming(name, arguments))
+
+
+def _renaming(name: str, arguments: Arguments) -> tuple[str, str, str] | None:
+    """As conflicting-concurrency records it. A zero was ignored under the old name, and stops work under the new."""
+    current = CURRENT_NAMES.get(name)
+    is_plain = current and current not in arguments.values and arguments.values[name] not in (0, None)
+    return (current, name, "") if current and is_plain else None
 
 
 RULE = Rule(

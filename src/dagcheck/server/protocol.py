@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+from collections.abc import Sequence
 from pathlib import Path
 
 from lsprotocol import types
@@ -13,6 +14,7 @@ from dagcheck import __version__
 from dagcheck.errors import UsageError
 from dagcheck.project.paths import absolute
 from dagcheck.report.pages import page
+from dagcheck.server.actions import FIX_ALL, QUICK_FIX, Actions
 from dagcheck.server.buffers import Buffer
 from dagcheck.server.diagnostics import Diagnostics, Shown
 from dagcheck.server.workspace import Workspace
@@ -48,11 +50,28 @@ class Server(LanguageServer):
             if each.diagnostic.range.start <= span.end and span.start <= each.diagnostic.range.end
         ]
 
+    def actions(self, uri: str, span: types.Range, kinds: Sequence[str]) -> list[types.CodeAction]:
+        """The fixes on offer in a span of an open file, of these kinds or of kinds within them."""
+        if self._timer:  # an edit must be made for the text as it is now
+            self._check()
+        wanted = [kind for kind in (QUICK_FIX.value, FIX_ALL) if f"{kind}.".startswith(tuple(f"{k}." for k in kinds))]
+        marks = [each for each in self.shown_at(uri, span) if each.finding.fix and QUICK_FIX in wanted]
+        if not (marks or (FIX_ALL in wanted and self.shown.get(uri))):
+            return []
+        groups = self.projects.group(self.buffers.values()).items()
+        root, buffers = next(group for group in groups if self.buffers[uri] in group[1].values())
+        _, report = self.projects.check(root, buffers)
+        actions = Actions(self.projects.fixer(root), report, buffers, self.workspace.position_codec)
+        return [*actions.quick_fixes(marks), *(actions.fix_all(uri) if FIX_ALL in wanted else ())]
+
     def publish(self, uri: str, shown: list[Shown], version: int | None = None) -> None:
         diagnostics = [each.diagnostic for each in shown]
         self.text_document_publish_diagnostics(types.PublishDiagnosticsParams(uri, diagnostics, version))
 
     def _check(self) -> None:
+        if self._timer:
+            self._timer.cancel()
+            self._timer = None
         for root, buffers in self.projects.group(self.buffers.values()).items():
             try:
                 project, report = self.projects.check(root, buffers)
@@ -126,5 +145,10 @@ def create_server() -> Server:
             return None
         pages = "\n\n---\n\n".join(map(page, dict.fromkeys(each.finding.rule for each in shown)))
         return types.Hover(types.MarkupContent(types.MarkupKind.Markdown, pages), shown[0].diagnostic.range)
+
+    @server.feature(types.TEXT_DOCUMENT_CODE_ACTION, types.CodeActionOptions([QUICK_FIX, FIX_ALL]))
+    def code_action(params: types.CodeActionParams) -> list[types.CodeAction]:
+        kinds = [getattr(kind, "value", kind) for kind in params.context.only or [QUICK_FIX]]
+        return server.actions(params.text_document.uri, params.range, kinds)
 
     return server

@@ -8,6 +8,8 @@ from pathlib import Path
 
 from dagcheck.analysis import Analyser, baseline
 from dagcheck.findings import Report
+from dagcheck.fix import mark
+from dagcheck.fix.fixer import Fixer
 from dagcheck.project.load import load_project, with_file
 from dagcheck.project.paths import relative
 from dagcheck.project.root import group_by_root
@@ -44,4 +46,8 @@ class Workspace:
         report = self._analysers[root][1].run(contents)
         if (accepted := root / baseline.DEFAULT_NAME).exists():
             report, _ = baseline.apply(report, accepted)
-        return project, report
+        return project, mark(report, self._analysers[root][1])
+
+    def fixer(self, root: Path) -> Fixer:
+        """For a project as it was last checked."""
+        return Fixer(*self._analysers[root])

@@ -1,0 +1,167 @@
+"""Turn a Variable lookup into Jinja, where its text goes unchanged into templated arguments and nowhere else."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from dagcheck.findings import Finding
+from dagcheck.fix.edits import Fix, UseTemplate
+from dagcheck.fix.lookups import is_lookup
+from dagcheck.fix.module import Module
+from dagcheck.fix.scopes import Spot
+from dagcheck.knowledge.secrets import masked
+from dagcheck.syntax import form
+from dagcheck.syntax.form import Node
+
+_PARAMETERS = ("key", "default_var", "deserialize_json")
+_ACCESSOR_MEMBERS = ("get", "var")  # of Airflow's `var.value`, which hide the Variables of these names
+_ONLY_TEXT = ("bash_command", "env")  # a value that worked in these was text, even if it came from JSON
+_UNKNOWN, _VALUE = "\0", "\1"  # stand for the other expressions in a string, and for the lookup
+_MAX_STEPS = 2_000
+
+
+class Lookup(NamedTuple):
+    spot: Spot  # the call, with any subscripts of a JSON value
+    jinja: str
+    is_text: bool
+    default: Any = None
+
+
+class Flow(NamedTuple):
+    """The value on its way outwards from the lookup."""
+
+    spot: Spot
+    text: str  # the string that it is part of so far
+    is_text: bool
+    is_contained: bool = False  # that string is inside a list or dict
+
+
+class NotProved(Exception):
+    pass
+
+
+def plan(module: Module, finding: Finding) -> Fix | None:
+    call = module.calls.get(finding.place)
+    lookup = _lookup(call) if call and is_lookup(module, call) and not module.is_guarded(call) else None
+    seen = {sink for _, sinks in finding.evidence for sink in sinks}
+    if not lookup or not seen or None in seen:
+        return None
+    if any(outer.tag == form.FSTRING for outer in lookup.spot.parent.parent.outwards()):
+        return None  # the template's quotes would end the string around it
+    changed_globals: list[str] = []
+    try:
+        ends = list(_ends(module, Flow(lookup.spot, _VALUE, lookup.is_text), changed_globals))
+    except NotProved:
+        return None
+    # The syntax shows that nothing alters the text on its way to each call, and the evaluation what those calls are.
+    pairs = [(end, sink) for end in ends for sink in seen if _arrives(module, end, sink)]
+    if {end for end, _ in pairs} != set(ends) or {sink for _, sink in pairs} != seen:
+        return None
+    if not all(_is_rendered_alike(end, lookup, sink) for end, sink in pairs):
+        return None
+    edit = UseTemplate(lookup.spot.start, lookup.spot.span[3:5], f"{{{{ {lookup.jinja} }}}}")
+    help = f"it goes unchanged into `{min(sink[1] for sink in seen)}`, which is templated: pass `{edit.jinja}` instead"
+    return Fix("unsafe", (edit,), tuple(changed_globals), masked(help, ()))
+
+
+def _lookup(call: Spot) -> Lookup | None:
+    _, _, arguments, keywords, *_ = call.node
+    given = dict(zip(_PARAMETERS, arguments, strict=False))
+    given |= {"default_var" if name == "default" else name: value for name, value in keywords}
+    if not given.keys() <= set(_PARAMETERS) or not all(map(_is_plain, given.values())):
+        return None
+    key, default, is_json = (given.get(name, form.NONE)[1] for name in _PARAMETERS)
+    if type(key) is not str:
+        return None
+    if "default_var" in given:
+        jinja = f"var.value.get({key!r}, {default!r})"
+        return None if is_json else Lookup(call, jinja, type(default) is str, default)
+    if key in _ACCESSOR_MEMBERS or key.startswith("_"):
+        return None
+    jinja = f"var.{'json' if is_json else 'value'}{f'.{key}' if key.isidentifier() else f'[{key!r}]'}"
+    spot = call
+    while is_json and spot.parent.tag == form.SUBSCRIPT and spot.field == 1 and _is_plain(spot.parent.node[2]):
+        spot = spot.parent
+        jinja += f"[{spot.node[2][1]!r}]"
+    return Lookup(spot, jinja, not is_json)
+
+
+def _is_plain(node: Node) -> bool:
+    """Whether a node is a constant that Jinja reads as Python does, in any kind of string."""
+    if node[0] != form.CONST or type(node[1]) not in (str, int, bool, type(None)):
+        return False
+    return not re.search(r"""[^ -~]|['"\\]|\{[{%#]""", str(node[1]))
+
+
+def _ends(module: Module, first: Flow, changed_globals: list[str]) -> Iterator[Flow]:
+    """The arguments of calls that the value arrives in."""
+    pending = [first]
+    for flow in pending:
+        spot = flow.spot
+        if len(pending) > _MAX_STEPS or spot.tag == form.CONST:
+            raise NotProved
+        if spot.parent.tag == form.CALL and spot.field != 1:
+            yield flow
+        elif name := module.assigned_name(spot):
+            uses = module.uses(name, spot.scope)
+            if not uses:
+                raise NotProved
+            changed_globals += [name] * spot.scope.is_module
+            pending += (flow._replace(spot=use) for use in uses)
+        else:
+            pending.append(_step(flow))
+
+
+def _step(flow: Flow) -> Flow:
+    """The flow at the node around this one."""
+    spot, outer = flow.spot, flow.spot.parent
+    node = outer.node
+    if outer.tag == form.DISPLAY and node[1] != "set":
+        return flow._replace(spot=outer, is_contained=True)
+    if outer.tag == form.DICT and any(value is spot.node for _, value in node[1]):
+        return flow._replace(spot=outer, is_contained=True)
+    if outer.tag == form.BINARY and all(operator == "Add" for operator, _, _ in node[2]):
+        if flow.is_contained:
+            return flow._replace(spot=outer)
+        parts = [node[1], *(operand for _, operand, _ in node[2])]
+        if not flow.is_text and not any(_text(part).strip(_UNKNOWN) for part in parts):
+            raise NotProved  # it may be a sum
+    elif outer.tag == form.FSTRING and not flow.is_contained:
+        parts = [part if type(part) is str else part[0] if part[1:] == (None, None) else form.NONE for part in node[1]]
+        if not any(part is spot.node for part in parts):
+            raise NotProved  # it is converted or formatted
+    else:
+        raise NotProved
+    return Flow(outer, "".join(flow.text if part is spot.node else _text(part) for part in parts), True)
+
+
+def _text(part: Node | str) -> str:
+    if isinstance(part, str):
+        return part
+    if part[0] == form.FSTRING:
+        return "".join(each if type(each) is str else _UNKNOWN for each in part[1])
+    return part[1] if part[0] == form.CONST and type(part[1]) is str else _UNKNOWN
+
+
+def _arrives(module: Module, end: Flow, sink: Any) -> bool:
+    span, argument, is_taskflow, _ = sink
+    call = end.spot.parent
+    if call.span != span or (end.spot.field == 3 and not end.spot.keyword):
+        return False
+    if is_taskflow:
+        return argument == ("op_kwargs" if end.spot.keyword else "op_args")  # type: ignore[no-any-return]
+    return argument == end.spot.keyword and module.calls_airflow(call)
+
+
+def _is_rendered_alike(end: Flow, lookup: Lookup, sink: Any) -> bool:
+    _, argument, _, extensions = sink
+    before, _, after = end.text.partition(_VALUE)
+    is_inside_jinja = re.search(r"\{\{(?!.*\}\})|\{%(?!.*%\})|\{#(?!.*#\})|\{%-?\s*raw|\{\Z", before, re.DOTALL)
+    if is_inside_jinja or not (end.is_text or (argument in _ONLY_TEXT and lookup.jinja.startswith("var.json"))):
+        return False
+    # Airflow takes a string with one of these endings for the name of a file, before it renders anything.
+    ending = after or str(lookup.default)
+    may_be_path = ending.endswith(_UNKNOWN) and not re.search(r"\s", end.text)
+    return not (extensions and (ending.endswith(extensions) or may_be_path))
