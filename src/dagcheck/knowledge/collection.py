@@ -70,3 +70,11 @@ def drop_free_imports(library: Library, events: Events) -> None:
         for cost in events.get((Cost, "import"), ())
         if not ((Use, cost.site.span) in events and library.catalogue.is_loaded_by(cost.subject, providers))
     ]
+
+
+def drop_staged_writes(events: Events) -> None:
+    """`session.add` only stages a row. It stands for the write only if no query or commit near it is reported."""
+    costs = events.get((Cost, "metadata-db"), [])
+    staged = [cost for cost in costs if cost.subject.endswith((".add", ".add_all"))]
+    reported = {(cost.site.span[0], cost.site.span[5]) for cost in costs if cost not in staged}
+    costs[:] = [cost for cost in costs if not (cost in staged and (cost.site.span[0], cost.site.span[5]) in reported)]

@@ -35,10 +35,7 @@ def make_dag(m: Machine, call: Call, site: Site | None = None) -> DagValue:
     model = Dag(known_text(values.get("dag_id")), site, arguments, as_arguments(defaults))
     for name, value in values.items():
         inspect_dag_argument(m, name, defaults if name == "default_args" else value, site.at(call.spans.get(name)))
-    m.record.is_shareable = False
-    dag = DagValue(m, model, defaults)
-    host_of(m).dags.append(dag)
-    return dag
+    return DagValue(m, model, defaults)
 
 
 def _enter(m: Machine, dag: DagValue, call: Call) -> DagValue:

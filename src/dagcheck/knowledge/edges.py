@@ -139,7 +139,7 @@ def _add_edge(m: Machine, first: TaskValue, second: TaskValue, span: Span) -> No
         advice = "wait for the other DAG with an `ExternalTaskSensor`, or start it with a `TriggerDagRunOperator`"
         reject(m, "RuntimeError", span, "Airflow cannot link tasks of two different DAGs", advice)
         return
-    if _follows_set_order(m, first, second) or _stands_for_many(m, dag, first, second):
+    if _follows_set_order(m, dag, first, second) or _stands_for_many(m, dag, first, second):
         dag.blur()
         return
     first.downstream[second] = second.upstream[first] = None
@@ -148,12 +148,19 @@ def _add_edge(m: Machine, first: TaskValue, second: TaskValue, span: Span) -> No
     dag.model.edges.append(Edge(first.model, second.model, m.site(span)))
 
 
-def _follows_set_order(m: Machine, first: TaskValue, second: TaskValue) -> bool:
+def _follows_set_order(m: Machine, dag: DagValue, first: TaskValue, second: TaskValue) -> bool:
+    """Once two rounds of a loop over a set are linked, any of its tasks may be the first or the last."""
+
+    def is_unordered(task: TaskValue) -> bool:
+        return any(mark in dag.unordered for mark, _ in task.rounds)
+
     for (mark, index), (other_mark, other_index) in zip(first.rounds, second.rounds, strict=False):
-        if mark is other_mark and index != other_index:
+        if mark is other_mark and index != other_index and mark not in dag.unordered:
             m.note(Fact("unstable", mark.subject, mark.site, "the order of tasks"))
-            return True
-    return False
+            dag.unordered.add(mark)
+            doubtful = {task.model for task in dag.root.members if is_unordered(task)}
+            dag.model.edges = [edge for edge in dag.model.edges if doubtful.isdisjoint(edge[:2])]
+    return bool(dag.unordered) and (is_unordered(first) or is_unordered(second))
 
 
 def _stands_for_many(m: Machine, dag: DagValue, *tasks: TaskValue) -> bool:

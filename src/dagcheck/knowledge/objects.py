@@ -16,6 +16,7 @@ from dagcheck.evaluate.values import (
     Dict,
     Foreign,
     Items,
+    Mark,
     Native,
     Outside,
     Value,
@@ -103,6 +104,9 @@ class DagValue(Node):
         self.all_ids = Ids()  # of groups too
         self.open_loops = m.open_loops
         self.is_watched = False  # the code has asked which tasks it has
+        self.unordered: set[Mark] = set()  # the sets whose order decides some of its edges
+        m.record.is_shareable = False
+        host_of(m).dags.append(self)
 
     def take_id(self, m: Machine, name: str, site: Site) -> None:
         if m.handlers and self.all_ids.has(name, m.guard):
@@ -155,6 +159,15 @@ class DagValue(Node):
             self.model.dag_id = known_text(value)
         else:
             self.model.settings[name] = value
+
+    def copied(self, m: Machine) -> Value:
+        """The copy's tasks are left out of the model."""
+        model = self.model
+        twin = Dag(model.dag_id, model.site._replace(guard=m.guard), model.arguments, model.default_args)
+        twin.settings, twin.is_foreign = dict(model.settings), model.is_foreign
+        dag = DagValue(m, twin, as_dict(m, self.root.default_args, model.site.span))
+        dag.escape()
+        return dag
 
     def blur(self) -> None:
         self.model.is_complete = False
@@ -313,6 +326,10 @@ class TaskValue(Node):
 
     def ends(self, m: Machine, last: bool) -> list[TaskValue] | None:
         return [self]
+
+    def copied(self, m: Machine) -> Value:
+        self.blur()
+        return UNKNOWN
 
     def blur(self) -> None:
         if self.dag:

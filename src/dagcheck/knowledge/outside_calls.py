@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import re
 import sys
+from functools import partial
 
 from dagcheck.evaluate.calls import call_value, opaque_result
 from dagcheck.evaluate.library.builtin import can_be_called
@@ -24,11 +26,12 @@ from dagcheck.knowledge import versions
 from dagcheck.knowledge.arguments import inspect_secret
 from dagcheck.knowledge.dags import make_dag
 from dagcheck.knowledge.library import Meaning
-from dagcheck.knowledge.objects import DagValue, host_of, known_text
+from dagcheck.knowledge.objects import DagValue, host_of, known_text, reject
 from dagcheck.knowledge.tasks import PartialOperator, library_operator, make_task
 from dagcheck.model import Site
 
 _SESSION = Outside("airflow.utils.session.create_session()")
+_DEFERS = re.compile(r"dag|task|operator|sensor|lazy|^(astro|dlt|ray|kfp|dask|celery|prefect|click|typer)\b")
 _CONFIGURATION = ("airflow.configuration.conf.get", "airflow.sdk.conf.get")
 
 
@@ -59,6 +62,8 @@ def charge(m: Machine, meaning: Meaning, call: Call) -> tuple[Mark, ...]:
             inspect_secret(m, name, value, m.moment(call.spans.get(name, call.span)))
     if not meaning.cost or (meaning.needs and call.get(0, meaning.needs) is None):
         return ()
+    if meaning.cost == "data-load" and getattr(call.get(0), "origin", "") in ("io.StringIO()", "io.BytesIO()"):
+        return ()
     key = known_text(call.get(0, "key")) if meaning.cost == "variable" else None
     return host_of(m).cost(m, meaning.cost, meaning.subject, call.span, key)
 
@@ -81,6 +86,10 @@ def _looked_up(m: Machine, callee: Outside, call: Call, meaning: Meaning, marks:
         return None
     if meaning.cost != "variable":
         return Outside(result.origin, marks) if type(result) is Outside else Unknown(marks)
+    is_sdk = callee.origin.startswith("airflow.sdk.") and host_of(m).library.airflow.oldest >= (3, 0)
+    if is_sdk and "default_var" in call.kwargs:
+        span = call.spans.get("default_var", call.span)
+        reject(m, "TypeError", span, "the SDK's `Variable.get` takes no `default_var`", "rename it to `default`")
     default = call.get(1, "default" if "default" in call.kwargs else "default_var", "")
     is_text = type(default) is str and call.get(2, "deserialize_json", False) is False
     return Unknown(marks, "text" if is_text else "any")
@@ -119,9 +128,25 @@ def _other_call(m: Machine, callee: Outside, call: Call) -> Value:
         host.is_seeded, m.record.is_shareable = True, False
     package = origin.partition(".")[0]
     if package not in sys.stdlib_module_names and package != "airflow":
+        if _may_be_plain_decorator(origin, call):
+            return Native(partial(_call_outside_dags, call.args[0]), call.args[0], binds=True)
         may_add_tasks = "(" not in origin or "task" in origin.lower() or "task_id" in call.kwargs
         _unseen(m, call, may_add_tasks, may_make_dags="dag" in origin.lower())
     return opaque_result(m, callee, call)
+
+
+def _may_be_plain_decorator(origin: str, call: Call) -> bool:
+    is_given_function = len(call.args) == 1 and not call.kwargs and type(call.args[0]) is Function
+    return is_given_function and origin.islower() and not _DEFERS.search(origin)
+
+
+def _call_outside_dags(function: Function, m: Machine, call: Call) -> Value:
+    """A decorator that we know nothing of may turn the call into a task, but only where there is a DAG for one."""
+    if host_of(m).dags:
+        call_unknown(m, UNKNOWN, call)
+    else:
+        call_value(m, function, call)
+    return opaque_result(m, None, call)
 
 
 def call_unknown(m: Machine, callee: Value, call: Call) -> None:

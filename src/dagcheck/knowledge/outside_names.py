@@ -50,4 +50,6 @@ def read(m: Machine, attribute: Outside, span: Span) -> Value:
         return Outside(origin, host.cost(m, cost, subject_of(origin), span))
     if removal:
         _removed(m, removal, "AttributeError", span)
+    if attribute.marks and attribute.name in ("tzinfo", "timezone", "tz"):  # a zone does not move with the clock
+        return Outside(origin)
     return attribute if value is None else value

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from dagcheck.evaluate.calls import opaque_result
+from dagcheck.evaluate.calls import call_value, opaque_result
 from dagcheck.evaluate.machine import Machine
 from dagcheck.evaluate.values import UNKNOWN, Bound, Call, Class, Function, Instance, Native, Outside, Value
 from dagcheck.knowledge.dags import make_dag
 from dagcheck.knowledge.groups import make_group
-from dagcheck.knowledge.objects import TaskValue, host_of
+from dagcheck.knowledge.objects import TaskValue, as_arguments, as_dict, host_of
 from dagcheck.knowledge.outside_calls import charge, foreign_dag, names_a_task
 from dagcheck.knowledge.tasks import PartialOperator, defaults_in_force, make_task, project_operator
 
@@ -15,7 +15,14 @@ from dagcheck.knowledge.tasks import PartialOperator, defaults_in_force, make_ta
 def inherited(m: Machine, cls: Class, attribute: Value) -> Value:
     if type(attribute) is Outside and type(base := cls.base) is Outside and attribute.name == "partial":
         return Native(lambda m, call: PartialOperator(m, project_operator(m, cls, base, call.span), base.origin, call))
+    if cls.fields is not None and getattr(attribute, "name", "") in ("model_validate", "parse_obj"):  # pydantic
+        return Native(lambda m, call: call_value(m, cls, _as_keywords(m, call)))
     return attribute
+
+
+def _as_keywords(m: Machine, call: Call) -> Call:
+    values, spans, is_open = as_arguments(as_dict(m, call.get(0), call.span))
+    return Call(call.span, [], {key: value for key, value in values.items() if type(key) is str}, spans, is_open)
 
 
 def before_init(m: Machine, instance: Instance, init: Function, call: Call) -> Call:

@@ -24,7 +24,8 @@ class TaskFunction(Decorated):
         span = (mapped or call).span
         settings = self.named_settings("task_id", span)
         if self.role == "teardown":
-            self._use_up(m, span)
+            self._check_unused(m, span)
+            m.heap.own(self.used)[self] = True
         if call.args or call.spilled:
             settings.kwargs["op_args"] = m.new_list(call.positional())
         if call.kwargs or call.is_open:
@@ -40,12 +41,16 @@ class TaskFunction(Decorated):
                 _forget_suffixes(m, task.group, task.model.label)
         return join(*map(Output, tasks))
 
-    def _use_up(self, m: Machine, span: Span) -> None:
-        """The first call stores a trigger rule, which the second one refuses."""
+    def get(self, m: Machine, name: str, span: Span) -> Value:
+        if self.role == "teardown" and name == "override":
+            self._check_unused(m, span)
+        return super().get(m, name, span)
+
+    def _check_unused(self, m: Machine, span: Span) -> None:
+        """A teardown's first call stores a trigger rule, which any later use of it refuses."""
         if self.used.data.get(self) is True:
-            advice = "call `.override(task_id=...)` on it for each use"
+            advice = "call `.override(task_id=...)` on it for every use, the first too"
             reject(m, "ValueError", span, "Airflow cannot call a `@teardown` function twice", advice)
-        m.heap.own(self.used)[self] = True
 
 
 def _forget_suffixes(m: Machine, group: GroupValue, label: str | None) -> None:

@@ -103,7 +103,7 @@ def _map(m: Machine, task: TaskValue, mapped: Call) -> None:
     for name in mapped.kwargs.keys() & task.model.arguments.values.keys():
         span = mapped.spans.get(name, mapped.span)
         reject(m, "TypeError", span, f"Airflow cannot map over `{name}`, which is already set", "give it only once")
-    task.model.is_mapped = True
+    task.model.is_mapped, task.class_name = True, "MappedOperator"
     expanded = task.mapped_over = {"expand_kwargs": mapped.args[0]} if mapped.args else mapped.kwargs
     for name, value in expanded.items():
         inspect_task_argument(m, task, name, value, task.model.site.at(mapped.spans.get(name)))

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from dagcheck.errors import UsageError
+from dagcheck.project.safe_mode import read_if_possible
 from dagcheck.project.settings_file import Table
 from dagcheck.project.types import Cluster
 
@@ -61,6 +62,13 @@ def read_cluster(table: Table, config: Config) -> Cluster:
         if value is not None:
             fields[key.replace("-", "_")] = value
     return Cluster(**fields)
+
+
+def with_policies(cluster: Cluster, root: Path, homes: Iterable[str]) -> Cluster:
+    """A cluster policy that touches `execution_timeout` may give every task one, of a length that we do not know."""
+    paths = (root / home / folder / "airflow_local_settings.py" for home in homes for folder in ("", "config"))
+    sets_timeout = any(b"task_policy" in text and b"execution_timeout" in text for text in map(read_if_possible, paths))
+    return cluster._replace(task_timeout=cluster.task_timeout or float("inf")) if sets_timeout else cluster
 
 
 def _from_settings(table: Table, key: str, option: Option) -> Any:

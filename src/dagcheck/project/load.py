@@ -9,7 +9,7 @@ from pathlib import Path
 from dagcheck.errors import UsageError
 from dagcheck.findings import Level
 from dagcheck.project import version
-from dagcheck.project.cluster import read_airflow_cfg, read_cluster
+from dagcheck.project.cluster import read_airflow_cfg, read_cluster, with_policies
 from dagcheck.project.discovery import Discovery, is_ignored
 from dagcheck.project.folders import choose_dag_folders, configured_folders, import_roots, infer_dag_folders, parents
 from dagcheck.project.ignore import Ignores
@@ -43,7 +43,7 @@ def load_project(
     dag_folders = choose_dag_folders(root, known, [relative(root, path) for path in named if os.path.isdir(path)])
     homes = _homes(dag_folders)
     config = config or read_airflow_cfg(root, homes)
-    cluster = read_cluster(table.table("cluster"), config)
+    cluster = with_policies(read_cluster(table.table("cluster"), config), root, ["", *homes])
 
     def discover(airflow: Airflow) -> tuple[DagFolder, ...]:
         walks = {path: Discovery(root, path, Ignores.empty(airflow, cluster)) for path in dag_folders}
