@@ -36,7 +36,6 @@ KNOWN = {
     "group named like a task": 'with DAG("d"): op("g"); g()',
     "positional id of task_group is ignored": 'with DAG("d"): task_group("name")(g.function)()',
     "dotted group that is no prefix": 'with DAG("d"), TaskGroup("a.b", prefix_group_id=False): op("t")',
-    "second positional argument of a group": 'with DAG("d"), TaskGroup("a", ""): op("t")',
     "named parent": """
         with DAG("d"):
             outer = TaskGroup("outer", default_args={"execution_timeout": HOUR})
@@ -58,6 +57,12 @@ KNOWN = {
     "teardown called twice": """
         clean = teardown(f.function)
         with DAG("d"): clean(); clean()""",
+    "teardown overridden after a call": """
+        clean = teardown(f.function)
+        with DAG("d"): clean(); clean.override(task_id="again")()""",
+    "teardown overridden for each call": """
+        clean = teardown(f.function)
+        with DAG("d"): op("work") >> [clean.override(task_id=name)() for name in "ab"]""",
     "mapped group": """
         @task_group
         def each(x, y): op("first"); f(x) >> f(y)
@@ -115,7 +120,17 @@ DOUBTFUL = {
             for index in range(len(tasks) - 1): tasks[index] >> tasks[index + 1]""",
     "renamed in the order of a set": """
         with DAG("d"):
-            for name in set("abcdefgh"): f(name) >> op(name)""",
+            for name in set("abcdexyz"): f(name) >> op(name)""",
+    "chained in the order of a set": """
+        with DAG("d"):
+            last = op("start")
+            for name in set("abcdexyz"): last = last >> op(name)
+            last >> op("end")""",
+    "copied dag": """
+        import copy
+        with DAG("d") as d: op("t")
+        clone = copy.deepcopy(d)
+        clone.dag_id = 'clone'""",
     "added only if absent": """
         with DAG("d") as d:
             op("t")
@@ -150,3 +165,10 @@ def test_the_model_says_nothing_false(real, write, source):
 @pytest.mark.parametrize("source", KNOWN.values(), ids=KNOWN)
 def test_it_holds_for_either_airflow_when_the_version_is_not_told(real, write, source):
     compare(real, write, source, tells_version=False)
+
+
+def test_the_second_argument_of_a_group_depends_on_the_release(real, write):
+    second = {"2": "False", "3": "'Shown name'"}[real.version[0]]
+    source = f'with DAG("d"), TaskGroup("a", {second}): op("t")'
+    assert compare(real, write, source).share_known == 1
+    assert compare(real, write, source, tells_version=False).share_known < 1

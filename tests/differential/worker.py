@@ -23,7 +23,8 @@ SERVICE_EVENTS = (
 LACKS = {
     "No module named 'airflow.sdk'": "Airflow 3",
     "AirflowNotFoundException": "a connection",
-    r"StandIn|No module named '\w+'": "a library",
+    "FileNotFoundError": "a file",
+    r"StandIn|No module named '\w+'|Could not import `airflow.providers": "a library",
 }
 
 
