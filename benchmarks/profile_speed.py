@@ -31,10 +31,14 @@ def main(python: str, *flags: str) -> None:
 
         # The whole command from cold, its static analysis and Airflow's start included.
         profile = [sys.executable, "-m", "dagcheck", "profile", "--python", python, "-n", "1", "--no-cache"]
-        passes = [timed(*profile, "--no-history", "--format", "json", *flags) for _ in range(3)]
-        result = json.loads(passes[0][1])
-        one_pass = statistics.median(seconds for seconds, _ in passes)
-        one_by_one = sum(timed(python, file["path"])[0] for file in result["files"])
+        profile += ["--no-history", "--format", "json", *flags]
+        result = json.loads(timed(*profile)[1])
+        passes, one_by_one = [], 0.0
+        for number, file in enumerate(result["files"]):
+            one_by_one += timed(python, file["path"])[0]
+            if number % 10 == 0:  # in turn, so that other work on the machine slows both alike
+                passes.append(timed(*profile)[0])
+        one_pass = statistics.median(passes)
 
     dags = {dag for file in result["files"] for dag in file["dags"]}
     print(f"Airflow {result['profile']['airflow']}: {len(result['files'])} files, {len(dags)} DAGs")

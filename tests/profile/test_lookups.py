@@ -56,6 +56,11 @@ def looked_up(airflow, new_project, dag_file):
             "dags/own_mistake.py": uses("unused = Variable.get('absent')\nratio = 1 / 0"),
             "dags/leaks_value.py": uses("raise ValueError(Variable.get('settings', deserialize_json=True))"),
             "dags/leaks_piece.py": uses("int(Variable.get('dsn').split(':')[1])"),
+            "dags/leaks_key.py": uses("Variable.get(Variable.get('dsn'))"),
+            "dags/leaks_literal.py": uses(
+                "from airflow.operators.bash import BashOperator\n"
+                "BashOperator(task_id='a', bash_command='true', db_password='literal-secret')"
+            ),
             "dags/leaks_password.py": uses("raise ValueError(BaseHook.get_connection('known').password)"),
         },
     )
@@ -106,9 +111,9 @@ def test_a_stub_hides_no_real_mistake(looked_up):
 
 def test_no_value_or_credential_is_shown_or_stored(looked_up):
     history = (looked_up.project.root / ".dagcheck_history/timings.sqlite").read_text("latin-1")
-    for name in ("leaks_value", "leaks_piece", "leaks_password"):
+    for name in ("leaks_value", "leaks_piece", "leaks_literal", "leaks_password"):
         assert "***" in looked_up.files[name]["error"]
-    for secret in ("json-leaf-secret", "tiger-secret", "conn-secret"):
+    for secret in ("json-leaf-secret", "tiger-secret", "tiger_secret", "literal-secret", "conn-secret"):
         assert secret not in looked_up.output + history
 
 

@@ -33,7 +33,7 @@ def planted(airflow, new_project, dag_file, tmp_path_factory):
     project = new_project(
         airflow[1],
         {
-            "dagcheck.toml": 'heavy-imports = ["slowlib", "sqlalchemy"]',
+            "dagcheck.toml": 'heavy-imports = ["slowlib", "sqlalchemy", "absentlib"]',
             "dags/timer.py": TIMER,
             "dags/helper.py": """
                 import time
@@ -58,6 +58,7 @@ def planted(airflow, new_project, dag_file, tmp_path_factory):
                 if os.environ.get("NEVER_SET"):
                     time.sleep(5)
             """),
+            "dags/optional.py": dag_file("try:\n    import absentlib\nexcept ImportError:\n    pass"),
             "dags/many.py": """
                 from airflow import DAG
                 from airflow.operators.bash import BashOperator
@@ -99,6 +100,11 @@ def test_both_files_pay_for_a_shared_import(planted):
 def test_a_branch_that_is_not_taken_is_not_run(planted):
     measured = planted.measured("dags/branch.py", "time.sleep")
     assert (measured["status"], measured["calls"], measured["seconds"]) == ("not-run", 0, None)
+
+
+def test_an_import_that_fails_is_not_called_negligible(planted):
+    measured = planted.measured("dags/optional.py", "import absentlib")
+    assert (measured["status"], measured["calls"], measured["seconds"]) == ("not-run", 1, None)
 
 
 def test_slow_lines_that_no_rule_flags_are_listed(planted):

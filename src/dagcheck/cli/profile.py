@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import argparse
-import math
+import gc
 import os
 import signal
 import sys
@@ -28,11 +28,13 @@ from dagcheck.report import Context
 from dagcheck.rules import RULES
 
 MAX_DEFAULT_JOBS = 4
+LARGEST_NUMBER = 1_000_000
 FALLBACK_TIMEOUT = 50  # Airflow's dag_file_processor_timeout, which applies when the import timeout is off
 
 
 def main(argv: list[str]) -> int:
     arguments = _parser().parse_intermixed_args(argv)
+    gc.disable()  # nearly all that this process builds is needed until the end
     cwd = Path.cwd()
     paths = [absolute(cwd, path) for path in (*arguments.paths, *arguments.path)]
     for path in paths:
@@ -117,8 +119,8 @@ def _parser() -> argparse.ArgumentParser:
 def _positive(kind: Callable[[str], float]) -> Callable[[str], float]:
     def number(text: str) -> float:
         value = kind(text)
-        if not 0 < value < math.inf:
-            raise argparse.ArgumentTypeError(f"must be above zero, not {text}")
+        if not 0 < value <= LARGEST_NUMBER:
+            raise argparse.ArgumentTypeError(f"must be above zero and at most {LARGEST_NUMBER:,}, not {text}")
         return value
 
     return number

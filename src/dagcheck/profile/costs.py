@@ -40,7 +40,8 @@ def verdict(finding: Finding, timings: Sequence[Timing]) -> Cost:
     # A library that tries the network while it loads has still been imported, and timed.
     measured = {path: tally for path, tally in tallies.items() if is_import(finding) or not tally["stood_in"]}
     status: Status = "confirmed"
-    if not tallies:
+    # An import that failed, as when the library is not installed here, says nothing of what it costs where it is.
+    if not tallies or (is_import(finding) and all(tally["raised"] for tally in tallies.values())):
         status = "not-run"
     elif len(measured) < len(tallies):
         status = "blocked"

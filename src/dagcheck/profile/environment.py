@@ -9,7 +9,7 @@ from dagcheck.profile.worker.protocol import Plan
 _DATABASE_OPTIONS = ("AIRFLOW__DATABASE__", "AIRFLOW__CORE__SQL_ALCHEMY_")
 
 
-def worker_environment(plan: Plan, dag_folder: str) -> dict[str, str]:
+def worker_environment(plan: Plan, dag_folder: str, release: tuple[int, ...]) -> dict[str, str]:
     scratch = plan["scratch"]
     environment = dict(os.environ)
     if not plan["live"]:
@@ -26,6 +26,8 @@ def worker_environment(plan: Plan, dag_folder: str) -> dict[str, str]:
             "AIRFLOW__METRICS__OTEL_ON": "False",
             "AIRFLOW__TRACES__OTEL_ON": "False",
         }
+        if release < (2, 10):  # these may refuse SQLite with another executor, and no task can ask for one
+            environment["AIRFLOW__CORE__EXECUTOR"] = "SequentialExecutor"
     for root in plan["import_roots"]:
         if os.path.basename(root) == "plugins":
             environment.setdefault("AIRFLOW__CORE__PLUGINS_FOLDER", root)

@@ -38,6 +38,10 @@ class Interpreter(NamedTuple):
     airflow: str  # its version
     stamp: str  # changes when a package is installed or removed
 
+    @property
+    def release(self) -> tuple[int, ...]:
+        return tuple(map(int, re.findall(r"\d+", self.airflow)[:2]))
+
 
 def find_interpreter(named: str | None, root: Path) -> Interpreter:
     if os.name != "posix":
@@ -56,7 +60,7 @@ def find_interpreter(named: str | None, root: Path) -> Interpreter:
                 raise
             continue
         if interpreter is not None:
-            if tuple(map(int, re.findall(r"\d+", interpreter.airflow)[:2])) < OLDEST_AIRFLOW:
+            if interpreter.release < OLDEST_AIRFLOW:
                 raise UsageError(f"{candidate} has Airflow {interpreter.airflow}; profiling needs 2.4 or later.")
             return interpreter
     raise UsageError(f"Airflow is not installed for {' or '.join(candidates)}. {_ADVICE}")

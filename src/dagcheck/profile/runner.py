@@ -14,21 +14,22 @@ from pathlib import Path
 
 from dagcheck.errors import UsageError
 from dagcheck.profile.environment import worker_environment
+from dagcheck.profile.interpreter import Interpreter
 from dagcheck.profile.worker.protocol import STARTUP_SECONDS, Guard, Parse, Plan
 
 WORKER = Path(__file__).parent / "worker" / "__main__.py"
 
 
-def run_worker(python: str, plan: Plan, dag_folder: str, on_parse: Callable[[Parse], None]) -> Guard:
+def run_worker(interpreter: Interpreter, plan: Plan, dag_folder: str, on_parse: Callable[[Parse], None]) -> Guard:
     """The plan's `scratch` is filled in here."""
     with tempfile.TemporaryDirectory(prefix="dagcheck-", ignore_cleanup_errors=True) as scratch:
         plan = {**plan, "scratch": scratch}
         plan_file = Path(scratch, "plan.json")
         plan_file.write_text(json.dumps(plan))
         worker = subprocess.Popen(
-            [python, WORKER, plan_file],
+            [interpreter.path, WORKER, plan_file],
             cwd=plan["root"],
-            env=worker_environment(plan, dag_folder),
+            env=worker_environment(plan, dag_folder, interpreter.release),
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
@@ -41,7 +42,7 @@ def run_worker(python: str, plan: Plan, dag_folder: str, on_parse: Callable[[Par
                 raise UsageError(f"Airflow and the project's plugins did not load within {STARTUP_SECONDS} s.")
             greeting = json.loads(worker.stdout.readline() or '{"error": "the process died"}')
             if "error" in greeting:
-                raise UsageError(f"Airflow did not start under {python}: {greeting['error']}")
+                raise UsageError(f"Airflow did not start under {interpreter.path}: {greeting['error']}")
             patience = 10
             for line in worker.stdout:
                 on_parse(json.loads(line))

@@ -101,7 +101,7 @@ def _measure(interpreter: Interpreter, plan: Plan, dag_folder: str) -> tuple[Gua
             advance(1 if parse["outcome"] == "ok" else plan["repeats"] - len(done))
             done.append(parse)
 
-        guard = run_worker(interpreter.path, plan, dag_folder, on_parse)
+        guard = run_worker(interpreter, plan, dag_folder, on_parse)
     return guard, [summarise(each) for each in parses.values()]
 
 

@@ -86,6 +86,7 @@ def _median_tally(tallies: Sequence[Tally]) -> Tally:
         cpu_seconds=median(tally["cpu_seconds"] for tally in tallies),
         stood_in=any(tally["stood_in"] for tally in tallies),
         imported=any(tally["imported"] for tally in tallies),
+        raised=any(tally["raised"] for tally in tallies),
     )
 
 

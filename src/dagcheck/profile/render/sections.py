@@ -21,7 +21,9 @@ WORTH_A_FIX_SECONDS = 0.001
 FLOOD_BYTES = 1_000_000
 
 _OUTCOMES = {"stopped": "stopped by the guard", "failed": "failed", "timeout": "failed", "crashed": "failed"}
-_PRE_IMPORT_HINT = "help: from 2.6, Airflow loads a module just once if a DAG file names it in a top-level import"
+_PRE_IMPORT_HINT = (
+    "help: from 2.6, Airflow loads a module just once if a top-level import in a DAG file gives its full, current name"
+)
 _LIVE_HINT = "Run with --live to measure these against the real services."
 
 
@@ -179,6 +181,8 @@ class _Writer:
         for cost in self._profile.verdicts:
             if cost.status == "negligible":
                 verdict = "negligible: loaded already"
+            elif cost.status == "not-run" and cost.calls:
+                verdict = "not run: the import failed"
             elif cost.status == "not-run":
                 is_cut_short = cost.finding and not unfinished.isdisjoint(cost.finding.dag_files)
                 verdict = "not run: a file did not finish" if is_cut_short else "not run"
@@ -187,7 +191,7 @@ class _Writer:
             else:
                 continue
             rows.append(Row([Cell(verdict), self._place(cost.path, cost.line), self._what(cost)]))
-        title = "Findings that cost nothing in this run"
+        title = "Findings with little or no cost in this run"
         return Section(title, ["verdict", "place", ""], rows[: self._limit], self._more(len(rows), "finding"))
 
     def capacity(self) -> Section:

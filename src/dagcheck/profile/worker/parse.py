@@ -87,7 +87,7 @@ class Parser:
         result["inputs"] = sorted({self._job.path, *recorder.inputs})
         redactor = Redactor(recorder.secrets.copy())
         for ((path, line), kind, target, answer), calls in recorder.interceptions.copy().items():
-            shown = redactor.target(target) if answer == "blocked" else target
+            shown = redactor.target(target) if answer == "blocked" else redactor.message(target)
             result["interceptions"].append(
                 Interception(path=path, line=line, kind=kind, target=shown, answer=answer, calls=calls)
             )

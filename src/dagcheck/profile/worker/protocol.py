@@ -52,6 +52,7 @@ class Tally(TypedDict):
     cpu_seconds: float
     stood_in: bool  # a call was blocked or stubbed, so the times are not its real cost
     imported: bool  # it loaded a module that was not loaded yet
+    raised: bool
 
 
 class LineTime(TypedDict):

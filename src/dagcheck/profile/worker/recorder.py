@@ -50,7 +50,8 @@ class Recorder:
 
     @contextmanager
     def visit(self, site_id: str, calls: int = 1) -> Iterator[Visit]:
-        tally = self.sites.setdefault(site_id, Tally(calls=0, seconds=0, cpu_seconds=0, stood_in=False, imported=False))
+        unvisited = Tally(calls=0, seconds=0, cpu_seconds=0, stood_in=False, imported=False, raised=False)
+        tally = self.sites.setdefault(site_id, unvisited)
         tally["calls"] += calls
         visits = self._visits[threading.get_ident()]
         with self.line_clock.paused():
@@ -58,6 +59,9 @@ class Recorder:
             visits.append(visit)
             try:
                 yield visit
+            except Exception:
+                tally["raised"] = True
+                raise
             finally:
                 self._leave(visits)
 

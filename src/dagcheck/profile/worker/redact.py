@@ -12,6 +12,10 @@ from .placeholder import MARK
 HIDDEN = "***"
 _SECRET_NAME = re.compile(r"^AIRFLOW_(VAR|CONN)_|SECRET|PASSW|TOKEN|CREDENTIAL|_KEY$|_CONN$", re.IGNORECASE)
 _URL_SECRETS = re.compile(r"(?<=://)[^/\s]+(?=@)|(?<=\?)[^\s'\"=]+=[^\s'\"]*")  # the user and password; the query
+# Airflow quotes the arguments that it rejects, a hard-coded password among them.
+_NAMED_SECRET = re.compile(
+    r"""((?:secret|passw|pwd|token|api_?key)\w*['"]?(?:=|: (?=['"])))('[^']*'|"[^"]*"|\S+)""", re.I
+)
 _QUOTED = re.compile(r"""(?<=')[^']{3,}(?=')|(?<=")[^"]{3,}(?=")""")
 _LONG = 6  # a shorter secret, such as "1" or "dev", is hidden only as a whole word
 
@@ -46,7 +50,7 @@ class Redactor:
                 text = re.sub(rf"(?<!\w){re.escape(secret)}(?!\w)", HIDDEN, text)
         # An error often quotes just the piece of a value that it choked on.
         text = _QUOTED.sub(lambda match: HIDDEN if self._is_piece(match[0]) else match[0], text)
-        return _URL_SECRETS.sub(HIDDEN, text)
+        return _NAMED_SECRET.sub(rf"\1{HIDDEN}", _URL_SECRETS.sub(HIDDEN, text))
 
     def target(self, host_or_program: str) -> str:
         return "" if self._is_piece(host_or_program.partition(":")[0]) else self.message(host_or_program)

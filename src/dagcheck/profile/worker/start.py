@@ -35,6 +35,7 @@ def main(plan_file: str, *job: str) -> None:
 
 def _prepare(plan: Plan, recorder: Recorder) -> tuple[Processor, Parser]:
     """The guard goes up before Airflow loads, because local settings and plugins are the project's code too."""
+    gc.disable()  # all that loads here is kept
     parser = Parser(plan, recorder)
     if not plan["live"]:
         guard = Guard(recorder)
@@ -56,6 +57,7 @@ def _prepare(plan: Plan, recorder: Recorder) -> tuple[Processor, Parser]:
     metadata.disconnect()
     # Otherwise the first full collection in each fork would copy all of Airflow's memory, on some innocent line.
     gc.freeze()
+    gc.enable()
     return processor, parser
 
 
