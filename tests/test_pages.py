@@ -9,12 +9,13 @@ from pathlib import Path
 import pytest
 
 from dagcheck.analysis import Analyser
+from dagcheck.fix.plans import PLANNERS
 from dagcheck.project.load import load_project
 from dagcheck.report.pages import page
 from dagcheck.rules import RULES
 
 REPOSITORY = Path(__file__).parent.parent
-HEADINGS = ["What it finds", "Why it matters", "Bad", "Good", "When to suppress"]
+HEADINGS = ["What it finds", "Why it matters", "Bad", "Good", "Fix", "When to suppress"]
 
 
 def example(name, heading):
@@ -44,7 +45,7 @@ def test_a_rule_has_a_module_and_fixtures(name):
 @pytest.mark.parametrize("name", RULES)
 def test_a_page_has_its_title_and_the_usual_headings(name):
     assert page(name).startswith(f"# {RULES[name].code} {name}\n")
-    assert re.findall(r"(?m)^## (.*)", page(name)) == HEADINGS
+    assert re.findall(r"(?m)^## (.*)", page(name)) == [each for each in HEADINGS if each != "Fix" or name in PLANNERS]
 
 
 @pytest.mark.parametrize("name", RULES)

@@ -1,7 +1,9 @@
 """`--fix`, `--unsafe-fixes` and `--diff`, as a user runs them."""
 
 import json
+import shutil
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -104,7 +106,8 @@ def test_the_mode_and_a_symlink_are_kept(dagcheck, sales, tmp_path):
     target = sales.rename(tmp_path / "target.py")
     target.chmod(0o751)
     sales.symlink_to(target)
-    dagcheck("--fix")
+    sales.with_name("again.py").symlink_to(target)
+    assert dagcheck("--fix").returncode == 1
     assert sales.is_symlink() and MOVED in target.read_text() and target.stat().st_mode & 0o777 == 0o751
 
 
@@ -132,3 +135,10 @@ def test_text_that_does_not_parse_is_never_written(sales, monkeypatch, capsys):
 def test_flags_that_make_no_sense_together(dagcheck, sales, flags):
     done = dagcheck(*flags)
     assert done.returncode == 2 and flags[0] in done.stderr and sales.read_text() == DAG % "sales"
+
+
+def test_the_example_project_loses_its_import_and_one_lookup(dagcheck, tmp_path):
+    shutil.copytree(Path(__file__).parents[2] / "examples", tmp_path, dirs_exist_ok=True)
+    done = dagcheck("--fix", "--unsafe-fixes", "--format", "json")
+    assert done.stderr == "dagcheck: fixed 2 findings in 2 files\n"
+    assert sorted(finding["code"] for finding in json.loads(done.stdout)["findings"]) == ["DAG102", "DAG201", "DAG201"]

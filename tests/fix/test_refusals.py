@@ -220,6 +220,7 @@ def test_an_unused_import_stays_for_the_tests_that_patch_it(fixes):
         "import os\nb = DAG('b', default_args={'max_active_runs': 1}, **os.environ)",
         "D = {'max_active_runs': 1}\nb = DAG('b', default_args=D)\ndef f(): return D",
         "D = {'max_active_runs': 1}\nb = DAG('b', default_args={**D})",
+        "b = DAG('b', default_args={'max_active_runs': 1})\ndef f(dag, key): return dag.default_args[key]",
         "n = 1\nD = {'max_active_runs': n}\nn = 2\nb = DAG('b', default_args=D)",
         "D = {'max_active_runs': 1}\ndef make(default_args): return DAG('b', default_args=default_args)\n"
         "b = make(default_args=D)",

@@ -3,6 +3,9 @@
 import pytest
 from fix.cases import CASES
 
+from dagcheck.fix import marks
+from dagcheck.fix.plans import PLANNERS
+
 each_case = pytest.mark.parametrize("case", CASES, ids=[case.name for case in CASES])
 WAYS_TO_SAVE = {
     "plain": lambda text: text,
@@ -56,6 +59,12 @@ def test_a_name_leaves_an_import_of_any_layout(before, after, fixes):
     assert changed["dags/a.py"].decode() == f"from google.cloud import {after}\n{DAG}{FIXED}"
 
 
+@pytest.mark.parametrize("start", [" ", "\n    "])
+def test_a_docstring_that_shares_its_line_stays_first(start, fixes):
+    _, changed = fixes({"dags/a.py": f'import boto3\n{DAG}def f():{start}"Doc."; return boto3\n'})
+    assert changed["dags/a.py"].decode() == f'{DAG}def f():\n    "Doc."\n    import boto3\n    return boto3\n'
+
+
 def test_the_comments_of_a_long_import_stay(fixes):
     _, changed = fixes({"dags/a.py": f"from google.cloud import (  # a\n    storage,  # b\n)\n{DAG}{USER}".encode()})
     assert changed["dags/a.py"].decode() == f"# a\n# b\n{DAG}{FIXED}"
@@ -73,3 +82,7 @@ def test_an_existing_guard_for_type_checkers_is_used(fixes):
     )
     _, changed = fixes({"dags/a.py": text % ("import pandas as pd\n", "")})
     assert changed["dags/a.py"].decode() == text % ("", "  import pandas as pd\n")
+
+
+def test_every_rule_with_a_planner_is_marked():
+    assert set(marks._FIXABLE) == PLANNERS.keys()

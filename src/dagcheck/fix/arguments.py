@@ -49,7 +49,7 @@ def move_setting(module: Module, finding: Finding) -> Fix | None:
     """Take a DAG's setting out of a `default_args` that only DAGs of this file are given."""
     key = finding.subject
     defaults = next((spot for spot in module.dicts if spot.node[2].get(key) == finding.place), None)
-    if not defaults:
+    if not defaults or any(".default_args" in line for line in module.lines):  # the key may be read back from the DAG
         return None
     name = module.assigned_name(defaults)
     uses = module.uses(name, defaults.scope) if name else [defaults]

@@ -48,13 +48,13 @@ class Fixer(NamedTuple):
         """Apply the wanted fixes among the findings that are `shown`, until none is left."""
         changes: dict[str, Change] = {}
         failed: set[str] = set()
-        for round in count():
+        for number in count():
             fixed = {path: change.after for path, change in changes.items()}
             report = mark(shown(self.analyser.run({**buffers, **fixed})), self.analyser)
             wanted = [
                 each for each in report.findings if each.fix and each.place.path not in failed and is_wanted(each)
             ]
-            if not wanted or round == MAX_ROUNDS:
+            if not wanted or number == MAX_ROUNDS:
                 break
             for path, findings in candidates(wanted).items():
                 before, _, so_far = changes.get(path) or Change(self.analyser.files.source(path), b"", 0)

@@ -61,13 +61,18 @@ def _move(module: Module, statement: Spot, name: str, dotted: str, entered: set[
 def _may_lend_submodule(module: Module, statement: Spot, dotted: str, functions: list[Scope]) -> bool:
     """Whether other code reads `package.part.name` through an import that may not load that part by itself."""
     package = dotted.partition(".")[0]
-    for other in module.imports:
-        if other is statement or other.tag != form.IMPORT or other.node[1].partition(".")[0] != package:
-            continue
-        loaded = other.node[1].split(".")
-        for read in module.reads.get(imported(other.node)[0][0], ()):
-            parts = module.origin(read.with_attributes().node, read.scope).split(".")
-            is_loaded = len(parts) < 3 or (len(loaded) > 1 and parts[: len(loaded)] == loaded)
+    others = [
+        other.node
+        for other in module.imports
+        if other is not statement and other.tag == form.IMPORT and other.node[1].partition(".")[0] == package
+    ]
+    submodules = [f"{node[1]}." for node in others if "." in node[1]]
+    for name in {imported(node)[0][0] for node in others}:
+        for read in module.reads.get(name, ()):
+            owner = module.origin(read.with_attributes().node, read.scope).rpartition(".")[0]
+            is_loaded = "." not in owner or any(
+                loaded.startswith(f"{owner}.") or f"{owner}.".startswith(loaded) for loaded in submodules
+            )
             if not is_loaded and set(functions).isdisjoint(read.scope.outwards()):
                 return True
     return False

@@ -28,7 +28,7 @@ def save(path: Path, before: bytes, after: bytes) -> None:
                 with suppress(AttributeError, PermissionError):  # Windows has no owners to set, and only root may
                     os.chown(draft.name, status.st_uid, status.st_gid)
                 shutil.copymode(target, draft.name)
-                if target.read_bytes() != before:
+                if target.read_bytes() not in (before, after):  # a link to it may have been fixed already
                     raise UsageError(f"{path} was not fixed: it has changed since it was read")
                 os.replace(draft.name, target)
             finally:

@@ -105,12 +105,16 @@ def _put_first(source: Source, function: cst.FunctionDef, texts: list[str]) -> N
     if 0 < (imports := sum(map(_is_import, texts))) < len(texts):
         texts.insert(imports, "")
     code = re.sub(r"(?m)^(?=.)", indent, "\n".join(texts)).replace("\0", "\n") + "\n"
+    has_docstring = function.get_docstring() is not None
     if is_inline:
         start = source.start(first)
-        source.replace(start - len(body.leading_whitespace.value), start, f"\n{code}{indent}")
+        source.replace(start - len(body.leading_whitespace.value), start, f"\n{'' if has_docstring else code}{indent}")
+    if has_docstring and len(line := body.body if is_inline else first.body) > 1:  # a semicolon follows it
+        source.replace(source.end(line[0]), source.start(line[1]), f"\n{code}{indent}")
         return
-    if function.get_docstring() is not None and len(body.body) > 1:
-        first = body.body[1]
+    if is_inline:
+        return
+    first = body.body[has_docstring]
     lines = list(first.leading_lines)
     while lines and not lines[0].comment:
         del lines[0]

@@ -90,8 +90,8 @@ def _is_accepted(key: str, value: Any, has_start: bool) -> bool:
 def _is_cron(value: Any) -> bool:
     fields = value.split() if type(value) is str else []
     return len(fields) == len(_CRON_RANGES) and all(
-        re.fullmatch(r"\*(/[1-9][0-9]?)?|[0-9]{1,2}([,-][0-9]{1,2})*", field)
-        and not re.search(r"-\d+-", field)
+        re.fullmatch(r"\*(/[1-9][0-9]?)?|[0-9]+(-[0-9]+)?(,[0-9]+(-[0-9]+)?)*", field)
+        and all(int(low) < int(high) for low, high in re.findall(r"(\d+)-(\d+)", field))
         and all(int(number) in allowed for number in re.findall(r"[0-9]+", field))
         for field, allowed in zip(fields, _CRON_RANGES, strict=True)
     )
