@@ -72,6 +72,10 @@ def test_airflow_loads_renders_and_runs_the_same(airflow, loaded, number, case):
     assert after["dags"].keys() == before["dags"].keys()
     for dag_id, new in after["dags"].items():
         old = before["dags"][dag_id]
+        if case.options.get("sets") == "limit":  # which Airflow 2 took under its old name too
+            assert new["tasks"]["run"]["limit"] == 1
+            assert old["tasks"]["run"]["limit"] == (1 if airflow[0].startswith("2.") else None)
+            return
         assert new["tasks"] == old["tasks"]
         changed |= {name for name, value in new["settings"].items() if value != old["settings"][name]}
     meant = set(case.options.get("sets", "").split())

@@ -45,6 +45,14 @@ def use_current_name(module: Module, finding: Finding) -> Fix | None:
     return Fix("safe", tuple(edits))
 
 
+def rename_default(module: Module, finding: Finding) -> Fix | None:
+    """Give a key of `default_args` its current name, so that tasks get it again."""
+    (dag, current), *others = finding.evidence
+    if dag or others or not any(spot.node[2].get(finding.subject) == finding.place for spot in module.dicts):
+        return None
+    return Fix("unsafe", (RenameArgument(finding.place[1:3], current),))
+
+
 def move_setting(module: Module, finding: Finding) -> Fix | None:
     """Take a DAG's setting out of a `default_args` that only DAGs of this file are given."""
     key = finding.subject

@@ -26,7 +26,7 @@ class UseTemplate(NamedTuple):
 
 
 class RenameArgument(NamedTuple):
-    argument: Position
+    argument: Position  # a keyword argument or a dict's item
     name: str
 
 

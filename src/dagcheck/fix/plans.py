@@ -16,7 +16,7 @@ PLANNERS: dict[str, tuple[Callable[[Module, Finding], Fix | None], ...]] = {
     "heavy-import": (heavy_imports.plan,),
     "parse-time-variable": (templates.plan, lookups.plan),
     "callable-called": (arguments.pass_uncalled,),
-    "misplaced-argument": (arguments.move_setting,),
+    "misplaced-argument": (arguments.rename_default, arguments.move_setting),
     "removed-api": (arguments.use_current_name,),
     "conflicting-concurrency": (arguments.use_current_name,),
 }

@@ -37,8 +37,7 @@ def rewrite(content: bytes, edits: Iterable[Edit]) -> bytes:
         source.drop_items(items, dropped)
     for edit in distinct:
         if isinstance(edit, RenameArgument):
-            keyword = entries[edit.argument].keyword
-            source.replace(source.start(keyword), source.end(keyword), edit.name)
+            _rename(source, entries[edit.argument], edit.name)
         elif isinstance(edit, CopyEntry):
             value, neighbour = source.code(entries[edit.entry].value), entries[edit.before]
             source.insert(source.start(neighbour), f"{edit.keyword}={value}{source.separator(neighbour)}")
@@ -49,6 +48,12 @@ def rewrite(content: bytes, edits: Iterable[Edit]) -> bytes:
 
 def _has_name(entry: cst.CSTNode) -> bool:
     return isinstance(entry, cst.DictElement) or bool(getattr(entry, "keyword", None))
+
+
+def _rename(source: Source, entry: cst.Arg | cst.DictElement, name: str) -> None:
+    old: Any = entry.key if isinstance(entry, cst.DictElement) else entry.keyword
+    quote = source.code(old)[-1] if isinstance(entry, cst.DictElement) else ""
+    source.replace(source.start(old), source.end(old), f"{quote}{name}{quote}")
 
 
 def _use_templates(source: Source, edits: Collection[UseTemplate]) -> None:

@@ -39,6 +39,11 @@ def check(model: Model, project: Project) -> Iterator[Draft]:
                     message = f"`{key}` is a setting of the DAG, and has no effect in `default_args`"
                     evidence = _move(key, dag, project.airflow) if defaults is dag.default_args else None
                     yield Draft(where, message, _how_to_move(key, dag), key, data=evidence)
+                elif current := CURRENT_NAMES.get(key):  # a task's, since no release of the project takes it
+                    message = f"Airflow 3 has no `{key}` and drops it from `default_args`, so the limit is lost"
+                    value = defaults.values[key]
+                    can_rename = type(value) is int and value > 0 and defaults.lacks(current)
+                    yield Draft(where, message, f"use `{current}`", key, data=(None, current) if can_rename else None)
                 elif meant := near_miss(key, known.task | known.sensor | known.dag_only):
                     message = f"no task takes `{key}`, so Airflow drops it from `default_args`"
                     to_dag = ", given to the DAG itself" if meant in known.dag_only else ""
