@@ -31,6 +31,7 @@ _NOT_SERIALISED = CALLABLES | {"user_defined_macros", "user_defined_filters"}
 def inspect_dag_argument(m: Machine, name: str, value: Value, site: Site) -> None:
     if name == "default_args" and type(value) is Dict:
         for key, entry in value.data.items():
+            _note_task_code(m, key, entry)
             inspect_dag_argument(m, key if type(key) is str else "a default", entry, site.at(value.data.spans.get(key)))
         return
     _inspect_literal(m, name, value, site)
@@ -48,26 +49,31 @@ def inspect_task_argument(m: Machine, task: TaskValue, name: str, value: Value, 
     _inspect_literal(m, name, value, site)
     if type(value) in CONSTANT_TYPES:
         return
-    operator, host = task.model.operator, host_of(m)
+    operator = task.model.operator
     is_templated = name in operator.template_fields
-    if name in CALLABLES:
-        host.task_code.update(dict.fromkeys(leaf for leaf in leaves([value]) if can_be_called(leaf)))
+    takes_outputs = is_templated or name in task.mapped_over
+    _note_task_code(m, name, value)
     for leaf in leaves([value]):
         if type(leaf) is Output:
-            if is_templated or name in task.mapped_over:
+            if takes_outputs:
                 link(m, leaf if _holds_surely(value, leaf) else Unknown(), task, task.model.site.span)
             elif operator.parameters is None:
                 leaf.escape()
         elif type(leaf) is DagValue and name == "subdag":
             leaf.model.is_found, leaf.model.is_subdag = True, True
         elif isinstance(leaf, Unknown):
-            if is_templated and leaf.kind == "any" and not leaf.marks and task.dag:
-                task.dag.model.is_complete = False  # it may be an XCom
+            if takes_outputs and leaf.kind == "any" and not leaf.marks:
+                task.blur()  # it may be an XCom
             for mark in leaf.marks:
                 if mark.kind != "unstable":
                     m.note(Use(mark.site.span, "template" if is_templated else "task", name, site.span[:], task.model))
                 elif name not in _NOT_SERIALISED and (is_templated or _is_serialised(m, task, name)):
                     m.note(Fact("unstable", mark.subject, mark.site, f"`{name}`"))
+
+
+def _note_task_code(m: Machine, name: Value, value: Value) -> None:
+    if name in CALLABLES:
+        host_of(m).task_code.update(dict.fromkeys(leaf for leaf in leaves([value]) if can_be_called(leaf)))
 
 
 def _holds_surely(container: Value, wanted: Value, depth: int = 6) -> bool:
@@ -77,7 +83,9 @@ def _holds_surely(container: Value, wanted: Value, depth: int = 6) -> bool:
         container = tuple(container.data)
     elif type(container) is Dict:
         container = tuple(container.data.values())
-    return depth > 0 and type(container) is tuple and any(_holds_surely(item, wanted, depth - 1) for item in container)
+    if not depth or type(container) is not tuple:
+        return False
+    return wanted in container or any(_holds_surely(item, wanted, depth - 1) for item in container)
 
 
 def _is_serialised(m: Machine, task: TaskValue, name: str) -> bool:
@@ -116,4 +124,5 @@ def _is_mistaken(name: str, value: Value, callee: Value) -> bool:
     if value is None and name != "python_callable":  # a factory may decide on no callback
         return not function.code.returns_value if type(function) is Function else getattr(callee, "name", "") == "print"
     is_lookup = isinstance(value, Unknown) and any(mark.kind == "cost" for mark in value.marks)
-    return can_be_called(value) is False or (is_lookup and type(function) is Function)
+    is_data = getattr(value, "origin", "").startswith(("pandas.", "numpy.", "polars.", "datetime.", "json."))
+    return can_be_called(value) is False or ((is_lookup or is_data) and type(function) is Function)

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from dagcheck.evaluate.calls import call_value
+from collections.abc import Collection
+
+from dagcheck.evaluate.calls import bind, call_value
 from dagcheck.evaluate.machine import Machine
 from dagcheck.evaluate.operators import truth
 from dagcheck.evaluate.values import (
@@ -101,8 +103,11 @@ class DagFunction(Foreign):
             given = Call(given.span, [], {**given.kwargs, "dag_id": self.name}, given.spans, given.is_open)
         trail = m.trail, call.span, known_text(self.name) or "a @dag function"
         dag = make_dag(m, given, Site(given.span, trail, m.guard))
-        # Its parameters arrive as DagParam objects, not as the values passed.
-        names = self.function.code.keywords if type(self.function) is Function else ()
+        # Its arguments and defaults become the DAG's `params`, and arrive as DagParam objects.
+        names: Collection[str] = ()
+        if type(self.function) is Function:
+            names, params = self.function.code.keywords, bind(m, self.function, call).data
+            inspect_dag_argument(m, "params", m.new_dict(params), self.site)
         arguments = Call(call.span, [], {name: Foreign() for name in names}) if names else call
         _enter(m, dag, call)
         try:

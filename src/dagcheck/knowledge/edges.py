@@ -73,6 +73,9 @@ def shift(m: Machine, rightwards: bool, left: Value, right: Value, span: Span) -
 def link(m: Machine, before: Value, after: Value, span: Span) -> None:
     if host_of(m).is_task_time:
         return
+    if (first := _lone_task(before)) and (second := _lone_task(after)):  # by far the most common
+        _add_edge(m, first, second, span)
+        return
     if type(after) is Label:
         after.attach(m, before, True, span)
         return
@@ -95,12 +98,20 @@ def link(m: Machine, before: Value, after: Value, span: Span) -> None:
             _add_edge(m, first, second, span)
 
 
+def _lone_task(value: Value) -> TaskValue | None:
+    if type(value) is Output and len(value.tasks) == 1:
+        return value.tasks[0]
+    return value if type(value) is TaskValue else None
+
+
 def _is_sequence(value: Value) -> bool:
     return isinstance(core(value), (List, tuple))
 
 
 def _nodes(m: Machine, value: Value, span: Span) -> Items:
     """What one side of a dependency holds. It is loose if that depends on anything unknown."""
+    if isinstance(value, Node):
+        return Items([value])
     nodes = Items()
     for option in options(value):
         items = iterate(m, core(option), span) if _is_sequence(option) else Items([option])
@@ -130,21 +141,26 @@ def _lose(m: Machine, *nodes: Value) -> None:
 
 
 def _add_edge(m: Machine, first: TaskValue, second: TaskValue, span: Span) -> None:
-    for task, other in ((first, second), (second, first)):
-        if other.dag and not task.dag:
-            task.adopt(m, other.dag)
+    if first.dag and not second.dag:
+        second.adopt(m, first.dag)
+    elif second.dag and not first.dag:
+        first.adopt(m, second.dag)
     if not (first.group and second.group and (dag := first.dag)):
         return
     if second.dag is not dag:
         advice = "wait for the other DAG with an `ExternalTaskSensor`, or start it with a `TriggerDagRunOperator`"
         reject(m, "RuntimeError", span, "Airflow cannot link tasks of two different DAGs", advice)
         return
-    if _follows_set_order(m, dag, first, second) or _stands_for_many(m, dag, first, second):
+    if ((first.rounds or second.rounds) and _follows_set_order(m, dag, first, second)) or (
+        (m.open_loops or first.open_loops or second.open_loops) and _stands_for_many(m, dag, first, second)
+    ):
         dag.blur()
         return
     first.downstream[second] = second.upstream[first] = None
-    around = set(first.group.lineage())
-    next(group for group in second.group.lineage() if group in around).note_change(m)
+    for group in first.group.lineage:
+        if group in second.group.lineage:  # the innermost that holds both
+            group.note_change(m)
+            break
     dag.model.edges.append(Edge(first.model, second.model, m.site(span)))
 
 
@@ -160,7 +176,7 @@ def _follows_set_order(m: Machine, dag: DagValue, first: TaskValue, second: Task
             dag.unordered.add(mark)
             doubtful = {task.model for task in dag.root.members if is_unordered(task)}
             dag.model.edges = [edge for edge in dag.model.edges if doubtful.isdisjoint(edge[:2])]
-    return bool(dag.unordered) and (is_unordered(first) or is_unordered(second))
+    return is_unordered(first) or is_unordered(second)
 
 
 def _stands_for_many(m: Machine, dag: DagValue, *tasks: TaskValue) -> bool:

@@ -19,7 +19,7 @@ class Ids:
 
     def has(self, name: str, guard: Guard) -> bool | None:
         """None if that, or the next suffix, depends on an unknown condition."""
-        is_sure = all(other <= guard for other in self._guards.get(_split(name)[0], ()))
+        is_sure = all(map(guard.issuperset, self._guards.get(_split(name)[0], ())))
         return name in self._taken if is_sure else None
 
     def free(self, name: str, guard: Guard) -> str | None:

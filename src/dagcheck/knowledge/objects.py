@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Container, Iterator
-from typing import TYPE_CHECKING, Literal, cast
+from collections.abc import Callable, Container
+from typing import TYPE_CHECKING, Literal
 
 from dagcheck.evaluate.containers import iterate, look_up, update
 from dagcheck.evaluate.machine import Machine
@@ -37,7 +37,7 @@ METHODS: dict[tuple[type, str], Callable[[Machine, Value, Call], Value]] = {}  #
 
 
 def host_of(m: Machine) -> AirflowHost:
-    return cast("AirflowHost", m.host)
+    return m.host  # type: ignore[return-value]
 
 
 def known_text(value: Value) -> str | None:
@@ -158,7 +158,7 @@ class DagValue(Node):
         elif name in ("dag_id", "_dag_id"):
             self.model.dag_id = known_text(value)
         else:
-            self.model.settings[name] = value
+            self.model.settings[name], self.model.setting_spans[name] = value, span
 
     def copied(self, m: Machine) -> Value:
         """The copy's tasks are left out of the model."""
@@ -190,17 +190,13 @@ class GroupValue(Node):
     ) -> None:
         self.dag = dag
         self.parent = parent
+        self.lineage: tuple[GroupValue, ...] = (self, *parent.lineage) if parent else (self,)
         self.group_id = group_id
         self.default_args = default_args  # over its parents', but not over the DAG's
         self.is_prefix = is_prefix
         self.is_mapped: bool = parent is not None and parent.is_mapped
         self.members: list[TaskValue] = []  # at any depth
         self.guards: set[Guard] = set()  # of its tasks, and of the edges among them
-
-    def lineage(self) -> Iterator[GroupValue]:
-        yield self
-        if self.parent:
-            yield from self.parent.lineage()
 
     def child_id(self, label: str | None) -> str | None:
         if self.is_prefix is False or label is None:
@@ -209,14 +205,15 @@ class GroupValue(Node):
 
     def note_change(self, m: Machine) -> None:
         """A task or an edge is being added within it."""
-        for group in self.lineage():
-            group.guards.add(m.guard)
+        if m.guard not in self.guards:
+            for group in self.lineage:
+                group.guards.add(m.guard)
         if self.dag and m.open_loops > self.dag.open_loops:  # we see one round of many
             self.blur()
 
     def is_exact(self, m: Machine) -> bool:
         """Whether its tasks and the edges among them are, at this moment, just those that we have."""
-        return bool(self.dag and self.dag.model.is_complete) and all(guard <= m.guard for guard in self.guards)
+        return bool(self.dag and self.dag.model.is_complete) and all(map(m.guard.issuperset, self.guards))
 
     def listed(self, m: Machine, tasks: list[TaskValue]) -> Items:
         return Items(tasks) if self.is_exact(m) else loose(*tasks, UNKNOWN)
@@ -261,6 +258,7 @@ class TaskValue(Node):
     def __init__(self, m: Machine, model: Task, origin: str) -> None:
         self.model = model
         self.origin = origin
+        self.dag: DagValue | None = None
         self.group: GroupValue | None = None
         self.is_adrift = False  # it has a DAG or a group, but we do not know which
         self.role: Role = "work"
@@ -270,18 +268,14 @@ class TaskValue(Node):
         self.upstream: dict[TaskValue, None] = {}
         self.downstream: dict[TaskValue, None] = {}
 
-    @property
-    def dag(self) -> DagValue | None:
-        return self.group.dag if self.group else None
-
     def join(self, m: Machine, dag: DagValue, group: GroupValue) -> None:
         if self.model.task_id:
             dag.take_id(m, self.model.task_id, self.model.site)
             dag.task_ids.add(self.model.task_id, m.guard)
-        self.group, self.model.dag = group, dag.model
+        self.dag, self.group, self.model.dag = dag, group, dag.model
         dag.model.tasks.append(self.model)
         group.note_change(m)
-        for each in group.lineage():
+        for each in group.lineage:
             each.members.append(self)
 
     def adopt(self, m: Machine, dag: DagValue) -> None:

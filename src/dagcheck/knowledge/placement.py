@@ -48,6 +48,8 @@ def place_task(m: Machine, call: Call) -> Placement:
     values: dict[Value, Value] = {}
     spans: dict[str, Span] = {}
     for layer in layers:
+        if not layer.data:
+            continue
         if REST in layer.data:
             values = dict.fromkeys(values, UNKNOWN)
         values.update(layer.data)

@@ -39,7 +39,7 @@ class TaskFunction(Decorated):
             task.role = self.role
             if task.rounds and task.group:
                 _forget_suffixes(m, task.group, task.model.label)
-        return join(*map(Output, tasks))
+        return Output(made) if type(made) is TaskValue else join(*map(Output, tasks))
 
     def get(self, m: Machine, name: str, span: Span) -> Value:
         if self.role == "teardown" and name == "override":
