@@ -51,6 +51,9 @@ class Arguments(NamedTuple):
     spans: Mapping[str, Span]
     is_open: bool = False  # there may be more, with names that are not known
 
+    def may_hold(self, name: str) -> bool:
+        return name in self.values or self.is_open
+
     def lacks(self, name: str) -> bool:
         """Whether the argument is certainly absent or None."""
         return self.values[name] is None if name in self.values else not self.is_open
@@ -79,7 +82,9 @@ class Use(NamedTuple):
 class Fact(NamedTuple):
     """Something that only the evaluator can see, and that one rule reports."""
 
-    kind: Literal["called", "unstable", "secret", "removed", "rejected", "dag-function", "dag-call", "limit"]
+    kind: Literal[
+        "called", "unstable", "secret", "removed", "rejected", "dag-function", "dag-call", "provider", "limit"
+    ]
     subject: str
     site: Site
     detail: str = ""
@@ -104,6 +109,11 @@ class Operator(NamedTuple):
     parameters: frozenset[str] | None = None  # beyond BaseOperator's; None if the class is not known
     defaults: Mapping[str, Any] = {}
     is_taskflow: bool = False
+
+    @property
+    def is_core(self) -> bool:
+        """Whether it is one of Airflow's own, whose parameters we have for every release."""
+        return self.name in ("BashOperator", "PythonOperator", "BranchPythonOperator", "EmptyOperator")
 
 
 class Task:
@@ -146,7 +156,7 @@ class Group(NamedTuple):
     default_args: Arguments
 
 
-Loss = Literal["local", "contained", "rebound"]
+Loss = Literal["local", "contained", "rebound", "script"]
 
 
 class Dag:
@@ -156,6 +166,7 @@ class Dag:
         self.arguments = arguments
         self.default_args = default_args
         self.settings: dict[str, Any] = {}  # attributes assigned afterwards
+        self.setting_spans: dict[str, Span] = {}
         self.tasks: list[Task] = []
         self.groups: list[Group] = []
         self.edges: list[Edge] = []

@@ -110,6 +110,15 @@ def test_two_runs_at_once(large, dagcheck):
     assert dagcheck("--format", "json").stdout == expected
 
 
+def test_spawned_workers_as_on_macos_and_windows(large, dagcheck):
+    expected = dagcheck("--format", "json", "--no-cache").stdout
+    program = "import dagcheck.analysis.workers as w, dagcheck.cli as cli; w.START_METHOD = 'spawn'; cli.main()"
+    done = subprocess.run(
+        [sys.executable, "-c", program, "--format", "json"], cwd=large, capture_output=True, text=True
+    )
+    assert (done.stdout, done.stderr) == (expected, "")
+
+
 def test_a_kill_while_writing(large, dagcheck):
     expected = dagcheck("--format", "json", "--no-cache").stdout
     with start(large) as run:

@@ -47,7 +47,7 @@ def tagged(tag):
 @functools.lru_cache(maxsize=None)
 def name(x, y="b"):
     return x + y
-result = [name("a"), name.__name__, functools.partial(name, y="z")("q"), functools.reduce(lambda a, b: a * b, [2, 3, 4])]
+result = [name("a"), name.__name__, functools.partial(name, y="z")("q"), functools.reduce(lambda a, b: a * b, [2, 3])]
 ---
 class A:
     kind = "a"
@@ -114,7 +114,8 @@ def numbers(n):
 source = numbers(5)
 result = [next(source), list(source), list(source), {k: v for k, v in zip("ab", (1, 2))},
           [(i, c) for i, c in enumerate("xy", 1) if i > 1], sum(x * x for x in range(4)), any(x > 2 for x in [1, 3]),
-          sorted({"b", "a"} | {"c"}), max([1, 5, 2]), min("bb", "a", key=len), list(map(str, [1])), [y for x in [1] if (y := x)]]
+          sorted({"b", "a"} | {"c"}), max([1, 5, 2]), min("bb", "a", key=len),
+          list(map(str, [1])), [y for x in [1] if (y := x)]]
 ---
 import itertools, os.path, re
 from datetime import datetime, timedelta
@@ -312,6 +313,11 @@ def test_nothing_false_is_said_under_unknown_conditions(program, evaluated):
 
 def test_a_name_assigned_alike_in_both_arms_stays_known(evaluated):
     assert evaluated("import os\nif os.getenv('A'):\n    result = 'same'\nelse:\n    result = 'same'") == "same"
+
+
+def test_a_test_for_none_narrows_the_name(evaluated):
+    program = "import os\nresult = 'set' if os.getenv('A') else None\nif result is None:\n    result = 'set'"
+    assert evaluated(program) == "set"
 
 
 def test_an_arm_that_raises_leaves_only_the_other(evaluated):

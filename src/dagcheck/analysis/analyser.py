@@ -57,7 +57,7 @@ class _Folder:
             if self._checker:
                 self._checker.processor.forget(changed)
         stale = [path for path in self._folder.files if path not in self._results]
-        is_consistent = not stale or self._check(files, stale)
+        is_consistent = not stale or self._check(files, stale, changed, known)
         results = {path: Result._make(self._results[path]) for path in self._folder.files}
         if not is_consistent:
             self._results, self._answers, self._checker = {}, {}, None
@@ -67,14 +67,28 @@ class _Folder:
             self._cache.store(f"results:{self._folder.path}", self._key, (self._results, answers))
         return results
 
-    def _check(self, files: Files, paths: list[str]) -> bool:
+    def _check(self, files: Files, paths: list[str], changed: set[str], earlier: dict[str, Any]) -> bool:
         """Check these files, and say whether every process saw the same project."""
-        from dagcheck.analysis.checker import Checker  # none of the evaluator is loaded when nothing has changed
-        from dagcheck.analysis.workers import check_files
+        from dagcheck.analysis.prefetch import prefetch
 
-        self._checker = self._checker or Checker(self._project, self._folder, self._forms)
+        def get_ready() -> Checker:
+            from dagcheck.analysis.checker import Checker  # none of the evaluator is loaded when nothing has changed
+
+            self._checker = self._checker or Checker(self._project, self._folder, self._forms)
+            return self._checker
+
+        def warm_up() -> None:
+            """Use the wait for the parser to load the evaluator, and what these files imported last time."""
+            get_ready().processor.library.meaning("airflow.DAG")
+            for module in {module for path in paths if path in earlier for module in Result(*earlier[path]).modules}:
+                self._forms.ready(files, module)
+
+        edited = {question[5:] for question in changed if question.startswith("data:") and question.endswith(".py")}
+        prefetch(self._forms, files, {*paths, *edited}, self._folder.import_roots, warm_up)
+        from dagcheck.analysis.batches import check_files
+
         is_consistent = True
-        for results, answers in check_files(self._checker, files, paths):
+        for results, answers in check_files(get_ready(), files, paths):
             self._results.update(results)
             for question, answer in answers.items():
                 is_consistent &= self._answers.setdefault(question, answer) == answer

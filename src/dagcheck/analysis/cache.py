@@ -13,24 +13,14 @@ from typing import Any
 import dagcheck
 
 FOLDER = ".dagcheck_cache"
-_PARTS = (
-    "",
-    "syntax",
-    "evaluate",
-    "evaluate/library",
-    "knowledge",
-    "knowledge/data",
-    "rules",
-    "analysis",
-    "project",
-    "fix",
-)
+_PARTS = ". syntax evaluate evaluate/library knowledge knowledge/data rules analysis project fix"
 
 
 @cache
 def _build() -> bytes:
     """Identifies the code that is running. The version would not do, since people install from git."""
-    entries = (entry for part in _PARTS for entry in os.scandir(f"{dagcheck.__path__[0]}/{part}") if entry.is_file())
+    folders = (f"{dagcheck.__path__[0]}/{part}" for part in _PARTS.split())
+    entries = (entry for folder in folders for entry in os.scandir(folder) if entry.is_file())
     stamps = sorted((entry.name, (status := entry.stat()).st_size, status.st_mtime_ns) for entry in entries)
     return blake2b(repr((sys.version, stamps)).encode(), digest_size=32).digest()
 

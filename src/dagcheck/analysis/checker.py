@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from typing import Any
 
 from dagcheck.analysis.forms import Forms
@@ -26,6 +26,9 @@ class Checker:
         self._folder = folder
         self._rules = active_rules(project)
         self._forms = forms
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Checker, (self._project, self._folder, self._forms)  # for a spawned process
 
     def world(self, files: Files) -> ProjectWorld:
         return ProjectWorld(files, self._folder.path, self._forms)
@@ -78,10 +81,3 @@ def _found_dags(model: Model) -> Iterator[tuple[str | None, object]]:
         if dag.dag_id is None or dag.dag_id not in seen:
             yield dag.dag_id, dag.site.span
         seen.add(dag.dag_id)
-
-
-def check_all(checker: Checker, files: Files, paths: list[str]) -> tuple[Mapping[str, Any], dict[str, object]]:
-    """The results, and the answers that they rest on as this process read them."""
-    results = {path: checker.check(files, path) for path in paths}
-    answers = {question: files.answer(question) for result in results.values() for question in result.questions}
-    return {path: tuple(result) for path, result in results.items()}, answers

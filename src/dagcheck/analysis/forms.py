@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 from dagcheck.analysis.cache import Cache
 from dagcheck.project.files import Files
 from dagcheck.syntax.form import Form, Problem
@@ -10,19 +12,32 @@ from dagcheck.syntax.form import Form, Problem
 class Forms:
     def __init__(self, cache: Cache) -> None:
         self._cache = cache
-        self._known: dict[str, tuple[bytes, Form]] = {}  # by path, with the digest of the content
+        self._known: dict[str, tuple[bytes | str, Form]] = {}  # by path, with the digest of the content
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Forms, (self._cache,)  # a spawned process reads what it needs from the disk
 
     def get(self, files: Files, path: str) -> Form:
+        form = self.ready(files, path)
+        if form is None:
+            from dagcheck.syntax.parse import parse  # libcst takes long to import
+
+            self.add(files, path, form := parse(path, files.source(path)))
+        return form
+
+    def ready(self, files: Files, path: str) -> Form | None:
+        """The form, if it can be had without parsing."""
         digest = files.digest(path)
         if isinstance(digest, str):
             return Form(problem=Problem(digest))
         if self._known.get(path, (None,))[0] != digest:
-            if plain := self._cache.load(f"form:{path}", digest):
-                form = Form.from_plain(plain)
-            else:
-                from dagcheck.syntax.parse import parse  # libcst takes long to import
-
-                form = parse(path, files.source(path))
-                self._cache.store(f"form:{path}", digest, form.plain())
-            self._known[path] = digest, form
+            if not (plain := self._cache.load(f"form:{path}", digest)):
+                return None
+            self._known[path] = digest, Form.from_plain(plain)
         return self._known[path][1]
+
+    def add(self, files: Files, path: str, form: Form) -> None:
+        digest = files.digest(path)
+        self._known[path] = digest, form
+        if isinstance(digest, bytes):
+            self._cache.store(f"form:{path}", digest, form.plain())

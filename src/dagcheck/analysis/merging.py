@@ -64,7 +64,7 @@ def _readers(results: Mapping[str, Result]) -> Callable[[str], set[str]]:
 
 
 def _standing(rule: Rule, results: Mapping[str, Result]) -> Iterable[Claim]:
-    claims = [Claim._make(claim) for result in results.values() for claim in result.claims.get(rule.name, ())]
+    claims = [Claim._make(claim) for path in sorted(results) for claim in results[path].claims.get(rule.name, ())]
     return rule.reconcile(claims) if rule.reconcile else claims
 
 
@@ -107,14 +107,14 @@ def _by_place(rule: Rule, claims: Iterable[Claim]) -> Iterable[list[Claim]]:
 def _finding(
     rule: Rule, project: Project, claims: list[Claim], dag_files: set[str], link: Callable[[Any], Link]
 ) -> Finding:
-    best = min(
-        claims, key=lambda claim: (not claim.routes, -claim.rank, claim.span, claim.message, claim.help, claim.related)
-    )
+    best = min(claims, key=lambda claim: (not claim.routes, -claim.rank, claim.span, claim.message, claim.help))
     paths = {(claim.dag_file, path) for claim in claims for path in claim.routes}
     # A helper that Airflow also parses has the shortest route to its own lines, but a DAG file's says more.
     ordered = sorted(paths, key=lambda route: (route[0] not in dag_files, len(route[1]), route))
     routes = tuple(Route(dag_file, tuple(map(link, path))) for dag_file, path in ordered)
     message = best.message + (_reach({route.dag_file for route in routes}, dag_files) if rule.is_cost else "")
+    if rule.counts_dags and (others := len({(claim.dag_file, claim.data) for claim in claims if claim.routes}) - 1):
+        message += f" (and {others} more built here)"
     related = tuple(map(link, best.related))
     level = project.settings.levels[rule.name]
     words, evidence = (message, best.help), frozenset(None if claim.silenced_by else claim.data for claim in claims)

@@ -1,4 +1,4 @@
-"""Where the checking runs: on a thread with a deep stack, and in several processes when there is enough of it."""
+"""Where work runs: on a thread with a deep stack, and in several processes when there is enough of it."""
 
 from __future__ import annotations
 
@@ -6,28 +6,30 @@ import gc
 import os
 import sys
 import threading
-from collections.abc import Callable, Iterator, Mapping
-from typing import Any, TypeVar
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from typing import TYPE_CHECKING, Any, TypeVar
 
-from dagcheck.analysis.checker import Checker, check_all
-from dagcheck.project.files import Files
+from dagcheck.errors import UsageError
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
 
 STACK_SIZE = 255 * 1024 * 1024  # the most that Windows allows; only what is used is committed
 RECURSION_LIMIT = 30_000
-FILES_PER_PROCESS = 12  # with fewer, starting a process costs more than it saves
+MAX_PROCESSES = 8
+START_METHOD = "fork" if sys.platform == "linux" else "spawn"
 T = TypeVar("T")
-Batch = tuple[Mapping[str, Any], dict[str, object]]
-
-_work: tuple[Checker, Files]
 
 
-def on_deep_stack(work: Callable[[], T]) -> T:
+def on_deep_stack(work: Callable[..., T], *arguments: Any) -> T:
     """libcst's parser and the evaluator both recurse as deep as the user's code nests."""
     outcome: list[Any] = []
 
     def run() -> None:
         try:
-            outcome.extend((work(), None))
+            outcome.extend((work(*arguments), None))
         except BaseException as error:
             outcome.extend((None, error))
 
@@ -42,27 +44,33 @@ def on_deep_stack(work: Callable[[], T]) -> T:
     return outcome[0]  # type: ignore[no-any-return]
 
 
-def check_files(checker: Checker, files: Files, paths: list[str]) -> Iterator[Batch]:
+def processes_for(files: int) -> int:
+    """How many processes this many files are worth. 0 if this one is best left alone."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    processes = min(cores, len(paths) // FILES_PER_PROCESS, 16)
-    if processes < 2 or threading.active_count() > 1:  # a process with threads cannot fork safely
-        yield on_deep_stack(lambda: check_all(checker, files, paths))
-        return
+    if cores == 1 or threading.active_count() > 1:  # a process with threads, such as the server, cannot fork safely
+        return 0
+    if START_METHOD == "fork":
+        return min(cores, MAX_PROCESSES, (files + 11) // 12)
+    return min(cores, MAX_PROCESSES, files // 24)  # each has to start Python first
 
-    from concurrent.futures import ProcessPoolExecutor
+
+@contextmanager
+def pool(processes: int, prepare: Callable[..., object], *arguments: Any) -> Iterator[Executor]:
+    from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
     from multiprocessing import get_context
 
-    size = max(2, len(paths) // (processes * 16))
-    context = get_context("fork" if sys.platform == "linux" else "spawn")
-    with ProcessPoolExecutor(processes, context, _start, (checker, files)) as pool:
-        yield from pool.map(_check, (paths[start : start + size] for start in range(0, len(paths), size)))
+    executor = ProcessPoolExecutor(processes, get_context(START_METHOD), partial(_start, prepare, *arguments))
+    try:
+        yield executor
+    except BrokenProcessPool:
+        raise UsageError("a worker process was killed, perhaps for want of memory; the run is incomplete") from None
+    finally:
+        executor.shutdown(cancel_futures=True)
 
 
-def _start(checker: Checker, files: Files) -> None:
-    global _work
-    _work = checker, files
+def _start(prepare: Callable[..., object], *arguments: Any) -> None:
+    import signal
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
     gc.disable()
-
-
-def _check(paths: list[str]) -> Batch:
-    return on_deep_stack(lambda: check_all(*_work, paths))
+    prepare(*arguments)

@@ -66,7 +66,10 @@ def assignment(m: Machine, node: Node, scope: Scope) -> None:
     _, targets, value_node, span = node
     value = HANDLERS[value_node[0]](m, value_node, scope)
     for target in targets:
-        assign(m, target, value, scope, span)
+        if target[0] == form.NAME and scope.function and scope.born is m.heap.now:
+            scope.data[target[1]] = value  # by far the most common case
+        else:
+            assign(m, target, value, scope, span)
 
 
 @handles(form.AUGMENT)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import partial
+
 from dagcheck.evaluate.calls import MAX_ORIGIN, apply, initialise, special
 from dagcheck.evaluate.machine import Machine
 from dagcheck.evaluate.values import (
@@ -88,7 +90,11 @@ def find_attribute(m: Machine, owner: Value, name: str, span: Span) -> Value:
         if name == "__dict__":
             return owner.scope
         value = owner.scope.data.get(name, MISSING)
-        return m.importer.submodule(m, owner, name, span) if value is MISSING else value
+        if value is MISSING:
+            value = m.importer.submodule(m, owner, name, span)
+        if value is MISSING and "__getattr__" in owner.scope.data:
+            return apply(m, owner.scope.data["__getattr__"], span, name)
+        return value
     if kind is Outside:
         return _outside_attribute(m, owner, name, span)
     if kind is Class:
@@ -98,17 +104,19 @@ def find_attribute(m: Machine, owner: Value, name: str, span: Span) -> Value:
     if kind in TYPE_NAMES:
         return _builtin_attribute(m, owner, name)
     if kind is Either:
-        return m.each(owner, lambda option: find_attribute(m, option, name, span))
+        return m.each(owner, partial(find_attribute, m, name=name, span=span))
     if kind is Function or kind is Bound:
         return name_of(owner) if name == "__name__" else owner.data.get(name, UNKNOWN) if kind is Function else UNKNOWN
     if kind is Descriptor and name in ("setter", "deleter"):
-        return Native(
-            lambda m, call: Descriptor("property", owner.function, call.get(0)) if name == "setter" else owner
-        )
+        return Native(partial(_with_accessor, owner, name))
     m.doubts += 1
-    if kind is Unknown and owner.kind != "any" and hasattr(str, name):
+    if kind is Unknown and owner.kind in ("text", "filled") and hasattr(str, name):
         return Bound(Outside(f"builtins.str.{name}"), owner)
     return Unknown(owner.marks) if kind is Unknown and owner.marks else UNKNOWN
+
+
+def _with_accessor(getter: Descriptor, name: str, m: Machine, call: Call) -> Descriptor:
+    return Descriptor("property", getter.function, call.get(0)) if name == "setter" else getter
 
 
 def _outside_attribute(m: Machine, owner: Outside, name: str, span: Span) -> Value:
@@ -187,11 +195,18 @@ def _class_attribute(m: Machine, cls: Class, name: str, span: Span, after: Class
         return cls.name
     if name == "__members__" and cls.members is not None:
         return m.new_dict(cls.members)
+    if name == "__subclasses__":
+        return Native(lambda m, call: _subclasses(m, cls))
     if name == "__init__":
         return Native(lambda m, call: _explicit_init(m, cls, call))
     if type(cls.base) is Outside:
         return m.host.inherited(m, cls, _outside_attribute(m, Outside(cls.base.origin), name, span))
     return TEXT if name == "__module__" else UNKNOWN if cls.base or name.startswith("_") else MISSING
+
+
+def _subclasses(m: Machine, cls: Class) -> Value:
+    m.record.is_shareable = False  # the answer depends on what else has been imported
+    return m.new_list(other for record in m.importer.records for other in record.classes if cls in other.bases)
 
 
 def _explicit_init(m: Machine, cls: Class, call: Call) -> None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 
 from dagcheck.evaluate.machine import GOES_ON, MAX_DEPTH, MAX_ITEMS, Exhausted, Machine
 from dagcheck.evaluate.values import (
@@ -50,7 +51,7 @@ def call_value(m: Machine, callee: Value, call: Call) -> Value:
     if kind is Class:
         return instantiate(m, callee, call)
     if kind is Either:
-        return m.each(callee, lambda option: call_value(m, option, call))
+        return m.each(callee, partial(call_value, m, call=call))
     if kind is Descriptor:
         return call_value(m, callee.function, call)
     if kind is Instance and (method := special(callee, "__call__")):
@@ -86,9 +87,9 @@ def call_function(m: Machine, function: Function, call: Call) -> Value:
     scope = bind(m, function, call)
     code = function.code
     if code.is_generator:
-        return lazy_items(m, lambda: _yielded(m, scope, call.span))
+        return lazy_items(m, partial(_yielded, m, scope, call.span))
     if code.is_async:
-        return Deferred(_traced(m, lambda: enter(m, scope, call.span)))
+        return Deferred(_traced(m, partial(enter, m, scope, call.span)))
     return enter(m, scope, call.span)
 
 
@@ -143,9 +144,8 @@ def bind(m: Machine, function: Function, call: Call) -> Scope:
     for name, value in function.defaults.items():
         if name not in names:
             names[name] = join(value, UNKNOWN) if call.is_open else value
-    for name in code.keywords:
-        if name not in names:
-            names[name] = UNKNOWN
+    if len(names) < len(code.keywords):
+        names = dict.fromkeys(code.keywords, UNKNOWN) | names
     if code.star:
         names[code.star] = m.new_list(rest) if (rest := call.positional(len(code.positional))).is_loose else tuple(rest)
     if code.double_star:

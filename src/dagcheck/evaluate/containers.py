@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from functools import partial
 
 from dagcheck.evaluate.calls import MAX_ORIGIN, apply, special
 from dagcheck.evaluate.machine import MAX_ITEMS, Machine
@@ -245,7 +246,8 @@ def unpack(m: Machine, value: Value, count: int, span: Span) -> list[Value]:
 def get_item(m: Machine, owner: Value, index: Value, span: Span) -> Value:
     kind = type(owner)
     if isinstance(owner, Dict):
-        value = look_up(owner, index)
+        m.note_key(owner, index)
+        value = owner.data[index] if type(index) is str and index in owner.data else look_up(owner, index)
         if not may_be_missing(value):
             return value
         if owner.factory is not None:
@@ -257,7 +259,7 @@ def get_item(m: Machine, owner: Value, index: Value, span: Span) -> Value:
     if kind is List or kind is tuple or kind is str or kind is range:
         return _sequence_item(m, owner, index, span)
     if kind is Either:
-        return m.each(owner, lambda option: get_item(m, option, index, span))
+        return m.each(owner, partial(get_item, m, index=index, span=span))
     if kind is Instance:
         if method := special(owner, "__getitem__"):
             return apply(m, method, span, index)

@@ -10,8 +10,9 @@ from dagcheck.evaluate.attributes import find_attribute
 from dagcheck.evaluate.calls import apply, lazy_items, special
 from dagcheck.evaluate.containers import iterate, new_set, update
 from dagcheck.evaluate.exceptions import Raised, caught_names, raised_names
+from dagcheck.evaluate.expressions import somewhere
 from dagcheck.evaluate.machine import BREAKS, CONTINUES, GOES_ON, MAX_ITEMS, RETURNS, Exhausted, Machine, handles
-from dagcheck.evaluate.operators import truth
+from dagcheck.evaluate.operators import compare, truth
 from dagcheck.evaluate.values import (
     UNKNOWN,
     Comprehension,
@@ -22,6 +23,7 @@ from dagcheck.evaluate.values import (
     Scope,
     Value,
     enclosing,
+    join,
     present,
 )
 from dagcheck.model import Span
@@ -48,8 +50,31 @@ def choice(m: Machine, node: Node, scope: Scope) -> int:
     _, test, body, otherwise = node
     answer = truth(m, m.eval(test, scope))
     if answer is None:
-        return m.branch(scope, lambda: m.run(body, scope), lambda: m.run(otherwise, scope))
+        return m.branch(scope, *(partial(_run_arm, m, node, scope, answer) for answer in (True, False)))
     return m.run(body if answer else otherwise, scope)
+
+
+def _run_arm(m: Machine, node: Node, scope: Scope, answer: bool) -> int:
+    _narrow(m, node[1], scope, answer)
+    return m.run(node[2 if answer else 3], scope)
+
+
+def _narrow(m: Machine, test: Node, scope: Scope, answer: bool) -> None:
+    """Within the arm of `if x` or `if self.x is None`, keep only the options that lead into it."""
+    if test[0] == form.UNARY and test[1] == "Not":
+        return _narrow(m, test[2], scope, not answer)
+    asks_none = test[0] == form.COMPARE and test[2] in ((("Is", form.NONE),), (("IsNot", form.NONE),))
+    subject = test[1] if asks_none else test
+    holder: Value = scope
+    name = subject[-1]
+    if subject[0] == form.ATTRIBUTE and subject[1][0] == form.NAME:
+        holder, name = scope.data.get(subject[1][1]), subject[2]
+    elif subject[0] != form.NAME:
+        return None
+    if isinstance(holder, (Scope, Instance)) and type(value := holder.data.get(name)) is Either:
+        ask = partial(compare, m, test[2][0][0], right=None, span=somewhere(m)) if asks_none else partial(truth, m)
+        m.heap.own(holder)[name] = join(*(option for option in value.options if ask(option) is not (not answer)))
+    return None
 
 
 @handles(form.RETURN)

@@ -61,7 +61,8 @@ def define(m: Machine, node: Node, scope: Scope) -> None:
 def define_class(m: Machine, node: Node, scope: Scope) -> Value:
     _, name, base_nodes, keyword_nodes, block, span = node
     bases = [_one_base(base) for base in evaluate_items(m, base_nodes, scope, span)]
-    keywords = {key: m.eval(value, scope) for key, value in keyword_nodes if key and key != "metaclass"}
+    keywords = {key: m.eval(value, scope) for key, value in keyword_nodes if key}
+    metaclass = keywords.pop("metaclass", None)
     for base in bases:
         if type(base) is Outside:
             m.note_use(base.marks, "base-class", name)
@@ -73,7 +74,7 @@ def define_class(m: Machine, node: Node, scope: Scope) -> Value:
         return Outside("builtins.dict")
     kept = [base for base in bases if type(base) is not Outside or not base.origin.startswith(_PLAIN_BASES)]
     cls = body.built = Class(m.heap.now, name, dict(body.data), _linearise(kept))
-    cls.annotated = body.annotated
+    cls.bases, cls.annotated = kept, body.annotated
     ancestors = {ancestor.origin for ancestor in cls.mro if type(ancestor) is Outside}
     if ancestors & _ENUM_BASES.keys():
         _make_members(m, cls, ancestors, span)
@@ -81,7 +82,19 @@ def define_class(m: Machine, node: Node, scope: Scope) -> Value:
         make_record(m, cls, is_tuple="typing.NamedTuple" in ancestors)
     if (hook := cls.find("__init_subclass__", after=cls)) is not MISSING:
         call_value(m, hook, Call(span, [cls], keywords))
+    m.record.classes.append(cls)
+    _tell_metaclass(m, cls, metaclass or cls.find("<metaclass>"), tuple(bases), span)
     return cls
+
+
+def _tell_metaclass(m: Machine, cls: Class, metaclass: Value, bases: tuple[Value, ...], span: Span) -> None:
+    """Let a project's metaclass see the class, as a registry does. What it makes of the class is not followed."""
+    if type(metaclass) is Class:
+        m.heap.own(cls)["<metaclass>"] = metaclass
+        namespace = m.new_dict({**cls.data, "__class__": cls})
+        for name, first in (("__new__", metaclass), ("__init__", cls)):
+            if (method := metaclass.find(name)) is not MISSING:
+                apply(m, method, span, first, cls.name, bases, namespace)
 
 
 def _one_base(base: Value) -> Value:

@@ -17,8 +17,10 @@ from dagcheck.evaluate.values import (
     Call,
     Comprehension,
     Dict,
+    Either,
     Entries,
     Function,
+    Instance,
     Items,
     Outside,
     Produced,
@@ -76,8 +78,11 @@ def somewhere(m: Machine) -> Span:
 
 @handles(form.ATTRIBUTE)
 def attribute(m: Machine, node: Node, scope: Scope) -> Value:
-    owner = node[1]
-    return get_attribute(m, HANDLERS[owner[0]](m, owner, scope), node[2], node[3])
+    _, owner, key, span = node
+    owner = HANDLERS[owner[0]](m, owner, scope)
+    if type(owner) is Instance and key in owner.data and type(value := owner.data[key]) is not Either:
+        return value  # by far the most common case
+    return get_attribute(m, owner, key, span)
 
 
 @handles(form.CALL)
@@ -91,17 +96,18 @@ def call(m: Machine, node: Node, scope: Scope) -> Value:
 def prepare_call(m: Machine, node: Node, scope: Scope) -> tuple[Value, Call]:
     _, callee_node, argument_nodes, keyword_nodes, span, spans = node
     callee = HANDLERS[callee_node[0]](m, callee_node, scope)
-    result = Call(span, [], {}, spans)
+    kwargs: dict[str, Value] = {}
+    result = Call(span, [], kwargs, spans)
     if argument_nodes:
-        items = evaluate_items(m, argument_nodes, scope, span)
-        result.args = items
+        items = result.args = evaluate_items(m, argument_nodes, scope, span)
         if items.is_loose:
             # From the first `*` of unknown length on, no argument's position is known.
             certain = next(index for index, argument in enumerate(argument_nodes) if argument[0] == form.STAR)
             result.args, result.spilled, result.is_open = items[:certain], items.like(items[certain:]), True
-    kwargs = result.kwargs
     for key, value in keyword_nodes:
-        if key is None:
+        if value[0] == CONST and key:
+            kwargs[key] = value[1]
+        elif key is None:
             _spread(m, result, m.eval(value, scope))
         elif key in m.host.watched_keywords:
             kwargs[key], result.spans = _watched(m, key, value, scope, result.spans)
@@ -170,7 +176,9 @@ def dictionary(m: Machine, node: Node, scope: Scope) -> Value:
 
 @handles(form.SUBSCRIPT)
 def subscript(m: Machine, node: Node, scope: Scope) -> Value:
-    return get_item(m, m.eval(node[1], scope), m.eval(node[2], scope), node[3])
+    _, owner, index, span = node
+    owner = HANDLERS[owner[0]](m, owner, scope)
+    return get_item(m, owner, index[1] if index[0] == CONST else m.eval(index, scope), span)
 
 
 @handles(form.SLICE)
@@ -191,7 +199,7 @@ def unary(m: Machine, node: Node, scope: Scope) -> Value:
     value = m.eval(node[2], scope)
     if node[1] == "Not":
         answer = truth(m, value)
-        return UNKNOWN if answer is None else not answer
+        return known(None if answer is None else not answer)
     if node[1] == "Minus" and is_exact(value) and hasattr(value, "__neg__"):
         return -value
     return Unknown(marks_of(value))

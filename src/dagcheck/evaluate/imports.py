@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dagcheck.evaluate.attributes import find_attribute
 from dagcheck.evaluate.containers import iterate
 from dagcheck.evaluate.machine import Machine, handles
 from dagcheck.evaluate.values import MISSING, REST, UNKNOWN, Module, Outside, Scope, Value
@@ -46,9 +47,7 @@ def import_from(m: Machine, node: Node, scope: Scope) -> None:
 
 
 def _member(m: Machine, module: Module, name: str, span: Span) -> Value:
-    value = module.scope.data.get(name, MISSING)
-    if value is MISSING:
-        value = m.importer.submodule(m, module, name, span)
+    value = find_attribute(m, module, name, span)
     return m.fail("ImportError", span) if value is MISSING else value
 
 

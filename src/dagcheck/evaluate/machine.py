@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
 from itertools import count
 from typing import TYPE_CHECKING, Any, Literal, Protocol, TypeVar
 
@@ -68,6 +69,7 @@ class Host(Protocol):
 
     functions: Mapping[str, Modelled]  # by origin
     watched_keywords: frozenset[str]  # for these, the span of a value that a call produced says so
+    watched_keys: frozenset[str]  # reading one of these from a dict is noted as a use of its entry
 
     def is_idle(self) -> bool:
         """Whether importing a module now would be the same as at any other time."""
@@ -84,7 +86,7 @@ class Host(Protocol):
     def rebinding(self, value: Value) -> None:
         """The global name that holds this value is being given another."""
 
-    def lose_track(self) -> None:
+    def lose_track(self, m: Machine) -> None:
         """A statement was abandoned, so what it would have done is not known."""
 
     def cost(self, m: Machine, kind: str, subject: str, span: Span) -> Marks: ...
@@ -108,6 +110,7 @@ class Record:
         self.reads: set[str] = set()  # the questions that it asked of the file system
         self.imports: dict[str, Record] = {}
         self.entered: set[Span] = set()  # the functions that ran
+        self.classes: list[Class] = []
         self.is_done = False
         self.is_shareable = True  # it would do the same for any importer
         self.may_raise = False
@@ -138,12 +141,13 @@ class Machine:
 
     def run(self, block: Block, scope: Scope) -> int:
         self.steps -= len(block)
-        for index, statement in enumerate(block):
-            if ending := HANDLERS[statement[0]](self, statement, scope):
-                rest = block[index + 1 :]
-                if not (ending & GOES_ON and rest):
-                    return int(ending)
-                return self.branch(scope, lambda: self.run(rest, scope), lambda: ending & ~GOES_ON)  # noqa: B023
+        statements = iter(block)
+        for statement in statements:
+            ending: int = HANDLERS[statement[0]](self, statement, scope)
+            if ending:
+                if ending & GOES_ON and (rest := tuple(statements)):
+                    return self.branch(scope, partial(self.run, rest, scope), partial(int, ending & ~GOES_ON))
+                return ending
         return 0
 
     def spend(self, steps: int = 1) -> None:
@@ -221,6 +225,10 @@ class Machine:
             if mark.kind != "unstable":
                 self.note(Use(mark.site.span, how, name))
 
+    def note_key(self, mapping: Dict, key: Value) -> None:
+        if type(key) is str and key in self.host.watched_keys and (span := getattr(mapping.data, "spans", {}).get(key)):
+            self.note(Use(span, "code", key))
+
     def too_large(self, span: Span) -> Value:
         self.note(Fact("limit", "a value is too large to compute", self.moment(span)))
         return UNKNOWN
@@ -243,3 +251,10 @@ class Machine:
         data = Entries(entries)
         data.spans = spans
         return Dict(self.heap.now, data)
+
+    def new_object(self, span: Span, attributes: Mapping[str, Value], core: Value = None) -> Instance:
+        """A library's object, of which only these attributes are known."""
+        instance = Instance(self.heap.now, Class(self.heap.now, "object", {}, [UNKNOWN]), self.site(span))
+        instance.data.update(attributes)
+        instance.core = core
+        return instance

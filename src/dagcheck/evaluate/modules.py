@@ -67,7 +67,7 @@ class Importer:
         m.record.is_shareable = False
         if name == m.caller.module.name:
             return m.caller.module
-        return self.loaded[name].module if type(name) is str and name in self.loaded else UNKNOWN
+        return next((record.module for record in self.loaded.values() if record.module.name == name), UNKNOWN)
 
     def find(self, m: Machine, name: str, members: tuple[str, ...] = ()) -> list[Location] | None:
         """Where each package down to the module is, or None if it is not the project's."""
@@ -150,13 +150,13 @@ class Importer:
         names = package.scope.data
         if "*" in names or not package.path.endswith(".py"):
             return Outside(f"{names.get('*', package.name)}.{name}")
-        return UNKNOWN if REST in names or "__getattr__" in names else MISSING
+        return UNKNOWN if REST in names else MISSING
 
     def load(self, m: Machine, name: str, place: Location, span: Span) -> Module:
         path, folder = place
         if path:
             m.note(Import(name.replace("/.", ".").replace("/", ".").strip("."), path, m.moment(span)))
-        key = name if path else f"{name} in {folder}"  # a namespace package may span several roots
+        key = f"{name} {path or folder}"  # one name may lead to a package in each of several roots
         record = self.loaded.get(key) or self._reuse(m, key)
         try:
             record = record or self._evaluate(m, key, Module(m.heap.now, name, path or folder or "", folder))
@@ -214,6 +214,10 @@ class Importer:
         module.scope.born, m.caller = m.heap.now, module.scope
         file = posixpath.join(self.world.root, module.path)
         module.scope.data.update(__name__=module.name, __file__=file, __doc__=TEXT, __package__=TEXT)
+        if module.folder is not None:
+            module.scope.data.update(
+                __package__=module.name, __path__=(posixpath.join(self.world.root, module.folder),)
+            )
         try:
             if module.path.endswith(".py"):
                 _run_top_level(m, module, self.world.form(module.path))
@@ -239,8 +243,7 @@ def _run_top_level(m: Machine, module: Module, form: Form) -> None:
             reason = str(error) if isinstance(error, Exhausted) else _unexpected(error)
             m.note(Fact("limit", reason, m.moment(_first_span(statement) or (module.path, 1, 1, 1, 2, ""))))
             m.heap.own(module.scope)[REST] = UNKNOWN
-            m.host.lose_track()
-            m.record.is_shareable = False
+            m.host.lose_track(m)
             m.steps, stops = max(m.steps, MAX_STEPS // 20), stops + 1
             if stops == MAX_STOPS:
                 return

@@ -5,6 +5,7 @@ from __future__ import annotations
 import operator
 import re
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from dagcheck.evaluate.calls import apply, special
@@ -12,6 +13,7 @@ from dagcheck.evaluate.containers import is_exact, iterate, keys_of, look_up, ne
 from dagcheck.evaluate.machine import MAX_ITEMS, MAX_TEXT, Machine
 from dagcheck.evaluate.values import (
     CONSTANT_TYPES,
+    FLAG,
     MISSING,
     REST,
     UNKNOWN,
@@ -89,7 +91,7 @@ def _agreed(answers: set[bool | None]) -> bool | None:
 
 
 def known(answer: bool | None) -> Value:
-    return UNKNOWN if answer is None else answer
+    return FLAG if answer is None else answer
 
 
 def compare(m: Machine, name: str, left: Value, right: Value, span: Span) -> bool | None:
@@ -169,6 +171,8 @@ def binary(m: Machine, name: str, left: Value, right: Value, span: Span) -> Valu
     function, method_name = _BINARY[name]
     if type(left) in CONSTANT_TYPES and type(right) in CONSTANT_TYPES:
         return _compute(m, name, function, left, right, span)
+    if type(left) is Either and any(special(option, f"__{method_name}__") for option in left.options):
+        return m.each(left, partial(binary, m, name, right=right, span=span))
     if method := special(left, f"__{method_name}__"):
         return apply(m, method, span, right)
     if method := special(right, f"__r{method_name}__"):
@@ -209,7 +213,7 @@ def _compute(m: Machine, name: str, function: Callable[[Any, Any], Any], left: A
     except (TypeError, ValueError, ArithmeticError, KeyError) as error:
         return m.fail(type(error).__name__, span)
     if type(result) is str:
-        m.spend(len(result) >> 12)
+        m.spend(len(result) >> 10)
     return result
 
 
@@ -292,9 +296,9 @@ def to_text(m: Machine, value: Value, span: Span) -> Value:
 
 
 def concatenate(m: Machine, pieces: list[Value], span: Span) -> Value:
-    if all(type(piece) is str for piece in pieces):
+    if set(map(type, pieces)) <= {str}:
         size = sum(map(len, pieces))
-        m.steps -= size >> 12
+        m.steps -= size >> 10
         return "".join(pieces) if size <= MAX_TEXT else m.too_large(span)
     is_filled = any(piece for piece in pieces if type(piece) is str)
     return Unknown(marks_of(*pieces), "filled" if is_filled else "text")

@@ -52,9 +52,9 @@ class Unknown:
 
     __slots__ = ("kind", "marks")
 
-    def __init__(self, marks: Marks = (), kind: Literal["any", "text", "filled"] = "any") -> None:
+    def __init__(self, marks: Marks = (), kind: Literal["any", "text", "filled", "flag"] = "any") -> None:
         self.marks = marks
-        self.kind = kind  # "text" is a string, and "filled" one that is not empty
+        self.kind = kind  # "text" is a string, "filled" one that is not empty, and "flag" a bool
 
 
 class Outside(Unknown):
@@ -88,6 +88,7 @@ class Either:
 
 UNKNOWN = Unknown()
 TEXT = Unknown(kind="text")
+FLAG = Unknown(kind="flag")
 MISSING = Unknown()  # among the options of a dict entry or attribute that may be absent
 REST = Unknown()  # a key of each dict that may have keys which are not known
 
@@ -276,13 +277,14 @@ def enclosing(scope: Scope) -> Scope:
 
 
 class Class(Mutable):
-    __slots__ = ("annotated", "base", "fields", "members", "mro", "name")
+    __slots__ = ("annotated", "base", "bases", "fields", "members", "mro", "name")
 
     def __init__(self, born: Epoch, name: str, data: dict[str, Value], ancestors: list[Value]) -> None:
         super().__init__(born, data)
         self.name = name
         self.mro = [self, *ancestors]  # Classes, and Unknowns for the bases that are not the project's
         self.base: Unknown | None = next((base for base in ancestors if isinstance(base, Unknown)), None)
+        self.bases: list[Value] = []
         self.annotated: list[str] = []
         self.fields: dict[str, Value] | None = None  # of a dataclass or its like, with their defaults
         self.members: dict[str, Instance] | None = None  # of an enum

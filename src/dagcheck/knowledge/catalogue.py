@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
@@ -21,7 +22,7 @@ class _Fact(NamedTuple):
     """What one pattern says about the origins that it matches."""
 
     rank: int  # the lowest wins
-    topic: str  # "call", "attribute", "alias", "needs", "unstable" or "transparent"
+    topic: str  # "call", or one of the other keys that costs.toml explains
     value: str = ""  # a kind of cost, "free", or what an alias stands for
 
 
@@ -46,6 +47,24 @@ class Catalogue:
     def needed_argument(self, origin: str) -> str | None:
         """The first parameter, if the call costs nothing unless that is given."""
         return next((fact.value for fact in self._facts(origin, "needs")), None)
+
+    def fixed_by(self, origin: str) -> int | None:
+        """The position of the argument that, if it is given, this uses in place of the clock."""
+        return next((int(fact.value) for fact in self._facts(origin, "fixed-by")), None)
+
+    def knows(self, package: str) -> bool:
+        """Whether this is a library of which something is known, and which therefore makes no DAGs."""
+        return bool(self._nodes(package) or self.heavy_import(package)) or package in load("imports.toml")["light"]
+
+    def is_loaded_by(self, library: str, provider_modules: list[str]) -> bool:
+        """Whether one of these provider modules wraps the library, as `operators.cloud_run` wraps `run_v2`."""
+        package, _, service = library.rpartition(".")
+        provider = load("imports.toml")["wrapped-by"].get(package)
+        service = re.sub(r"_v\d.*", "", service).replace("_", "")
+        return bool(provider) and any(
+            module.startswith(provider) and service in module.rpartition(".")[0].replace("_", "")
+            for module in provider_modules
+        )
 
     def is_unstable(self, origin: str) -> bool:
         """Whether calling this reads the clock or randomness."""
@@ -128,7 +147,7 @@ class Catalogue:
             if self._airflow.oldest[0] > section.get("last-major", self._airflow.oldest[0]):
                 continue
             for key, entry in section.items():
-                if key in ("alias", "attribute", "needs"):
+                if key in ("alias", "attribute", "needs", "fixed-by"):
                     yield from ((patterns, key, value) for value, patterns in entry.items())
                 elif key in ("unstable", "transparent"):
                     yield entry, key, ""

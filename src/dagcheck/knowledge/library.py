@@ -7,8 +7,10 @@ import sys
 from functools import cache
 from typing import NamedTuple
 
+from dagcheck.evaluate.library.importing import import_member
 from dagcheck.evaluate.machine import Modelled
-from dagcheck.knowledge import dags, edges, providers, releases, tasks, versions
+from dagcheck.evaluate.values import Outside
+from dagcheck.knowledge import dags, edges, groups, providers, releases, taskflow, tasks, versions
 from dagcheck.knowledge.catalogue import Catalogue
 from dagcheck.project.types import Airflow, Settings
 
@@ -17,17 +19,20 @@ _AIRFLOW_API: dict[str, Modelled] = {
     "DAG": dags.make_dag,
     "dag": dags.dag_decorator,
     "asset": dags.asset,
-    "TaskGroup": dags.make_group,
-    "task_group": dags.task_group,
-    "setup": tasks.setup_or_teardown,
-    "teardown": tasks.setup_or_teardown,
+    "TaskGroup": groups.make_group,
+    "task_group": groups.task_group,
+    "setup": taskflow.role_decorator("setup"),
+    "teardown": taskflow.role_decorator("teardown"),
     "XComArg": tasks.output_of,
     "chain": edges.chain,
     "chain_linear": edges.chain_linear,
     "cross_downstream": edges.cross_downstream,
+    "import_string": import_member,
     "Label": lambda m, call: edges.Label(),
 }
 _TASK_DECORATOR = re.compile(r"airflow\.(?:decorators|sdk|sdk\.definitions\.decorators)\.task(?:\.(\w+))?")
+_CONNECTORS = ("Hook", "Connection", "connect", "create_engine", "client", "resource", "Client", "Session")
+_COMPATIBILITY = "airflow.providers.common.compat.sdk."  # it exports the SDK's names on Airflow 2 and 3 alike
 _CLASS_IN_ORIGIN = re.compile(r"^(?:[a-z_]\w*\.)+(?=[A-Z])")
 
 
@@ -39,6 +44,7 @@ class Meaning(NamedTuple):
     needs: str | None  # the argument without which there is no cost
     subject: str  # how a message names it
     is_unstable: bool
+    fixed_by: int | None  # the position of an argument that takes the place of the clock
     is_transparent: bool
     may_be_task: bool  # it is one if it is given a `task_id`
     may_be_dag: bool  # another library's subclass of DAG
@@ -50,15 +56,20 @@ class Library:
         self.airflow = airflow
         self.catalogue = Catalogue(settings, airflow)
         self.task_parameters = releases.task_parameters(airflow.oldest) | releases.task_parameters(airflow.newest)
+        self.dag_parameters = releases.dag_parameters((2, 11)) | releases.dag_parameters(airflow.newest)
         self.meaning = cache(self._meaning)
         self.attribute = cache(self._attribute)
 
-    def _attribute(self, origin: str) -> tuple[str | None, object]:
-        """The kind of cost that reading it has, and its value if that is known."""
+    def _attribute(self, origin: str) -> tuple[str | None, object, releases.Removal | None]:
+        """The kind of cost that reading it has, its value if that is known, and whether it is gone."""
         owner, _, name = origin.rpartition(".")
+        if origin.startswith(_COMPATIBILITY):
+            return None, Outside(f"airflow.sdk.{origin.removeprefix(_COMPATIBILITY)}"), None
         if name in ("template_fields", "template_ext") and (info := providers.class_info(owner.removesuffix("()"))):
-            return None, getattr(info, name)
-        return self.catalogue.cost_of_attribute(origin), versions.version_constant(origin, self.airflow)
+            return None, getattr(info, name), None
+        removal = releases.removed_name(origin, self.airflow)
+        value = versions.version_constant(origin, self.airflow)
+        return self.catalogue.cost_of_attribute(origin), value, removal if removal and removal.name == origin else None
 
     def _meaning(self, origin: str) -> Meaning:
         package, name = origin.partition(".")[0], origin.rpartition(".")[2]
@@ -67,7 +78,7 @@ class Library:
         is_class = is_name and name.lstrip("_")[:1].isupper() and package not in sys.stdlib_module_names
         modelled = _AIRFLOW_API.get(name) if is_airflow and ".providers." not in origin else None
         if decorator := _TASK_DECORATOR.fullmatch(origin):
-            modelled = tasks.task_decorator(decorator[1] or "")
+            modelled = taskflow.task_decorator(decorator[1] or "")
         info = providers.class_info(origin) if is_airflow else None
         if info:
             may_be_task = info.kind in ("operator", "sensor")
@@ -80,15 +91,18 @@ class Library:
             needs=self.catalogue.needed_argument(origin) if cost else None,
             subject=subject_of(origin),
             is_unstable=self.catalogue.is_unstable(origin),
+            fixed_by=self.catalogue.fixed_by(origin),
             is_transparent=self.catalogue.is_transparent_decorator(origin),
             may_be_task=may_be_task,
             may_be_dag=is_class and not is_airflow and name.lower().endswith("dag"),
-            takes_credentials=name.endswith(("Hook", "Connection", "connect")) or cost == "database",
+            takes_credentials=name.endswith(_CONNECTORS) or cost == "database",
         )
 
 
 def subject_of(origin: str) -> str:
-    """`Variable.get` for `airflow.models.Variable.get`."""
+    """`Variable.get` for `airflow.models.Variable.get`. Baselines store these, so a spelling must never change."""
     short = _CLASS_IN_ORIGIN.sub("", origin) if origin.startswith(("airflow.", "google.", "azure.")) else origin
-    short = re.sub(r"^airflow\.(utils|sdk)\.([a-z_]+\.)*(?=\w+$)", "", short)
+    if short.startswith("Client"):
+        short = origin.removeprefix("google.cloud.")
+    short = re.sub(r"^airflow\.(utils|sdk)\.([a-z_]+\.)*(?=\w+$)", "", short).replace("[]", "")
     return re.sub(r"([A-Z]\w*)\(\)", r"\1", short.removeprefix("builtins.").removeprefix("airflow."))

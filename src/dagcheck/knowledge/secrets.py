@@ -9,8 +9,10 @@ from functools import cache
 _WORDS = (
     "password|passwd|pwd|passphrase|token|(?:client|api|app|consumer)_?secret|(?:api|secret|secret_access|private)_?key"
 )
-_ENDINGS = ("word", "wd", "phrase", "token", "secret", "key")
-_NOT_SECRET = r"page|next|request|idempotency|continuation|pagination|client_token|task_token|use_|_?(?:eos|bos|pad)_"
+_ENDINGS = ("word", "wd", "phrase", "token", "secret", "_key", "apikey", "authorization")
+_NOT_SECRET = (
+    r"^max_|^num_|page|next|request|idempotency|continuation|pagination|client_token|task_token|use_|_?(?:eos|bos|pad)_"
+)
 # A template, a reference to somewhere else, a placeholder or a switch.
 _NOT_LITERAL = r"(?i).*\{[{%].*|[$/<%].*|projects/.*|arn:.*|[x*.]+|true|false|none|null|\s*"
 _ENVIRONMENT_NAME = r"[A-Z]+(_[A-Z0-9]+)+"
@@ -28,6 +30,10 @@ def literal_secret(name: str, value: str) -> str | None:
     if _names_a_secret(name):
         is_reference = re.fullmatch(_NOT_LITERAL, value, re.DOTALL) or re.fullmatch(_ENVIRONMENT_NAME, value)
         return None if is_reference else value
+    if name.lower() == "authorization" and (header := re.fullmatch(r"(?i)(?:bearer|basic|token) (\S+)", value)):
+        return literal_secret("token", header[1])
+    if name == "extra" and (entry := re.search(_ASSIGNED, value)):
+        return literal_secret("password", entry[2])
     in_url = re.search(_IN_URL, value) if "://" in value and "@" in value else None
     return in_url[1] if in_url and not re.fullmatch(_NOT_LITERAL, in_url[1]) else None
 
@@ -37,7 +43,9 @@ def may_hold_secret(source: bytes) -> bool:
     text = source.decode("latin-1").lower()
     ends = (hit.start() for hit in re.finditer(r"""[=:]\s*['"][^'"\n]""", text))
     names = (text[max(end - 20, 0) : end].rstrip("'\" ") for end in ends)
-    return any(name.endswith(_ENDINGS) and _names_a_secret(name) for name in names) or bool(re.search(_IN_URL, text))
+    return any(name.endswith(_ENDINGS) and not re.search(_NOT_SECRET, name) for name in names) or bool(
+        re.search(_IN_URL, text)
+    )
 
 
 def masked(line: str, found: Iterable[str]) -> str:
@@ -46,7 +54,7 @@ def masked(line: str, found: Iterable[str]) -> str:
     spans += (match.span(1) for match in re.finditer(_IN_URL, line))
     for secret in found:
         if secret in line:
-            spans += (match.span() for match in re.finditer(rf"""(?<=['":=]){re.escape(secret)}(?=['"@])""", line))
+            spans += (match.span() for match in re.finditer(rf"""(?<=['":= ]){re.escape(secret)}(?=['"@\\])""", line))
     for start, end in spans:
         line = f"{line[:start]}{'*' * (end - start)}{line[end:]}"
     return line

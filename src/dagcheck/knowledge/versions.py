@@ -6,11 +6,11 @@ import re
 
 from dagcheck.evaluate.library.registry import models
 from dagcheck.evaluate.machine import Machine
-from dagcheck.evaluate.values import UNKNOWN, Call, Class, Instance, Value
+from dagcheck.evaluate.values import UNKNOWN, Call, Value
 from dagcheck.project.types import Airflow
 
 _NAMES = ("airflow.__version__", "airflow.version.version")
-_FLAG = re.compile(r"airflow\..*\.AIRFLOW_V_(\d+)_(\d+)_PLUS")
+_FLAG = re.compile(r".*\.AIRFLOW_V_(\d+)_(\d+)_PLUS")
 
 
 def version_text(airflow: Airflow) -> str | None:
@@ -30,7 +30,5 @@ def parsed_version(m: Machine, call: Call) -> Value:
     if type(text) is not str or not re.fullmatch(r"[0-9]{1,9}(\.[0-9]{1,9}){0,2}", text):
         return UNKNOWN
     major, minor, micro = release = (*map(int, text.split(".")), 0, 0)[:3]
-    version = Instance(m.heap.now, Class(m.heap.now, "Version", {}, [UNKNOWN]), m.site(call.span))
-    version.data.update(major=major, minor=minor, micro=micro, release=release, base_version=text)
-    version.core = release
-    return version
+    parts = {"major": major, "minor": minor, "micro": micro, "release": release, "base_version": text}
+    return m.new_object(call.span, parts, release)

@@ -19,7 +19,7 @@ Kind = Literal["file", "folder"] | None
 class Files:
     def __init__(self, root: Path, buffers: Mapping[str, bytes]) -> None:
         self.root = str(root)
-        self._buffers = buffers
+        self._buffers = dict(buffers)
         self._contents: dict[str, bytes | str] = dict(buffers)
         self._answers: dict[str, object] = {}
 

@@ -6,6 +6,8 @@ from functools import cache
 
 from dagcheck.project.types import Airflow
 
+_MISNAMED = {"retry": "retries", "email_on_fail": "email_on_failure", "catchup_by_default": "catchup"}
+
 
 @cache
 class Parameters:
@@ -25,6 +27,8 @@ class Parameters:
 @cache
 def near_miss(name: str, choices: frozenset[str]) -> str | None:
     """The parameter that a name is a slip of the fingers for."""
+    if _MISNAMED.get(name) in choices:
+        return _MISNAMED[name]
     from difflib import SequenceMatcher
 
     def slips(choice: str) -> int:

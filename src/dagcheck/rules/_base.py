@@ -52,6 +52,7 @@ class Rule(NamedTuple):
     is_cost: bool = False  # its message ends with how many DAG files pay
     since: Version = (2, 0)
     reconcile: Reconcile | None = None  # sees the claims of a whole DAG folder, and yields those that stand
+    counts_dags: bool = False  # each draft is about one DAG, which `data` tells from the others built at its place
     sees_skipped_files: bool = False  # it also checks the files that safe mode skips
 
     def is_among(self, names_or_codes: Iterable[str]) -> bool:

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
 
 
 LONG_WAIT = 15 * 60
+_OTHER_BOUNDS = ("execution_timeout", "delta", "time_to_wait")
 DEFAULT_TIMEOUT = 7 * 24 * 3600
 
 
@@ -23,7 +24,7 @@ def check(model: Model, project: Project) -> Iterator[Draft]:
         can_defer = "deferrable" in (task.operator.parameters or ())
         if task.setting("deferrable", cluster.default_deferrable and can_defer) not in (False, None):
             continue
-        waits = task.setting("timeout", cluster.sensor_timeout or DEFAULT_TIMEOUT), task.setting("execution_timeout")
+        waits = task.setting("timeout", cluster.sensor_timeout or DEFAULT_TIMEOUT), *map(task.setting, _OTHER_BOUNDS)
         seconds = [wait.total_seconds() if isinstance(wait, timedelta) else wait for wait in waits if wait is not None]
         if seconds and all(isinstance(wait, (int, float)) and wait > LONG_WAIT for wait in seconds):
             message = f"`{task.operator.name}` can hold a worker slot for {_duration(min(seconds))} while it waits"

@@ -19,7 +19,12 @@ _ALIASES = {current: alias for alias, current in CURRENT_NAMES.items()}
 def check(model: Model, project: Project) -> Iterator[Draft]:
     has_aliases = project.airflow.newest < (3, 0)
     for dag in model.dags:
-        yield from _check(dag.arguments, _DAG_LIMITS, dag.site, has_aliases)
+        assigned = dag.arguments._replace(values=dag.settings, spans=dag.setting_spans)
+        for name in _DAG_LIMITS:
+            is_assigned = name in dag.settings
+            yield from _check(
+                assigned if is_assigned else dag.arguments, [name], dag.site, has_aliases and not is_assigned
+            )
     for task in model.tasks:
         for arguments in (task.arguments, task.defaults):
             if not arguments.values.keys().isdisjoint(_TASK_LIMITS):

@@ -15,7 +15,9 @@ def check(model: Model, project: Project) -> Iterator[Draft]:
     for dag in model.found_dags:
         if runs_repeatedly(dag, project) and has_no_run_limit(dag, project):
             message = f"{dag.label} sets no `max_active_runs`, so a slow run overlaps the next"
-            yield Draft(dag.site, message, "set `max_active_runs=1` if its runs must not overlap")
+            yield Draft(dag.site, message, "set `max_active_runs=1` if its runs must not overlap", data=dag.dag_id)
 
 
-RULE = Rule("DAG306", "missing-concurrency-limit", None, "The runs of a scheduled DAG may overlap", check)
+RULE = Rule(
+    "DAG306", "missing-concurrency-limit", None, "The runs of a scheduled DAG may overlap", check, counts_dags=True
+)

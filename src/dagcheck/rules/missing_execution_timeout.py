@@ -21,7 +21,7 @@ def check(model: Model, project: Project) -> Iterator[Draft]:
         count = f"{len(unbounded)} of {len(working)} tasks" if len(working) > 1 else "the one task"
         message = f"{count} in {dag.label} {'has' if len(unbounded) == 1 else 'have'} no `execution_timeout`"
         related = tuple(Link(site.place, "has none") for site in dict.fromkeys(task.site for task in unbounded[:3]))
-        yield Draft(dag.site, message, _advice(dag, unbounded[0]), dag.dag_id or "", related, rank=len(unbounded))
+        yield Draft(dag.site, message, _advice(dag, unbounded[0]), "", related, len(unbounded), dag.dag_id)
 
 
 def _is_unbounded(task: Task, cluster_default: float | None) -> bool:
@@ -33,6 +33,8 @@ def _is_unbounded(task: Task, cluster_default: float | None) -> bool:
 def _advice(dag: Dag, task: Task) -> str:
     if task.setting("execution_timeout", True) is not True:
         return "an explicit `None` or zero cancels every default; give that task a timeout of its own"
+    if dag.default_args.values.get("execution_timeout"):
+        return "`default_args` reach only the tasks that are built inside the DAG, and not those attached to it later"
     written = next(iter(dag.default_args.spans.values()), None)
     where = f"the `default_args` at {written[0]}:{written[1]}" if written else "the DAG's `default_args`"
     partial = "; `dagrun_timeout` ends the run but retries nothing" if "dagrun_timeout" in dag.arguments.values else ""
@@ -45,4 +47,5 @@ RULE = Rule(
     "note",
     "Tasks have no execution_timeout, so one that hangs runs for ever",
     check,
+    counts_dags=True,
 )

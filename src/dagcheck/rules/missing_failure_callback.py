@@ -15,16 +15,21 @@ def check(model: Model, project: Project) -> Iterator[Draft]:
         if (
             dag.tasks
             and not dag.is_subdag
-            and dag.setting("on_failure_callback") is None
+            and _is_empty(dag.setting("on_failure_callback"))
             and all(map(_is_silent, dag.tasks))
         ):
             help = "set `on_failure_callback` on the DAG, or in its `default_args`"
-            yield Draft(dag.site, f"nobody is told when {dag.label} fails", help)
+            yield Draft(dag.site, f"nobody is told when {dag.label} fails", help, data=dag.dag_id)
 
 
 def _is_silent(task: Task) -> bool:
     mails = task.setting("email") not in (None, "") and task.setting("email_on_failure", True) is not False
-    return task.setting("on_failure_callback") is None and not mails
+    is_watcher = task.setting("trigger_rule") not in (None, "all_success", "none_failed", "none_failed_min_one_success")
+    return _is_empty(task.setting("on_failure_callback")) and not mails and not is_watcher
 
 
-RULE = Rule("DAG307", "missing-failure-callback", None, "A DAG's failure tells no one", check)
+def _is_empty(callbacks: object) -> bool:
+    return callbacks is None or getattr(callbacks, "data", None) == []
+
+
+RULE = Rule("DAG307", "missing-failure-callback", None, "A DAG's failure tells no one", check, counts_dags=True)

@@ -1,6 +1,7 @@
 from __future__ import annotations
 
 import posixpath
+import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
@@ -16,8 +17,13 @@ def check(model: Model, project: Project) -> Iterator[Draft]:
     if model.dags or model.may_hide_dags or model.failure or not model.was_read or ".zip/" in model.path:
         return
     folder = next(folder.path for folder in project.folders if is_within(model.path, folder.path))
-    line = model.path.removeprefix(f"{folder}/")  # a plain path is right in both syntaxes
-    help = f"add the line `{line}` to {posixpath.join(folder, '.airflowignore')}; other files can still import it"
+    path = model.path.removeprefix(f"{folder}/")
+    # Both are anchored: a bare name would also hide other files, and with them their DAGs.
+    lines = {"regexp": "^" + re.escape(path).replace("\\.", ".") + "$", "glob": "/" + re.sub(r"([*?[])", r"\\\1", path)}
+    oldest, newest, _ = project.airflow
+    syntax = project.cluster.ignore_syntax or ("regexp" if newest < (3, 0) else "glob" if oldest >= (3, 0) else None)
+    line = f"`{lines[syntax]}`" if syntax else f"`{lines['regexp']}` (Airflow 2) or `{lines['glob']}` (Airflow 3)"
+    help = f"add the line {line} to {posixpath.join(folder, '.airflowignore')}; other files can still import it"
     yield Draft(model.start, "Airflow parses this file again and again, and it makes no DAG", help)
 
 

@@ -16,7 +16,7 @@ _ALLOWED = ("XCom.", "BaseXCom.", "DagBag", "SubDagOperator")
 
 def check(model: Model, project: Project) -> Iterator[Draft]:
     for cost in model.costs("metadata-db", in_tasks=True):
-        if not cost.subject.startswith(_ALLOWED):
+        if not cost.subject.startswith(_ALLOWED) or cost.subject == "DagBag.get_dag":
             message = f"`{cost.subject}` uses the metadata database from a task, which Airflow 3 refuses"
             yield Draft(cost.site, message, "use the task's context, or Airflow's REST API", cost.subject)
 

@@ -17,7 +17,19 @@ def check(model: Model, project: Project) -> Iterator[Draft]:
         if dag.setting("catchup", default) is True and runs_repeatedly(dag, project) and has_no_run_limit(dag, project):
             how = "catches up" if dag.setting("catchup") else "catches up by default"
             message = f"{dag.label} {how} and sets no `max_active_runs`, so 16 runs can start at once"
-            yield Draft(dag.site, message, "set `max_active_runs`, or `catchup=False` if past runs are not wanted")
+            yield Draft(
+                dag.site,
+                message,
+                "set `max_active_runs`, or `catchup=False` if past runs are not wanted",
+                data=dag.dag_id,
+            )
 
 
-RULE = Rule("DAG302", "unbounded-active-runs", "note", "A DAG catches up with no limit on its active runs", check)
+RULE = Rule(
+    "DAG302",
+    "unbounded-active-runs",
+    "note",
+    "A DAG catches up with no limit on its active runs",
+    check,
+    counts_dags=True,
+)

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 _LOSSES = {
     "local": ("is not in a global name of the file", "build it in a `with` block, or assign it to a module-level name"),
     "contained": ("is held only in a container or an object", "build it in a `with` block, or put it in `globals()`"),
+    "script": ("is built only when the file runs as `__main__`", "build it at the top level, outside that guard"),
     "rebound": ("loses its name to a later value", "build it in a `with` block, or give it a name of its own"),
 }
 

@@ -1,6 +1,14 @@
 """The parts of the standard library that are evaluated. Importing a module here registers its functions."""
 
-from dagcheck.evaluate.library import builtin, collection_methods, data_files, functional, iteration, pure
+from dagcheck.evaluate.library import (  # noqa: F401
+    builtin,
+    collection_methods,
+    data_files,
+    functional,
+    importing,
+    iteration,
+    pure,
+)
 from dagcheck.evaluate.library.registry import CONSTANTS, FUNCTIONS
 
-__all__ = ["CONSTANTS", "FUNCTIONS", "builtin", "collection_methods", "data_files", "functional", "iteration", "pure"]
+__all__ = ["CONSTANTS", "FUNCTIONS"]

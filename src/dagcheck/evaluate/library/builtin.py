@@ -27,8 +27,8 @@ from dagcheck.evaluate.values import (
     Function,
     Instance,
     List,
+    Mark,
     Module,
-    Native,
     Outside,
     Scope,
     Unknown,
@@ -41,7 +41,6 @@ from dagcheck.evaluate.values import (
     options,
     present,
 )
-from dagcheck.model import Span
 
 models("print", "warnings.warn")(lambda m, call: None)
 models("str")(lambda m, call: to_text(m, call.get(0, "object", ""), call.span) if len(call.args) < 2 else TEXT)
@@ -99,8 +98,10 @@ def parent(m: Machine, call: Call) -> Value:
     return Super(body.built, scope.receiver) if scope and body and hasattr(body, "built") else UNKNOWN
 
 
-@models("object.__new__")
+@models("object.__new__", "builtins.type.__new__")
 def new_instance(m: Machine, call: Call) -> Value:
+    if len(call.args) == 4 and type(namespace := call.args[3]) is Dict:  # a metaclass makes its class
+        return namespace.data.get("__class__", UNKNOWN)
     return Instance(m.heap.now, cls, m.site(call.span)) if type(cls := call.get(0)) is Class else UNKNOWN
 
 
@@ -199,8 +200,7 @@ def store(m: Machine, call: Call) -> None:
 @models("exec", "eval")
 def run_text(m: Machine, call: Call) -> Value:
     m.heap.own(m.caller.module.scope)[REST] = UNKNOWN
-    m.host.lose_track()
-    m.record.is_shareable = False
+    m.host.lose_track(m)
     return opaque_result(m, None, call)
 
 
@@ -215,26 +215,12 @@ def environment(m: Machine, call: Call) -> Value:
     return TEXT if type(default) is str else Unknown(marks_of(default))
 
 
-@models("importlib.import_module")
-def import_by_name(m: Machine, call: Call) -> Value:
-    name = call.get(0, "name")
-    if type(name) is not str or not all(part.isidentifier() for part in name.split(".")):
-        return opaque_result(m, None, call)
-    modules = m.importer.import_absolute(m, name, call.span)
-    return modules[-1] if modules else Outside(name, m.host.imported(m, name, None, call.span))
+@models("hash")
+def hashed(m: Machine, call: Call) -> Value:
+    """Python salts the hash of a string afresh in each process."""
+    value = call.get(0)
+    is_salted = type(value) in (str, bytes) or getattr(value, "kind", "any") in ("text", "filled")
+    return Unknown((Mark("unstable", "hash", m.moment(call.span)),) if is_salted else marks_of(value))
 
 
-class SearchPath(Foreign):
-    """`sys.path`, where a known folder of the project becomes an import root."""
-
-    def get(self, m: Machine, name: str, span: Span) -> Value:
-        def add(m: Machine, call: Call) -> None:
-            given = call.get(1 if name == "insert" else 0)
-            for folder in iterate(m, given, span) if name == "extend" else options(given):
-                if type(folder) in CONSTANT_TYPES and (path := m.importer.world.locate(str(folder))) is not None:
-                    m.importer.add_root(m, path, first=name == "insert")
-
-        return Native(add) if name in ("insert", "append", "extend") else UNKNOWN
-
-
-CONSTANTS["sys.path"] = SearchPath()
+CONSTANTS.update({"sys.version_info.major": 3, "six.PY2": False, "six.PY3": True})

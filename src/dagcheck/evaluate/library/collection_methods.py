@@ -125,7 +125,6 @@ def _view(m: Machine, items: Items) -> Value:
 method(Dict, "dict.keys")(lambda m, mapping, call: _view(m, keys_of(mapping)))
 method(Dict, "dict.items")(lambda m, mapping, call: _view(m, pairs_of(mapping)))
 method(Dict, "dict.values")(lambda m, mapping, call: _view(m, (pairs := pairs_of(mapping)).like(v for _, v in pairs)))
-method(Dict, "dict.get")(lambda m, mapping, call: present(look_up(mapping, call.get(1)), call.get(2)))
 method(Dict, "dict.update")(lambda m, mapping, call: _update_from_call(m, mapping, call, first=1))
 method(Dict, "dict.clear", "set.clear")(lambda m, mapping, call: m.heap.own(mapping).clear())
 method(Set, "set.add")(lambda m, members, call: put(m, members, call.get(1), True))
@@ -148,6 +147,12 @@ def _set_operation(operator: str) -> Modelled:
 
 for _name, _operator in (("union", "BitOr"), ("intersection", "BitAnd"), ("difference", "Subtract")):
     models(f"set.{_name}")(_set_operation(_operator))
+
+
+@method(Dict, "dict.get")
+def get_key(m: Machine, mapping: Dict, call: Call) -> Value:
+    m.note_key(mapping, call.get(1))
+    return present(look_up(mapping, call.get(1)), call.get(2))
 
 
 @method(Dict, "dict.pop")

@@ -5,10 +5,13 @@ A file that the checkout lacks may be generated at deployment, so absence is alw
 
 from __future__ import annotations
 
+import io
 import json
 import posixpath
+import sys
 from collections.abc import Callable, Iterator
 from fnmatch import fnmatchcase
+from importlib import import_module
 from pathlib import PurePosixPath
 from typing import Any
 
@@ -19,6 +22,7 @@ from dagcheck.evaluate.machine import Machine
 from dagcheck.evaluate.values import (
     TEXT,
     UNKNOWN,
+    Bound,
     Call,
     Foreign,
     Items,
@@ -82,7 +86,7 @@ def _loader(origin: str, load: Callable[[str], Any]) -> None:
     @models(origin)
     def modelled(m: Machine, call: Call) -> Value:
         source = call.get(0, "stream")
-        text = _text(m, source.path) if type(source) is OpenFile else source
+        text = _text(m, source.path) if type(source) is OpenFile else UNKNOWN if origin.startswith("csv") else source
         if type(text) is str and len(text) <= MAX_DATA_SIZE and not call.kwargs.keys() - {"Loader", "stream"}:
             try:
                 loaded = load(text)
@@ -95,18 +99,24 @@ def _loader(origin: str, load: Callable[[str], Any]) -> None:
         return Unknown(marks_of(text))
 
 
-def _yaml(text: str) -> Any:
+def _yaml(text: str, function: str) -> Any:
     import yaml
 
     if text.count("[") + text.count("{") > 20_000 or "- " * 200 in text:  # its C parser recurses without a check
         raise ValueError("too deep")
-    return yaml.load(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader))
+    return getattr(yaml, function)(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader))
 
 
 for _origin in ("json.load", "json.loads"):
     _loader(_origin, json.loads)
 for _origin in ("yaml.safe_load", "yaml.load", "yaml.full_load"):
-    _loader(_origin, _yaml)
+    _loader(_origin, lambda text: _yaml(text, "load"))
+for _origin in ("yaml.safe_load_all", "yaml.load_all"):
+    _loader(_origin, lambda text: list(_yaml(text, "load_all")))
+for _origin in ("tomllib.load", "tomllib.loads", "tomli.load", "tomli.loads", "toml.load", "toml.loads"):
+    _loader(_origin, lambda text: import_module("tomllib" if sys.version_info >= (3, 11) else "tomli").loads(text))
+_loader("csv.reader", lambda text: list(import_module("csv").reader(io.StringIO(text))))
+_loader("csv.DictReader", lambda text: list(import_module("csv").DictReader(io.StringIO(text))))
 
 
 def _testing(*kinds: str) -> Callable[[Machine, Call], Value]:
@@ -150,21 +160,52 @@ def _listing(m: Machine, call: Call, found: list[Value], origin: str) -> Value:
     return m.new_list(found) if found else opaque_result(m, Outside(origin), call)
 
 
-def _path_glob(m: Machine, call: Call, pattern: Value, origin: str) -> Value:
+def _path_glob(m: Machine, call: Call, pattern: Value, subject: str = "Path.glob") -> Value:
+    if type(pattern) is str and "**" in pattern:
+        m.host.cost(m, "data-load", subject, call.span)
     is_known = type(pattern) is str and _inside(m, call.get(0)) is not None
     found = _matches(m, str(call.get(0)), pattern.split("/"), hidden=True) if is_known else ()
-    return _listing(m, call, list(map(PurePosixPath, found)), origin)
+    return _listing(m, call, list(map(PurePosixPath, found)), "pathlib.Path().glob")
 
 
-models("pathlib.Path.glob")(lambda m, call: _path_glob(m, call, call.get(1, "pattern"), "pathlib.Path().glob"))
-models("pathlib.Path.iterdir")(lambda m, call: _path_glob(m, call, "*", "pathlib.Path().iterdir"))
+def _recursively(pattern: Value) -> str:
+    return f"**/{pattern if type(pattern) is str else '<unknown>'}"
 
 
-@models("pathlib.Path.rglob")
-def walk_path(m: Machine, call: Call) -> Value:
-    pattern = call.get(1, "pattern")
-    m.host.cost(m, "data-load", "Path.rglob", call.span)
-    return _path_glob(m, call, f"**/{pattern}" if type(pattern) is str else pattern, "pathlib.Path().glob")
+models("pathlib.Path.glob")(lambda m, call: _path_glob(m, call, call.get(1, "pattern")))
+models("pathlib.Path().glob")(lambda m, call: _path_glob(m, call.with_args([UNKNOWN]), call.get(0, "pattern")))
+models("pathlib.Path.iterdir")(lambda m, call: _path_glob(m, call, "*"))
+models("pathlib.Path.rglob")(lambda m, call: _path_glob(m, call, _recursively(call.get(1, "pattern")), "Path.rglob"))
+
+
+class FolderEntry(Foreign):
+    """What `os.scandir` gives."""
+
+    def __init__(self, path: str) -> None:
+        self.path = path
+
+    def get(self, m: Machine, name: str, span: Span) -> Value:
+        if name in ("is_file", "is_dir"):
+            return Bound(Outside(f"pathlib.Path.{name}"), self.path)
+        return self.path if name == "path" else posixpath.basename(self.path) if name == "name" else UNKNOWN
+
+
+@models("os.scandir")
+def scan_folder(m: Machine, call: Call) -> Value:
+    folder = call.get(0, "path")
+    names = _names(m, str(folder)) if _inside(m, folder) is not None else ()
+    return _listing(m, call, [FolderEntry(posixpath.join(folder, name)) for name in names], "os.scandir")
+
+
+@models("os.walk")
+def walk(m: Machine, call: Call) -> Value:
+    m.host.cost(m, "data-load", "os.walk", call.span)
+    top, levels = call.get(0, "top"), []
+    for folder in _matches(m, str(top), ["**"], hidden=True) if _inside(m, top) is not None else ():
+        if names := _names(m, folder):
+            inner = [name for name in names if m.importer.kind(m, _inside(m, f"{folder}/{name}") or "") == "folder"]
+            levels.append((folder, m.new_list(inner), m.new_list(name for name in names if name not in inner)))
+    return _listing(m, call, levels, "os.walk")
 
 
 @models("os.listdir")

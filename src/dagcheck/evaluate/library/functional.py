@@ -174,8 +174,4 @@ def named_tuple(m: Machine, call: Call) -> Value:
     return cls
 
 
-@models("types.SimpleNamespace", "argparse.Namespace")
-def namespace(m: Machine, call: Call) -> Value:
-    instance = Instance(m.heap.now, Class(m.heap.now, "SimpleNamespace", {}, [UNKNOWN]), m.site(call.span))
-    instance.data.update(call.kwargs)
-    return instance
+models("types.SimpleNamespace", "argparse.Namespace")(lambda m, call: m.new_object(call.span, call.kwargs))

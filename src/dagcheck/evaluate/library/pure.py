@@ -11,11 +11,12 @@ import re
 import string
 import warnings
 from collections.abc import Callable
+from functools import partial
 from importlib import import_module
 from pathlib import PurePosixPath
 from typing import Any
 
-from dagcheck.evaluate.calls import opaque_result
+from dagcheck.evaluate.calls import apply, opaque_result
 from dagcheck.evaluate.containers import iterate
 from dagcheck.evaluate.library.registry import CONSTANTS, FUNCTIONS, models
 from dagcheck.evaluate.machine import MAX_ITEMS, MAX_TEXT, Machine, Modelled
@@ -25,9 +26,12 @@ from dagcheck.evaluate.values import (
     REST,
     TEXT,
     UNKNOWN,
+    Bound,
     Call,
     Dict,
+    Function,
     List,
+    Native,
     Outside,
     Unknown,
     Value,
@@ -60,23 +64,32 @@ def to_python(value: Value, budget: list[int]) -> Any:
 
 
 def from_python(m: Machine, value: Any) -> Value:
-    m.spend()
+    m.spend(1 + (len(value) >> 10 if type(value) is str else 0))
+    if type(value) in CONSTANT_TYPES:
+        return value
     if isinstance(value, dict):
         return m.new_dict({key: from_python(m, item) for key, item in value.items()})
     if isinstance(value, (list, tuple)):
         items = [from_python(m, item) for item in value]
         return m.new_list(items) if isinstance(value, list) else tuple(items) if type(value) is tuple else UNKNOWN
-    return value if type(value) in CONSTANT_TYPES else UNKNOWN
+    return UNKNOWN
 
 
 def pure(origin: str, function: Callable[..., Any], gives_text: bool = False) -> Modelled:
+    return models(origin)(_when_known(origin, function, gives_text))
+
+
+def _when_known(origin: str, function: Callable[..., Any], gives_text: bool) -> Modelled:
     def modelled(m: Machine, call: Call) -> Value:
         try:
             if call.is_open:
                 raise NotKnown
-            budget = [MAX_ITEMS]
-            args = [to_python(value, budget) for value in call.args]
-            result = function(*args, **{name: to_python(value, budget) for name, value in call.kwargs.items()})
+            args, kwargs = call.args, call.kwargs
+            if not CONSTANT_TYPES.keys() >= {*map(type, args), *map(type, kwargs.values())}:
+                budget = [MAX_ITEMS]
+                args = [to_python(value, budget) for value in args]
+                kwargs = {name: to_python(value, budget) for name, value in kwargs.items()}
+            result = function(*args, **kwargs)
         except (NotKnown, RecursionError):
             unknown = opaque_result(m, Outside(origin), call)
             m.note_use(unknown.marks, "code", "")
@@ -87,7 +100,6 @@ def pure(origin: str, function: Callable[..., Any], gives_text: bool = False) ->
             return m.fail(type(error).__name__, call.span)
         return from_python(m, result)
 
-    FUNCTIONS[origin] = modelled
     return modelled
 
 
@@ -207,6 +219,27 @@ CONSTANTS.update(
     {f"re.{flag}": int(getattr(re, flag)) for flag in ("I", "IGNORECASE", "M", "MULTILINE", "S", "DOTALL")}
 )
 CONSTANTS.update({f"string.{name}": getattr(string, name) for name in ("ascii_lowercase", "ascii_uppercase", "digits")})
+
+
+@models("re.sub", "re.Pattern.sub")
+def substitute(m: Machine, call: Call, plainly: Modelled = FUNCTIONS["re.sub"]) -> Value:
+    replacement = call.get(1, "repl")
+    if type(replacement) in (Function, Bound):  # it is called for each match, if there is any
+        m.either(lambda: apply(m, replacement, call.span, UNKNOWN), lambda: None)
+    return plainly(m, call)
+
+
+@models("string.Template")
+def template(m: Machine, given: Call) -> Value:
+    def fill(name: str, text: str, *args: Any, **kwargs: Any) -> Any:
+        if text.count("$") * len(str((args, kwargs))) > 8 * MAX_TEXT:
+            raise OverflowError
+        return getattr(string.Template(text), name)(*args, **kwargs)
+
+    methods = {
+        name: _when_known("string.Template", partial(fill, name), True) for name in ("substitute", "safe_substitute")
+    }
+    return m.new_object(given.span, {name: Bound(Native(method), given.get(0)) for name, method in methods.items()})
 
 
 @models("str.join")
