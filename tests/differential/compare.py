@@ -98,6 +98,7 @@ def compare_file(model, project, loads, is_exhaustive):
 def _reasons_to_fail(model, project):
     rules = [rule for rule in map(find_rule, ("DAG203", "DAG206", "DAG207")) if project.airflow.oldest >= rule.since]
     reasons = [draft.message for rule in rules for draft in rule.check(model, project)]
+    reasons += [f"`{fact.subject}` is called" for fact in model.facts("called") if fact.detail == "python_callable"]
     return [model.failure.subject, *reasons] if model.failure else reasons
 
 
