@@ -52,6 +52,8 @@ def planted(airflow, new_project, dag_file, tmp_path_factory):
                 from timer import timed
                 with timed("constructor"):
                     model = opaque.Model()
+                with timed("computing"):
+                    total = sum(number % 7 for number in range(10_000_000))
             """),
             "dags/branch.py": dag_file("""
                 import os, time
@@ -110,6 +112,8 @@ def test_an_import_that_fails_is_not_called_negligible(planted):
 def test_slow_lines_that_no_rule_flags_are_listed(planted):
     (constructor,) = planted.at("unflagged", "dags/opaque_cost.py", "opaque.Model()")
     assert constructor["seconds"] == pytest.approx(own_time(planted.project, "constructor"), rel=0.1)
+    (computing,) = planted.at("unflagged", "dags/opaque_cost.py", "total = ")
+    assert computing["seconds"] == pytest.approx(own_time(planted.project, "computing"), rel=0.1)
     assert planted.at("unflagged", "dags/many.py", "BashOperator(task_id")
     assert planted.files["many"]["tasks"] == 2000
 

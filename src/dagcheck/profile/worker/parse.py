@@ -79,11 +79,10 @@ class Parser:
     def _write_result(self, error: BaseException | str | None, timed_out: bool) -> None:
         recorder, result = self._recorder, self._result
         result["seconds"], result["cpu_seconds"] = recorder.clock.read()
-        self._sampler.finished.set()
+        result["lines"] = self._sampler.stop()
         faulthandler.cancel_dump_traceback_later()
         recorder.leave_all()
         result["sites"] = {site: tally.copy() for site, tally in recorder.sites.copy().items()}
-        result["lines"] = self._sampler.lines()
         result["inputs"] = sorted({self._job.path, *recorder.inputs})
         redactor = Redactor(recorder.secrets.copy())
         for ((path, line), kind, target, answer), calls in recorder.interceptions.copy().items():
