@@ -41,7 +41,8 @@ def helper(chance):
 
 def dag_file(chance):
     lines = [chance.choice(DAG_LINES).format(module=chance.choice(MODULES)) for _ in range(2)]
-    head = f"from airflow import DAG\nfrom airflow.operators.bash import BashOperator\nimport {chance.choice(MODULES)} as m"
+    head = "from airflow import DAG\nfrom airflow.operators.bash import BashOperator\n"
+    head += f"import {chance.choice(MODULES)} as m"
     return "\n".join([head, *lines, "with DAG(m.NAME, default_args=m.ARGS):\n    BashOperator(task_id='t')"])
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any
 
@@ -40,10 +40,10 @@ class _Folder:
         self._cache = cache
         self._forms = forms
         self._checker: Checker | None = None
-        settings = project.settings
-        choices = sorted(settings.levels), dict(settings.costly_calls), settings.heavy_imports
-        choices += (settings.environment_variables, project.root.name, project.airflow[:2], project.cluster)  # type: ignore[assignment]
-        self._key = ascii((choices, folder.import_roots, [other.path for other in project.folders])).encode()
+        # What results depend on besides the files. Levels are applied later, and only the rules that are on count.
+        settings = project.settings._replace(levels=dict.fromkeys(sorted(project.settings.levels), "note"))
+        layout = project.root.name, folder.import_roots, [other.path for other in project.folders]
+        self._key = ascii((settings._replace(fail_on="note"), project.airflow[:2], project.cluster, layout)).encode()
         stored: tuple[dict[str, Any], dict[str, object]] = cache.load(f"results:{folder.path}", self._key) or ({}, {})
         self._results, self._answers = stored
 
@@ -71,25 +71,31 @@ class _Folder:
         """Check these files, and say whether every process saw the same project."""
         from dagcheck.analysis.prefetch import prefetch
 
-        def get_ready() -> Checker:
-            from dagcheck.analysis.checker import Checker  # none of the evaluator is loaded when nothing has changed
-
-            self._checker = self._checker or Checker(self._project, self._folder, self._forms)
-            return self._checker
-
-        def warm_up() -> None:
-            """Use the wait for the parser to load the evaluator, and what these files imported last time."""
-            get_ready().processor.library.meaning("airflow.DAG")
-            for module in {module for path in paths if path in earlier for module in Result(*earlier[path]).modules}:
-                self._forms.ready(files, module)
-
         edited = {question[5:] for question in changed if question.startswith("data:") and question.endswith(".py")}
-        prefetch(self._forms, files, {*paths, *edited}, self._folder.import_roots, warm_up)
+        imports = Result(*earlier[paths[0]]).imports if edited == set(paths[:1]) and paths[0] in earlier else ()
+        prefetch(
+            self._forms, files, {*paths, *edited}, self._folder.import_roots, lambda: self._warm_up(files, imports)
+        )
+
         from dagcheck.analysis.batches import check_files
 
         is_consistent = True
-        for results, answers in check_files(get_ready(), files, paths):
+        for results, answers in check_files(self._get_checker(), files, paths):
             self._results.update(results)
             for question, answer in answers.items():
                 is_consistent &= self._answers.setdefault(question, answer) == answer
         return is_consistent
+
+    def _get_checker(self) -> Checker:
+        from dagcheck.analysis.checker import Checker  # none of the evaluator is loaded when nothing has changed
+
+        self._checker = self._checker or Checker(self._project, self._folder, self._forms)
+        return self._checker
+
+    def _warm_up(self, files: Files, modules: Iterable[str]) -> None:
+        """Use the wait for the parser to load the evaluator, and to evaluate what an edited file imported last time."""
+        from dagcheck.analysis.workers import on_deep_stack
+
+        checker = self._get_checker()
+        questions = on_deep_stack(checker.processor.preload, checker.world(files), modules)
+        self._answers.update({question: files.answer(question) for question in questions})

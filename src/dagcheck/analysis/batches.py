@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 from collections.abc import Iterator
 from typing import Any
 
@@ -9,6 +10,7 @@ from dagcheck.analysis import workers
 from dagcheck.analysis.checker import Checker
 from dagcheck.project.files import Files
 
+GARBAGE_LIMIT = 100_000  # objects
 # The results by path, and the answers that they rest on as one process read them.
 Batch = tuple[dict[str, Any], dict[str, object]]
 
@@ -26,7 +28,11 @@ def check_files(checker: Checker, files: Files, paths: list[str]) -> Iterator[Ba
 
 
 def _check(checker: Checker, files: Files, paths: list[str]) -> Batch:
-    results = {path: checker.check(files, path) for path in paths}
+    results = {}
+    for path in paths:
+        results[path] = checker.check(files, path)
+        if len(paths) > 1 and gc.get_count()[0] > GARBAGE_LIMIT:
+            gc.collect(0)  # the collector is off for speed, but a finished model is all cycles
     answers = {question: files.answer(question) for result in results.values() for question in result.questions}
     return {path: tuple(result) for path, result in results.items()}, answers
 

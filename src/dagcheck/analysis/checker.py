@@ -55,6 +55,7 @@ class Checker:
             {name: found for name, found in claims.items() if found},
             tuple(_found_dags(model)) if model.is_parsed else (),
             tuple(modules),
+            tuple(link.name for link in model.imports() if link.path and link.site.span[0] == path),
             tuple(tuple(comment) for module in modules for comment in comments.get(module, ())),
             tuple((link.site.span, f"imports {link.name}") for link in model.imports() if link.path is None),
             tuple(sorted({fact.detail for fact in secrets})),

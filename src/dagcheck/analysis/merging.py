@@ -22,7 +22,7 @@ def merge(project: Project, files: Files, folders: Sequence[Mapping[str, Result]
     if unreadable_file.RULE in claims:
         claims[unreadable_file.RULE] += _unsearched(project)
     if unused_suppression.RULE in claims:
-        claims[unused_suppression.RULE] = list(_unused_suppressions(parsed.values(), claims))
+        claims[unused_suppression.RULE] = list(_unused_suppressions(parsed, claims))
 
     is_ignored = _path_ignores(project)
     dag_files = {path for path, result in parsed.items() if result.dags}
@@ -68,31 +68,34 @@ def _standing(rule: Rule, results: Mapping[str, Result]) -> Iterable[Claim]:
     return rule.reconcile(claims) if rule.reconcile else claims
 
 
-def _plain_claim(span: Any, message: str, help: str, subject: str = "") -> Claim:
+def _plain_claim(dag_file: str, span: Any, message: str, help: str, subject: str = "") -> Claim:
     """One that is about a file itself, and that no route leads to."""
-    return Claim(span[0], span, message, help, subject, (), 0, None, ((),), ())
+    return Claim(dag_file, span, message, help, subject, (), 0, None, ((),), ())
 
 
 def _unsearched(project: Project) -> Iterator[Claim]:
     for folder in project.folders:
         for path, reason in folder.skipped:
-            yield _plain_claim((path, 1, 1, 1, 1, ""), f"this was not checked: it {reason}", unreadable_file.HELP)
+            yield _plain_claim(path, (path, 1, 1, 1, 1, ""), f"this was not checked: it {reason}", unreadable_file.HELP)
 
 
-def _unused_suppressions(results: Iterable[Result], claims: Mapping[Rule, list[Claim]]) -> Iterator[Claim]:
+def _unused_suppressions(results: Mapping[str, Result], claims: Mapping[Rule, list[Claim]]) -> Iterator[Claim]:
     used = {silencer for found in claims.values() for claim in found for silencer in claim.silenced_by}
     judged = {rule.name for rule in claims}
-    comments = sorted({comment for result in results for comment in result.comments})
+    comments: dict[Any, list[str]] = {}  # with the files that read each
+    for path, result in results.items():
+        for comment in result.comments:
+            comments.setdefault(comment, []).append(path)
     excused = [
         (span[0], first, last) for names, first, last, span in comments if unused_suppression.RULE.is_among(names)
     ]
-    for names, _, _, span in comments:
+    for (names, _, _, span), readers in comments.items():
         if any(path == span[0] and first - 1 <= span[1] <= last for path, first, last in excused):
             continue
         for written in names or ("",):
             rule = find_rule(written)
             if words := unused_suppression.complaint(written, rule, judged, bool(rule and (span, rule.name) in used)):
-                yield _plain_claim(span, *words, written)
+                yield from (_plain_claim(reader, span, *words, written) for reader in readers)
 
 
 def _by_place(rule: Rule, claims: Iterable[Claim]) -> Iterable[list[Claim]]:
@@ -107,10 +110,12 @@ def _by_place(rule: Rule, claims: Iterable[Claim]) -> Iterable[list[Claim]]:
 def _finding(
     rule: Rule, project: Project, claims: list[Claim], dag_files: set[str], link: Callable[[Any], Link]
 ) -> Finding:
-    best = min(claims, key=lambda claim: (not claim.routes, -claim.rank, claim.span, claim.message, claim.help))
+    best = min((claim for claim in claims if claim.routes), key=lambda claim: _preference(claim, dag_files))
     paths = {(claim.dag_file, path) for claim in claims for path in claim.routes}
     # A helper that Airflow also parses has the shortest route to its own lines, but a DAG file's says more.
     ordered = sorted(paths, key=lambda route: (route[0] not in dag_files, len(route[1]), route))
+    if not rule.is_cost:  # its words may hold for one route only
+        ordered.sort(key=lambda route: route[0] != best.dag_file or route[1] not in best.routes)
     routes = tuple(Route(dag_file, tuple(map(link, path))) for dag_file, path in ordered)
     message = best.message + (_reach({route.dag_file for route in routes}, dag_files) if rule.is_cost else "")
     if rule.counts_dags and (others := len({(claim.dag_file, claim.data) for claim in claims if claim.routes}) - 1):
@@ -121,6 +126,10 @@ def _finding(
     return Finding(
         rule.code, rule.name, level, *words, Place(*best.span), routes, related, best.subject, None, evidence
     )
+
+
+def _preference(claim: Claim, dag_files: set[str]) -> tuple[Any, ...]:
+    return -claim.rank, claim.span, claim.dag_file not in dag_files, min(map(len, claim.routes)), claim.dag_file
 
 
 def _reach(files: set[str], dag_files: set[str]) -> str:

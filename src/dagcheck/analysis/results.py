@@ -11,6 +11,7 @@ class Result(NamedTuple):
     claims: dict[str, list[Any]]  # by rule, each with the fields of a Claim
     dags: tuple[Any, ...]  # (id, span)
     modules: tuple[str, ...]
+    imports: tuple[str, ...]  # the names of those that the file imports itself
     comments: tuple[Any, ...]  # the suppressions in those modules
     unresolved: tuple[Any, ...]  # (span, note)
     secrets: tuple[str, ...]

@@ -33,6 +33,9 @@ def on_deep_stack(work: Callable[..., T], *arguments: Any) -> T:
         except BaseException as error:
             outcome.extend((None, error))
 
+    # Python 3.11 keeps frames in small chunks, and maps and unmaps one whenever a call crosses its end. One
+    # oversized frame at the bottom leaves a large chunk for the rest, which saves a tenth of the evaluation.
+    run.__code__ = run.__code__.replace(co_stacksize=70_000)
     sys.setrecursionlimit(max(sys.getrecursionlimit(), RECURSION_LIMIT))
     usual = threading.stack_size(STACK_SIZE)
     thread = threading.Thread(target=run, daemon=True)
@@ -73,4 +76,5 @@ def _start(prepare: Callable[..., object], *arguments: Any) -> None:
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
     gc.disable()
+    gc.freeze()
     prepare(*arguments)

@@ -101,9 +101,12 @@ def join(*values: Value) -> Value:
     """A value that may be any of these."""
     distinct: list[Value] = []
     for value in values:
-        for option in options(value):
+        if type(value) is Either and not distinct:
+            distinct = list(value.options)
+            continue
+        for option in value.options if type(value) is Either else (value,):
             for other in distinct:
-                if _same(option, other):
+                if option is other or (type(option) is type(other) and _same(option, other)):
                     break
             else:
                 distinct.append(option)
@@ -113,14 +116,9 @@ def join(*values: Value) -> Value:
 
 
 def _same(one: Value, other: Value) -> bool:
-    if one is other:
-        return True
-    kind = type(one)
-    if kind is not type(other):
-        return False
-    if kind is Outside:
+    if type(one) is Outside:
         return bool(one.origin == other.origin and one.marks == other.marks)
-    return kind in CONSTANT_TYPES and bool(one == other)
+    return type(one) in CONSTANT_TYPES and bool(one == other)
 
 
 def _blur(values: Iterable[Value]) -> Value:
@@ -402,6 +400,9 @@ class Foreign:
 
     def is_a(self, kind: Outside) -> bool | None:
         return False if kind.origin.startswith("builtins.") and kind.name != "object" else None
+
+    def copied(self, m: Machine) -> Value:
+        return self
 
     def escape(self) -> None:
         """It was handed to code that cannot be followed."""

@@ -24,6 +24,7 @@ from dagcheck.model import Fact, Site, Use
 
 CALLBACKS = frozenset(f"on_{event}_callback" for event in ("failure", "success", "retry", "execute", "skipped"))
 CALLABLES = CALLBACKS | {"python_callable", "sla_miss_callback", "pre_execute", "post_execute"}
+_CALLED_IN_TASKS = ("execution_date_fn", "response_check", "response_filter", "handler")
 # Airflow does not serialise the content of these, so a value that moves there changes nothing.
 _NOT_SERIALISED = CALLABLES | {"user_defined_macros", "user_defined_filters"}
 
@@ -72,7 +73,7 @@ def inspect_task_argument(m: Machine, task: TaskValue, name: str, value: Value, 
 
 
 def _note_task_code(m: Machine, name: Value, value: Value) -> None:
-    if name in CALLABLES:
+    if name in CALLABLES or name in _CALLED_IN_TASKS:
         host_of(m).task_code.update(dict.fromkeys(leaf for leaf in leaves([value]) if can_be_called(leaf)))
 
 

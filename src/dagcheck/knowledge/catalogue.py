@@ -60,7 +60,8 @@ class Catalogue:
         """Whether one of these provider modules wraps the library, as `operators.cloud_run` wraps `run_v2`."""
         package, _, service = library.rpartition(".")
         provider = load("imports.toml")["wrapped-by"].get(package)
-        service = re.sub(r"_v\d.*", "", service).replace("_", "")
+        service = re.sub(r"_v\d.*", "", service)
+        service = load("imports.toml")["provider-names"].get(service, service).replace("_", "")
         return bool(provider) and any(
             module.startswith(provider) and service in module.rpartition(".")[0].replace("_", "")
             for module in provider_modules

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import posixpath
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 
 from dagcheck.evaluate import control, definitions, imports  # noqa: F401  (they register the statements)
 from dagcheck.evaluate.exceptions import Raised
@@ -50,20 +52,32 @@ class DagProcessor:
     def _run(self, world: World, path: str, name: str, is_parsed: bool) -> tuple[Model, set[str]]:
         archive, is_zipped, _ = path.partition(".zip/")
         roots = (f"{archive}.zip", *self._folder.import_roots) if is_zipped else self._folder.import_roots
-        host = AirflowHost(self.library, posixpath.join(world.root, self._folder.path).rstrip("/"))
-        importer = Importer(world, roots, self._shared)
-        m = Machine(host, importer, path)
-        m.heap.begin()
-        try:
+        with self._fresh(world, roots, path) as (m, host):
+            importer = m.importer
             model = _import(m, host, Module(m.heap.now, name, path, None), is_parsed)
             if is_parsed and host.task_code and self._needs_task_code(world, importer):
                 parse_time = len(importer.records)
                 run_task_code(m, path)
                 model.task_events.update(index(_events(importer.records[parse_time:])))
                 collection.drop_staged_writes(model.task_events)
+        return model, _questions(m)
+
+    def preload(self, world: World, modules: Iterable[str]) -> set[str]:
+        """Evaluate these modules ahead of the file that will share them, and return the questions asked."""
+        with self._fresh(world, self._folder.import_roots, "") as (m, _), suppress(Raised):
+            for name in modules:
+                m.importer.import_absolute(m, name, ("", 1, 1, 1, 1, ""))
+        return _questions(m)
+
+    @contextmanager
+    def _fresh(self, world: World, roots: tuple[str, ...], path: str) -> Iterator[tuple[Machine, AirflowHost]]:
+        host = AirflowHost(self.library, posixpath.join(world.root, self._folder.path).rstrip("/"))
+        m = Machine(host, Importer(world, roots, self._shared), path)
+        m.heap.begin()
+        try:
+            yield m, host
         finally:
             m.heap.undo()
-        return model, set().union(*(record.reads for record in importer.records))
 
     def _needs_task_code(self, world: World, importer: Importer) -> bool:
         if self.library.airflow.oldest >= (3, 0):
@@ -90,6 +104,10 @@ def _import(m: Machine, host: AirflowHost, module: Module, is_parsed: bool) -> M
     entered = set().union(*(record.entered for record in m.importer.records))
     may_hide_dags = collection.may_hide_dags(m, module)
     return Model(module.path, is_parsed, dags, host.tasks, events, {}, failure, may_hide_dags, entered)
+
+
+def _questions(m: Machine) -> set[str]:
+    return set[str]().union(*(record.reads for record in m.importer.records))
 
 
 def _events(records: list[Record]) -> list[Event]:

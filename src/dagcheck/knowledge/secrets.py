@@ -9,13 +9,14 @@ from functools import cache
 _WORDS = (
     "password|passwd|pwd|passphrase|token|(?:client|api|app|consumer)_?secret|(?:api|secret|secret_access|private)_?key"
 )
-_ENDINGS = ("word", "wd", "phrase", "token", "secret", "_key", "apikey", "authorization")
+_ENDINGS = ("word", "wd", "phrase", "token", "secret", "key", "authorization")
 _NOT_SECRET = (
     r"^max_|^num_|page|next|request|idempotency|continuation|pagination|client_token|task_token|use_|_?(?:eos|bos|pad)_"
 )
 # A template, a reference to somewhere else, a placeholder or a switch.
 _NOT_LITERAL = r"(?i).*\{[{%].*|[$/<%].*|projects/.*|arn:.*|[x*.]+|true|false|none|null|\s*"
 _ENVIRONMENT_NAME = r"[A-Z]+(_[A-Z0-9]+)+"
+_FILE_NAME = r"\.(pem|key|p8|p12|json|txt)$"
 _IN_URL = r"://[^\s:/@'\"]*:([^\s/@'\"{}$<]+)@"
 _ASSIGNED = rf"""(?i)(?:{_WORDS})['"]?\]?\s*(?::\s*str\s*=|=|:)\s*[rbu]?(['"])((?:\\.|(?!\1).)+)\1"""
 
@@ -29,7 +30,8 @@ def literal_secret(name: str, value: str) -> str | None:
     """The credential that an argument of this name and value holds, if any."""
     if _names_a_secret(name):
         is_reference = re.fullmatch(_NOT_LITERAL, value, re.DOTALL) or re.fullmatch(_ENVIRONMENT_NAME, value)
-        return None if is_reference else value
+        is_word = len(value) < 10 and name.lower().endswith(("token", "key"))  # a ticker or a marker
+        return None if is_reference or is_word or re.search(_FILE_NAME, value) else value
     if name.lower() == "authorization" and (header := re.fullmatch(r"(?i)(?:bearer|basic|token) (\S+)", value)):
         return literal_secret("token", header[1])
     if name == "extra" and (entry := re.search(_ASSIGNED, value)):
@@ -40,12 +42,12 @@ def literal_secret(name: str, value: str) -> str | None:
 
 def may_hold_secret(source: bytes) -> bool:
     """Whether a literal is given a secret's name anywhere in a module, or a URL holds a password."""
-    text = source.decode("latin-1").lower()
-    ends = (hit.start() for hit in re.finditer(r"""[=:]\s*['"][^'"\n]""", text))
-    names = (text[max(end - 20, 0) : end].rstrip("'\" ") for end in ends)
-    return any(name.endswith(_ENDINGS) and not re.search(_NOT_SECRET, name) for name in names) or bool(
-        re.search(_IN_URL, text)
-    )
+    text = source.decode("latin-1")
+    for literal in re.finditer(r"""[=:]\s*['"]([^'"\n]+)""", text):
+        before = text[max(literal.start() - 30, 0) : literal.start()].rstrip("'\" ").lower()
+        if before.endswith(_ENDINGS) and literal_secret(re.split(r"\W", before)[-1], literal[1]):
+            return True
+    return bool(re.search(_IN_URL, text))
 
 
 def masked(line: str, found: Iterable[str]) -> str:

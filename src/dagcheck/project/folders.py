@@ -92,7 +92,7 @@ def _named_dags(root: Path, start: str) -> list[str]:
             found.append(join(folder, "dags"))
     found = [folder for folder in found if _holds_code(root / folder)]
     # Beside a real one, a package of helpers that happens to be named `dags` is no DAG folder.
-    return [folder for folder in found if len(found) > 1 and _holds_dags(root, folder)] or found
+    return [folder for folder in found if not (root / folder).with_name("__init__.py").is_file()] or found
 
 
 def _by_content(root: Path, folder: str) -> list[str]:

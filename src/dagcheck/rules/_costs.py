@@ -12,7 +12,11 @@ from dagcheck.rules._base import Draft, Rule
 if TYPE_CHECKING:
     from dagcheck.model import Model, Use
 
-_BY_SUBJECT = {"SubDagOperator": "its constructor queries the pool table; use a `TaskGroup` in place of the SubDAG"}
+_WALKS = ("os.walk", "glob.glob", "Path.glob", "Path.rglob", "pathlib.Path.rglob")
+_BY_SUBJECT = {
+    **dict.fromkeys(_WALKS, "walk the tree inside a task; if the files define DAGs, list just their folder"),
+    "SubDagOperator": "its constructor queries the pool table; use a `TaskGroup` in place of the SubDAG",
+}
 
 
 def cost_rule(code: str, kind: str, level: Level, summary: str, advice: str, if_it_shapes_the_dag: str = "") -> Rule:

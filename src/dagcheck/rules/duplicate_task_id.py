@@ -16,7 +16,7 @@ def check(model: Model, project: Project) -> Iterator[Draft]:
         seen: dict[str, list[Site]] = {}
         for name, site in dag.names:
             earlier = seen.setdefault(name, [])
-            first = next((other for other in earlier[:50] if site.coexists(other)), None)
+            first = next((other for other in earlier[:50] if _repeats(site, other)), None)
             earlier.append(site)
             if first is None:
                 continue
@@ -31,6 +31,11 @@ def check(model: Model, project: Project) -> Iterator[Draft]:
             yield Draft(
                 site, f"the id `{name}` is already taken in {dag.label}, so the import fails", help, name, related
             )
+
+
+def _repeats(site: Site, earlier: Site) -> bool:
+    """When one line runs again under a further unknown condition, that may well be a check for having run already."""
+    return site.guard <= earlier.guard if site.span == earlier.span else site.coexists(earlier)
 
 
 RULE = Rule("DAG203", "duplicate-task-id", "error", "Two tasks or groups of one DAG have the same id", check)

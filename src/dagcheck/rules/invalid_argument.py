@@ -92,7 +92,7 @@ def _check_schedule(dag: Dag, airflow: Airflow) -> Iterator[Draft]:
 def _check_task(task: Task, airflow: Airflow) -> Iterator[Draft]:
     known, arguments = Parameters(airflow), task.arguments
     if task.label is not None:
-        name = task.task_id if task.task_id and len(task.task_id) > 250 else task.label
+        name = task.task_id if not task.label or len(task.task_id or "") > 250 else task.label
         yield from _check_id("task", name, _ID, task.site.at(arguments.spans.get("task_id")))
     elif type(number := arguments.values.get("task_id")) is int:
         where = task.site.at(arguments.spans.get("task_id"))
@@ -106,7 +106,8 @@ def _check_task(task: Task, airflow: Airflow) -> Iterator[Draft]:
         yield from _check_choice("mode", ["poke", "reschedule"], task)
     span = arguments.spans.get("python_callable")
     is_written = type(span) is tuple  # and not the result of a call, which callable-called reports
-    if is_written and isinstance(arguments.values.get("python_callable", ...), (str, int, type(None))):
+    given = arguments.values.get("python_callable", ...)
+    if is_written and (isinstance(given, (str, int)) or (given is None and task.operator.is_core)):
         help = "pass the function itself, and not its name in quotes or what it returns"
         yield Draft(task.site.at(span), "`python_callable` must be a function", help, "python_callable")
     # A provider's release may take arguments that ours did not, so there only two mistakes are certain.

@@ -13,8 +13,9 @@ from dagcheck.syntax.statements import Lowering
 from dagcheck.syntax.tokens import find_suppressions, line_nested_past
 
 # libcst's parser recurses natively, so too deep a tree is a segmentation fault. With the stack that `analysis`
-# gives it, a file under SHALLOW_SIZE characters cannot get that deep, and a larger one is measured first.
-SHALLOW_SIZE = 30_000
+# gives it, a file with fewer than SHALLOW operators and brackets cannot get that deep. Any other is measured first.
+SHALLOW = 30_000
+_NESTERS = (*"([{+-*/%&|^~<>@.:", "not", "and", "or", "if", "await", "yield")
 MAX_NESTING = 20_000
 TOO_DEEP = "it nests too deeply"
 
@@ -26,7 +27,7 @@ def parse(path: str, content: bytes) -> Form:
         return Form(problem=Problem(f"it cannot be decoded: {error}"))
     if "\0" in source:
         return Form(problem=Problem("it holds a null byte", source.count("\n", 0, source.index("\0")) + 1))
-    if len(source) > SHALLOW_SIZE and (line := line_nested_past(MAX_NESTING, source)):
+    if sum(map(source.count, _NESTERS)) > SHALLOW and (line := line_nested_past(MAX_NESTING, source)):
         return Form(problem=Problem(TOO_DEEP, line))
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # about the user's escape sequences

@@ -99,10 +99,12 @@ def deep_copy(m: Machine, call: Call) -> Value:
 
 
 def _copied(m: Machine, value: Value, depth: int) -> Value:
+    if isinstance(value, Foreign) and depth:
+        return value.copied(m)
     if type(value) is Either:
         return join(*(_copied(m, option, depth) for option in value.options))
     if not depth or not isinstance(value, (List, Dict, Instance)) or is_exact(value):
-        return UNKNOWN if depth == 1 and isinstance(value, Foreign) and not value.is_callable else value
+        return value
     m.spend(1 + len(value.data) // 8)
     if isinstance(value, List):
         return m.new_list(value.data.like(_copied(m, item, depth - 1) for item in value.data))
