@@ -8,9 +8,8 @@ from pathlib import Path
 import pytest
 
 from dagcheck.cli import main
-from dagcheck.errors import UsageError
 from dagcheck.fix import fixer
-from dagcheck.fix.saving import save
+from dagcheck.project.saving import save
 
 DAG = """\
 import pandas as pd
@@ -120,8 +119,8 @@ def test_a_read_only_file_is_an_error_and_the_others_are_fixed(dagcheck, sales, 
 
 
 def test_a_file_that_changed_meanwhile_is_left_alone(sales):
-    with pytest.raises(UsageError, match="changed since it was read"):
-        save(sales, b"what was read", b"new")
+    with pytest.raises(OSError, match="changed since it was read"):
+        save(sales, b"new", expected=[b"what was read"])
     assert sales.read_text() == DAG % "sales" and list(sales.parent.iterdir()) == [sales]
 
 

@@ -7,7 +7,6 @@ a new call to an old wrapper a new finding. Imports are not recorded, so a new i
 from __future__ import annotations
 
 import json
-import os
 import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
@@ -18,6 +17,7 @@ from zlib import crc32
 
 from dagcheck.errors import UsageError
 from dagcheck.findings import Finding, Link, Place, Report, Route
+from dagcheck.project.saving import save
 
 DEFAULT_NAME = ".dagcheck-baseline.jsonl"
 FORMAT = 1
@@ -243,18 +243,7 @@ def _read(path: Path) -> list[Entry]:
 def _save(path: Path, entries: list[Entry]) -> None:
     rows = [{name: value for name, value in entry._asdict().items() if value} for entry in sorted(entries)]
     text = "".join(json.dumps(row) + "\n" for row in [{HEADER: FORMAT}, *rows])
-    target = path.resolve()  # a symlink stays one
-    draft = target.with_name(f"{target.name}.{os.getpid()}.tmp")
     try:
-        with draft.open("xb") as file:
-            file.write(text.encode())
-            file.flush()
-            os.fsync(file.fileno())
-        if target.exists():
-            draft.chmod(target.stat().st_mode)
-        draft.replace(target)
+        save(path, text.encode())
     except OSError as error:
         raise UsageError(f"cannot write the baseline {path}: {error.strerror}") from error
-    finally:
-        if draft.exists():
-            draft.unlink()

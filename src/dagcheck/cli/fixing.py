@@ -9,11 +9,10 @@ from pathlib import Path
 
 from dagcheck.analysis import Analyser
 from dagcheck.cli.console import tell
-from dagcheck.errors import UsageError
 from dagcheck.findings import Finding, Report
 from dagcheck.fix.diff import write_diff
 from dagcheck.fix.fixer import Change, Fixer
-from dagcheck.fix.saving import save
+from dagcheck.project.saving import save
 from dagcheck.project.types import Project
 from dagcheck.report import Context
 
@@ -59,11 +58,11 @@ class Fixing:
             sys.stdout.buffer.write(content)
         for path, change in sorted(self._changes.items()):
             try:
-                if not self.buffers:
-                    save(self._project.root / path, change.before, change.after)
+                if not self.buffers:  # a link to the file may have been fixed already
+                    save(self._project.root / path, change.after, expected=(change.before, change.after))
                 saved.append(change)
-            except UsageError as error:
-                yield str(error)
+            except OSError as error:
+                yield f"{self._project.root / path} was not fixed: {error.strerror}"
         if saved:
             tell(_summary("fixed", saved))
 
