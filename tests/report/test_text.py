@@ -132,7 +132,7 @@ def test_a_very_long_line_is_cut_around_the_span():
 
 
 def test_spans_of_several_lines():
-    assert frame_of("x = f(\n    1\n) + 2", 1, 5, 3, 2) == ["x = f(", "    ^^", "    1", "    ^", ") + 2", "^"]
+    assert frame_of("x = f(\n    1\n) + 2", 1, 5, 3, 2) == ["x = f(", "    ^^", "    1", ") + 2"]
     assert frame_of("x = f(\n" + "1,\n" * 9 + ")", 1, 5, 11, 2) == ["x = f(", "    ^^..."]
 
 

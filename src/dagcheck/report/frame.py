@@ -14,27 +14,32 @@ TAB = "    "
 
 
 def frame(source: Sequence[str], spans: Sequence[tuple[Place, str]], style: str, gutter: int) -> Iterator[Line]:
-    """Draw spans of one file, each with its label, in the order given."""
+    """Draw spans of one file, each with its label, in the order given. Only a span's first line is underlined."""
     previous = None
     for place, label in spans:
+        if not 1 <= place.line <= len(source):
+            continue
         is_short = place.end_line - place.line < MAX_SPAN_LINES
-        last = min(place.end_line if is_short else place.line, len(source))
-        for number in range(max(place.line, 1), last + 1):
-            before, marked, after = _shorten(*_split(source[number - 1], number, place))
-            shown = (number, before + marked + after)
-            if shown != previous:
-                yield [(f"{number:>{gutter}} | ", "blue"), (shown[1].rstrip(), "")]
-            previous = shown
-            carets = "^" * max(width(marked), 1) + ("" if is_short else "...")
-            if label and number == last:
-                carets += f" {label}"
-            yield [(f"{'':>{gutter}} | ", "blue"), (" " * width(before), ""), (carets, style)]
+        before, marked, after = _shorten(*_split(source[place.line - 1], place))
+        shown = (place.line, before + marked + after)
+        if shown != previous:
+            yield _numbered(*shown, gutter)
+        previous = shown
+        carets = "^" * max(width(marked), 1) + ("" if is_short else "...") + (f" {label}" if label else "")
+        yield [*_numbered("", "", gutter), (" " * width(before), ""), (carets, style)]
+        for number, text in enumerate(source[place.line : place.end_line] if is_short else (), place.line + 1):
+            previous = (number, "".join(_shorten("", "", text.replace("\t", TAB))))
+            yield _numbered(*previous, gutter)
 
 
-def _split(text: str, number: int, place: Place) -> list[str]:
-    """A line's text before, inside and after the span."""
-    start = place.column - 1 if number == place.line else len(text) - len(text.lstrip())
-    end = max(start, place.end_column - 1 if number == place.end_line else len(text.rstrip()))
+def _numbered(number: int | str, text: str, gutter: int) -> Line:
+    return [(f"{number:>{gutter}} | ", "blue"), (text.rstrip(), "")]
+
+
+def _split(text: str, place: Place) -> list[str]:
+    """The span's first line, as the text before, inside and after it."""
+    start = place.column - 1
+    end = max(start, place.end_column - 1 if place.end_line == place.line else len(text.rstrip()))
     return [part.replace("\t", TAB) for part in (text[:start], text[start:end], text[end:])]
 
 
