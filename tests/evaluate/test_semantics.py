@@ -11,7 +11,8 @@ from dagcheck.evaluate.values import Unknown, options
 
 KNOWN = r"""
 a, (b, *c), d = 1, [2, 3, 4], "x"
-result = [a, b, c, d, f"{a:03d}-{d!r}-{{}}-{b=}", "%s_%d" % (d, b), "{}{k}{0}".replace("{0}", "").format(a, k=d)]
+result = ["%s/*.csv 100%%" % d, f"{d:*^5}", a, b, c, d,
+          f"{a:03d}-{d!r}-{{}}-{b=}", "%s_%d" % (d, b), "{}{k}{0}".replace("{0}", "").format(a, k=d)]
 ---
 base = {"a": 1, "b": {"c": 2}}
 copy = {**base, "d": 3} | {"a": 5}

@@ -164,11 +164,12 @@ def test_wildcards_within_a_name_agree_with_fnmatch():
 
 def test_the_data_uses_only_known_keys_and_well_formed_patterns():
     patterns, families = [], {"<hook>", "<sql-hook>", "<connects>"}
+    tables = ("alias", "attribute", "needs", "fixed-by")
     for section in load("costs.toml").values():
-        assert section.keys() <= {*COST_KINDS, "free", "alias", "attribute", "unstable", "transparent", "last-major"}
+        assert section.keys() <= {*COST_KINDS, *tables, "free", "unstable", "transparent", "last-major"}
         assert section.get("attribute", {}).keys() <= {*COST_KINDS, "free"}
         families.update(section.get("alias", {}))
-        for entry in [*section.values(), *section.get("alias", {}).values(), *section.get("attribute", {}).values()]:
+        for entry in [*section.values(), *(entry for table in tables for entry in section.get(table, {}).values())]:
             patterns += entry.split() if isinstance(entry, str) else []
     for pattern in patterns:
         for segment in pattern.replace("()", "").replace("[]", "").split("."):

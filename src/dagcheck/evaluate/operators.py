@@ -59,7 +59,9 @@ _ORDERINGS = {
     "GreaterThanEqual": operator.ge,
 }
 MAX_BITS = 10_000
-WIDE_FORMAT = re.compile(r"[%:][^%{}\s]*?(\d{7}|\*|\{)")  # a width that could fill the memory
+# Widths that could fill the memory, in `%` formatting and in a format specification.
+_WIDE_FIELD = re.compile(r"%(\([^)]*\))?[#0 +-]*(\d*\.)?(\*|\d{7})")
+_WIDE_SPEC = re.compile(r"\d{7}")
 
 
 def truth(m: Machine, value: Value) -> bool | None:
@@ -226,7 +228,10 @@ def _too_large(name: str, left: Any, right: Any) -> bool:
         text, times = (left, right) if isinstance(right, int) else (right, left)
         return isinstance(text, (str, bytes)) and isinstance(times, int) and len(text) * times > MAX_TEXT
     if name == "Modulo" and isinstance(left, (str, bytes)):
-        return bool(WIDE_FORMAT.search(str(left))) or len(left) + str(left).count("%") * len(str(right)) > 8 * MAX_TEXT
+        return (
+            bool(_WIDE_FIELD.search(str(left).replace("%%", "")))
+            or len(left) + str(left).count("%") * len(str(right)) > 8 * MAX_TEXT
+        )
     return isinstance(left, (str, bytes)) and isinstance(right, (str, bytes)) and len(left) + len(right) > MAX_TEXT
 
 
@@ -308,9 +313,9 @@ def format_value(m: Machine, value: Value, conversion: str | None, spec: Value, 
     """One replacement field of an f-string or of `str.format`."""
     if not spec and conversion in (None, "s"):
         return to_text(m, value, span)
-    if type(value) not in CONSTANT_TYPES or type(spec) is not str:
+    if type(value) not in CONSTANT_TYPES or type(spec) is not str or "{" in spec:
         return Unknown(marks_of(value, spec), "text")
-    if WIDE_FORMAT.search(f":{spec}"):
+    if _WIDE_SPEC.search(spec):
         return m.too_large(span)
     try:
         return format(str(value) if conversion == "s" else repr(value) if conversion else value, spec)

@@ -30,7 +30,9 @@ def literal_secret(name: str, value: str) -> str | None:
     """The credential that an argument of this name and value holds, if any."""
     if _names_a_secret(name):
         is_reference = re.fullmatch(_NOT_LITERAL, value, re.DOTALL) or re.fullmatch(_ENVIRONMENT_NAME, value)
-        is_word = len(value) < 10 and name.lower().endswith(("token", "key"))  # a ticker or a marker
+        is_word = re.fullmatch(r"[A-Z_]{1,9}", value) and name.lower().endswith(
+            ("token", "key")
+        )  # a ticker or a marker
         return None if is_reference or is_word or re.search(_FILE_NAME, value) else value
     if name.lower() == "authorization" and (header := re.fullmatch(r"(?i)(?:bearer|basic|token) (\S+)", value)):
         return literal_secret("token", header[1])

@@ -18,9 +18,10 @@ def version_text(airflow: Airflow) -> str | None:
 
 
 def version_constant(origin: str, airflow: Airflow) -> str | bool | None:
-    if (text := version_text(airflow)) and (flag := _FLAG.fullmatch(origin)):
-        return airflow.oldest >= (int(flag[1]), int(flag[2]))
-    return text if origin in _NAMES else None
+    if flag := _FLAG.fullmatch(origin):
+        since = int(flag[1]), int(flag[2])
+        return True if airflow.oldest >= since else False if airflow.newest < since else None
+    return version_text(airflow) if origin in _NAMES else None
 
 
 @models("packaging.version.Version", "packaging.version.parse", "pkg_resources.parse_version")

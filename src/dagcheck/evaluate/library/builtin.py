@@ -141,7 +141,9 @@ def is_instance(m: Machine, call: Call) -> Value:
 
 def _is_instance(m: Machine, value: Value, kind: Value) -> bool | None:
     if type(kind) is Class:
-        return kind in value.cls.mro if type(value) is Instance else None if isinstance(value, Unknown) else False
+        return (
+            kind in value.cls.mro if type(value) is Instance else None if isinstance(value, (Unknown, Class)) else False
+        )
     if type(kind) is not Outside:
         return None
     if type(value) is Instance and value.core is None:
