@@ -80,9 +80,8 @@ def _spellings(root: str, path: str, name: str) -> Iterator[bytes]:
 
 def _references(content: bytes) -> set[bytes]:
     """Each `module.name` that the code may reach."""
-    words = set(content.translate(_ONLY_DOTTED_WORDS).split())
-    chains = (word.split(b".") for word in words if b"." in word)
-    pairs = {pair for chain in chains for pair in pairwise(chain)}
+    between_dots = pairwise(content.translate(_ONLY_DOTTED_WORDS).split(b"."))  # code has far fewer dots than words
+    pairs = {(before.rpartition(b" ")[2], after.partition(b" ")[0]) for before, after in between_dots}
     for module, alias in set(_renamings(content)):
         pairs |= {(module, name) for owner, name in pairs if owner == alias}
     for module, names in re.findall(_FROM_IMPORT, content):
