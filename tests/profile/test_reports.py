@@ -46,6 +46,12 @@ def test_text_ranks_the_files_then_the_fixes(project):
     assert "1 failed" in summary and "2 confirmed, 1 blocked" in summary
 
 
+def test_a_cost_that_has_a_fix_says_so(one_airflow, new_project, dag_file):
+    files = {"dagcheck.toml": 'heavy-imports = ["slow"]', "site/slow.py": "import time\ntime.sleep(0.2)"}
+    project = new_project(one_airflow, {**files, "dags/a.py": dag_file("import slow\ndef work():\n    slow.run()")})
+    assert "fix: available with dagcheck --fix" in project.run(env={"PYTHONPATH": str(project.root / "site")}).stdout
+
+
 def test_markdown_keeps_the_users_text_as_text(project):
     html = MarkdownIt("commonmark").enable("table").render(project.run("--format", "markdown").stdout)
     assert "<td><code>dags/odd|`name`.py</code></td>" in html

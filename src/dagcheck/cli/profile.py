@@ -15,6 +15,7 @@ from dagcheck.analysis import Analyser
 from dagcheck.cli.console import tell
 from dagcheck.cli.scope import Scope
 from dagcheck.errors import UsageError
+from dagcheck.fix import mark
 from dagcheck.profile import history
 from dagcheck.profile.interpreter import find_interpreter
 from dagcheck.profile.results import Options
@@ -42,7 +43,8 @@ def main(argv: list[str]) -> int:
             raise UsageError(f"no such file or folder: {os.path.relpath(path)}")
     project = load_project(cwd, paths, rules=RULES)
     options = _options(arguments, project)
-    report = Analyser(project, use_cache=bool(project.folders) and not arguments.no_cache).run()
+    analyser = Analyser(project, use_cache=bool(project.folders) and not arguments.no_cache)
+    report = mark(analyser.run(), analyser)
     names = [relative(project.root, path) for path in paths]
     if gaps := list(Scope(project, report, names, {}, is_change=True).gaps()):
         raise UsageError("\n".join(gaps))

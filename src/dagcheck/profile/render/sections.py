@@ -12,7 +12,7 @@ from dagcheck.profile.results import Profile
 from dagcheck.profile.sites import is_import
 from dagcheck.profile.timing import Timing
 from dagcheck.report.context import Context
-from dagcheck.report.wording import counted
+from dagcheck.report.wording import FIX_FLAGS, counted
 
 MAX_ROWS = 10  # of each list but the files, unless --verbose
 MAX_PARTS = 5
@@ -135,6 +135,8 @@ class _Writer:
             return
         if cost.finding.help:
             yield Cell(f"help: {cost.finding.help}", "dim")
+        if cost.finding.fix:
+            yield Cell(f"fix: available with dagcheck {FIX_FLAGS[cost.finding.fix]}", "dim")
         heirs = [
             self._place(other.path, other.line).text
             for other in self._profile.verdicts
