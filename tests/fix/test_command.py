@@ -42,14 +42,17 @@ def test_fix_applies_the_safe_fixes_and_reports_the_rest(dagcheck, sales):
     done = dagcheck("--fix")
     assert MOVED in sales.read_text() and TEMPLATE not in sales.read_text()
     assert (done.returncode, done.stderr) == (1, "dagcheck: fixed 1 finding in 1 file\n")
-    assert "DAG101" not in done.stdout and "--unsafe-fixes" in done.stdout and TEMPLATE in done.stdout
+    assert "DAG101" not in done.stdout and "--unsafe-fixes" in done.stdout
+    assert TEMPLATE.replace("run", "<default>") in done.stdout
     assert dagcheck("--fix", "--unsafe-fixes").returncode == 0
     written = sales.stat().st_mtime_ns
     assert TEMPLATE in sales.read_text()
     assert dagcheck("--fix", "--unsafe-fixes").stderr == "" and sales.stat().st_mtime_ns == written
 
 
-def test_git_applies_the_diff_to_give_what_fix_gives(dagcheck, sales, tmp_path, capfdbinary, monkeypatch):
+@pytest.mark.parametrize("name", ["sales.py", 'é "a"\n\x1b\\.py'])
+def test_git_applies_the_diff_to_give_what_fix_gives(name, dagcheck, sales, tmp_path, capfdbinary, monkeypatch):
+    sales = sales.rename(sales.with_name(name))
     sales.write_bytes(before := sales.read_bytes().replace(b"\n", b"\r\n").rstrip())
     monkeypatch.chdir(tmp_path)
     assert main(["--diff", "--unsafe-fixes"]) == 1 and sales.read_bytes() == before
@@ -59,6 +62,14 @@ def test_git_applies_the_diff_to_give_what_fix_gives(dagcheck, sales, tmp_path, 
     sales.write_bytes(before)
     dagcheck("--fix", "--unsafe-fixes")
     assert sales.read_bytes() == patched != before
+
+
+def test_help_does_not_repeat_a_default_that_is_a_credential_elsewhere(dagcheck, sales):
+    connection = 'from airflow.models import Connection\nConnection(conn_id="db", password="k9Tq2vLx7Rw4")\n'
+    sales.write_text(sales.read_text().replace('"run"))', '"k9Tq2vLx7Rw4"))') + connection)
+    for flags in (["--diff", "--unsafe-fixes"], ["--format", "json"]):
+        shown = dagcheck(*flags).stdout
+        assert "var.value" in shown and "k9Tq2vLx7Rw4" not in shown
 
 
 def test_no_credential_shows_in_a_diff_or_in_help(dagcheck, sales):

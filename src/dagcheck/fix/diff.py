@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
 from importlib.util import decode_source
@@ -10,7 +11,6 @@ from typing import TextIO
 
 from dagcheck.fix.fixer import Change
 from dagcheck.report.terminal import draw
-from dagcheck.report.wording import printable
 
 _STYLES = {"+": "green", "-": "red", "@": "cyan"}
 
@@ -18,7 +18,7 @@ _STYLES = {"+": "green", "-": "red", "@": "cyan"}
 def write_diff(name: str, change: Change, old_text: Sequence[str], new_text: Sequence[str], out: TextIO) -> None:
     """The texts are the lines as a report gives them, with credentials masked."""
     old, new = _Side(change.before, old_text), _Side(change.after, new_text)
-    lines = [os.fsencode(f"{mark} {side}/{printable(name)}\n") for mark, side in (("---", "a"), ("+++", "b"))]
+    lines = [b"--- %s\n" % _quoted(f"a/{name}"), b"+++ %s\n" % _quoted(f"b/{name}")]
     for hunk in SequenceMatcher(None, old.lines, new.lines, autojunk=False).get_grouped_opcodes():
         (_, old_start, _, new_start, _), (_, _, old_end, _, new_end) = hunk[0], hunk[-1]
         lines.append(
@@ -32,6 +32,14 @@ def write_diff(name: str, change: Change, old_text: Sequence[str], new_text: Seq
         draw(([(text, _STYLES.get(text[:1], ""))] for text in texts), out)
     else:
         out.buffer.write(b"".join(lines))
+
+
+def _quoted(name: str) -> bytes:
+    """A file's name, in git's quotes if it holds anything unprintable."""
+    encoded = os.fsencode(name)
+    if name.isprintable():
+        return encoded
+    return b'"%s"' % re.sub(rb'[^ -~]|["\\]', lambda byte: b"\\%03o" % ord(byte[0]), encoded)
 
 
 class _Side:

@@ -11,7 +11,6 @@ from dagcheck.fix.edits import Fix, UseTemplate
 from dagcheck.fix.lookups import is_lookup
 from dagcheck.fix.module import Module
 from dagcheck.fix.scopes import Spot
-from dagcheck.knowledge.secrets import masked
 from dagcheck.syntax import form
 from dagcheck.syntax.form import Node
 
@@ -62,8 +61,10 @@ def plan(module: Module, finding: Finding) -> Fix | None:
     if not all(_is_rendered_alike(end, lookup, sink) for end, sink in pairs):
         return None
     edit = UseTemplate(lookup.spot.start, lookup.spot.span[3:5], f"{{{{ {lookup.jinja} }}}}")
-    help = f"it goes unchanged into `{min(sink[1] for sink in seen)}`, which is templated: pass `{edit.jinja}` instead"
-    return Fix("unsafe", (edit,), tuple(changed_globals), masked(help, ()))
+    # A default in text may be a credential, and help is shown unmasked.
+    shown = edit.jinja.replace(f", {lookup.default!r})", ", '<default>')") if lookup.is_text else edit.jinja
+    help = f"it goes unchanged into `{min(sink[1] for sink in seen)}`, which is templated: pass `{shown}` instead"
+    return Fix("unsafe", (edit,), tuple(changed_globals), help)
 
 
 def _lookup(call: Spot) -> Lookup | None:
