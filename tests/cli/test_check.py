@@ -82,6 +82,16 @@ def test_naming_an_ignored_dag_file_says_so(write, dagcheck, code):
     assert ".airflowignore hides it" in done.stderr
 
 
+def test_naming_a_file_in_a_virtual_environment_says_so(write, dagcheck, code):
+    write({"dags/a.py": code.dag("a"), "dags/env/pyvenv.cfg": "", "dags/env/lib/b.py": code.dag("b")})
+    assert "it is in a virtual environment" in dagcheck("dags/env/lib/b.py").stderr
+
+
+def test_a_closed_standard_output_is_an_error(dagcheck):
+    done = dagcheck(preexec_fn=lambda: os.close(1))
+    assert (done.returncode, done.stderr) == (2, "dagcheck: error: standard output is closed\n")
+
+
 def test_names_select_findings_however_they_are_batched(write, dagcheck, code):
     files = {
         "dags/a.py": code.dag("a", "import shared"),

@@ -25,6 +25,12 @@ def test_no_format_emits_control_characters_or_broken_text(format):
     assert "DAG102" in output
 
 
+@pytest.mark.parametrize("format", FORMATS)
+def test_a_link_to_itself_can_be_reported(format, tmp_path):
+    (tmp_path / "loop.py").symlink_to("loop.py")
+    assert "loop.py" in render(format, report_of([variable(1, "loop.py")]), root=tmp_path)
+
+
 def test_json():
     document = json.loads(render("json", report_of([NETWORK._replace(fix="safe")]), cwd=Path("/project/dags")))
     assert document["findings"] == [

@@ -18,6 +18,9 @@ def main(argv: list[str] | None = None) -> int:
     """Run a command, and return 0 if all is well, 1 for findings, or 2 if it could not run."""
     argv = sys.argv[1:] if argv is None else argv
     command, *arguments = argv if argv and argv[0] in COMMANDS else ["check", *argv]
+    if sys.stdout is None:
+        complain("standard output is closed")
+        return 2
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a file's name need not be text in any encoding
     try:

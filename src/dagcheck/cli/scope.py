@@ -9,6 +9,7 @@ from posixpath import basename, dirname
 
 from dagcheck.analysis import Analyser, baseline
 from dagcheck.findings import Report
+from dagcheck.project.discovery import ENVIRONMENT_MARKERS
 from dagcheck.project.folders import TEST_FOLDERS, import_roots
 from dagcheck.project.ignore import IGNORE_FILE
 from dagcheck.project.paths import is_within
@@ -57,9 +58,15 @@ class Scope:
         for name in self._unread:
             folder = self._dag_folder_of(name)
             if folder and name not in folder.files and builds_dag(self._content(name)):
-                yield f"{name} was not checked: {IGNORE_FILE} hides it from Airflow"
+                yield f"{name} was not checked: {self._why_hidden(name)}"
             elif verbose:
                 yield f"{name} was not checked: Airflow does not parse it, and no DAG file imports it"
+
+    def _why_hidden(self, name: str) -> str:
+        folders = [self.project.root / folder for folder in Path(name).parents[:-1]]
+        if any((folder / marker).exists() for folder in folders for marker in ENVIRONMENT_MARKERS):
+            return "it is in a virtual environment"
+        return f"{IGNORE_FILE} hides it from Airflow"
 
     def _affected_by(self, name: str) -> str | None:
         """The file or folder whose findings depend on this file, if any do."""

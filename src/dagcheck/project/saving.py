@@ -14,7 +14,7 @@ def save(path: Path, content: bytes, expected: Collection[bytes] = ()) -> None:
 
     With `expected`, the file must still hold one of these.
     """
-    target = path.resolve()
+    target = Path(os.path.realpath(path))
     status = target.stat() if target.exists() else None
     # Renaming would get past the mode, which says that the file is not to be edited.
     if status and not (status.st_mode & 0o222 and os.access(target, os.W_OK)):

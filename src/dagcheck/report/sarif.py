@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import os
 import re
+from pathlib import Path
 from typing import Any, TextIO
 from urllib.parse import quote
 
@@ -80,7 +81,7 @@ def _step(link: Link, context: Context) -> dict[str, Any]:
 
 def _location(place: Place, context: Context) -> dict[str, Any]:
     # GitHub does not follow symlinks, so name the file that the repository really holds.
-    real, top = (context.project.root / place.path).resolve(), context.cwd.resolve()
+    real, top = Path(os.path.realpath(context.project.root / place.path)), context.cwd.resolve()
     path = real.relative_to(top).as_posix() if real.is_relative_to(top) else context.path(place.path)
     region = {
         "startLine": place.line,
