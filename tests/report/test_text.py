@@ -63,7 +63,7 @@ def test_neighbours_share_a_block_and_others_do_not():
 
 def test_what_is_said_of_several_files_alike_is_said_once():
     output = text(variable(1, "dags/a.py"), variable(2, "dags/b.py"))
-    assert re.findall(r"\(2 places\)|dags/.*|help", output) == ["(2 places)", "dags/a.py:1:5", "dags/b.py:2:5", "help"]
+    assert re.findall(r"each of 2|dags/.*|help", output) == ["each of 2", "dags/a.py:1:5", "dags/b.py:2:5", "help"]
 
 
 def test_neighbours_keep_their_own_messages_and_chains():
@@ -92,6 +92,16 @@ def test_which_routes_are_drawn():
     assert re.findall(r"via (\S+)", text(finding)) == ["dags/sales.py:4"]
     assert re.findall(r"via (\S+)", text(finding, named=frozenset({"dags/b.py"}))) == ["dags/b.py:2"]
     assert re.findall(r"via (\S+)", text(finding, verbose=True)) == ["dags/sales.py:4", "dags/b.py:2"]
+
+
+def test_the_route_of_most_dag_files_follows_an_exceptional_shortest_one():
+    direct = Route("dags/b.py", (Link(Place("dags/b.py", 2, 1, 2, 9), "calls load_regions()"),))
+    usual = [Route(f"dags/{name}.py", CHAIN) for name in ("sales", "stock")]
+    assert re.findall(r"via (\S+)", text(NETWORK._replace(routes=(direct, *usual)))) == [
+        "dags/b.py:2",
+        "dags/sales.py:4",
+    ]
+    assert re.findall(r"via (\S+)", text(NETWORK._replace(routes=(direct, usual[0])))) == ["dags/b.py:2"]
 
 
 def test_fixes_are_announced():

@@ -12,6 +12,7 @@ from dagcheck.report.context import Context
 from dagcheck.report.frame import frame
 from dagcheck.report.terminal import LEVEL_STYLES, Line, draw, padded, width
 from dagcheck.report.wording import FIX_FLAGS, counted, summary
+from dagcheck.rules import RULES
 
 INDENT = ("   ", "")
 MAX_NOTE_GROUPS = 2  # a rule with more groups of neighbours has its notes folded into one line
@@ -62,7 +63,7 @@ def _folded(notes: list[Finding], context: Context) -> Line:
 def _block(block: Block, report: Report, context: Context) -> Iterator[Line]:
     findings = [finding for group in block for finding in group]
     worst = findings[0]
-    yield [*_title(worst), (worst.message, "bold"), (f" ({len(findings)} places)" if findings[1:] else "", "")]
+    yield [*_title(worst), (worst.message, "bold"), (_how_many(block), "")]
     body: list[Line] = []
     drawn: list[Finding] = []
     for group in block:
@@ -72,6 +73,13 @@ def _block(block: Block, report: Report, context: Context) -> Iterator[Line]:
             body.append([(f"and {len(rest)} more, at {_line_numbers(rest)}", "")])
         drawn += shown
     yield from ([INDENT, *line] for line in (*body, *_helps(drawn), *_fixes(findings)))
+
+
+def _how_many(block: Block) -> str:
+    count = sum(map(len, block))
+    # The heading of a cost counts the DAG files of one place, and places in several files each have their own.
+    is_of_each = RULES[block[0][0].rule].is_cost and len({group[0].place.path for group in block}) > 1
+    return f" ({'at each of ' * is_of_each}{count} places)" if count > 1 else ""
 
 
 def _places(group: Neighbours, report: Report, context: Context) -> Iterator[Line]:
@@ -125,7 +133,18 @@ def _chains(finding: Finding, context: Context) -> list[tuple[Link, ...]]:
         for route in finding.routes:
             if any(link.place.path in context.named for link in route.links):
                 return [route.links]
-    return [finding.chain]
+    return [finding.chain, *_main_route(finding)]
+
+
+def _main_route(finding: Finding) -> list[tuple[Link, ...]]:
+    """The way by which most DAG files call a shared helper, if the shortest route is an exception to it."""
+    if not finding.chain or finding.chain[-1].is_import:
+        return []
+    calls = Counter(call for call, _ in {(route.links[-1], route.dag_file) for route in finding.routes if route.links})
+    half = len(finding.dag_files) / 2
+    if calls[finding.chain[-1]] > half:
+        return []
+    return [route.links for route in finding.routes if route.links and calls[route.links[-1]] > half][:1]
 
 
 def _links(word: str, links: Sequence[Link], context: Context) -> Iterator[Line]:
