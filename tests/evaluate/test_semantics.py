@@ -7,7 +7,8 @@ from unittest import mock
 import pytest
 
 from dagcheck.evaluate.library.pure import NotKnown, to_python
-from dagcheck.evaluate.values import Unknown, options
+from dagcheck.evaluate.uncertainty import options
+from dagcheck.evaluate.values import Unknown
 
 KNOWN = r"""
 a, (b, *c), d = 1, [2, 3, 4], "x"

@@ -163,7 +163,7 @@ def test_wildcards_within_a_name_agree_with_fnmatch():
 
 
 def test_the_data_uses_only_known_keys_and_well_formed_patterns():
-    patterns, families = [], {"<hook>", "<sql-hook>", "<connects>"}
+    patterns, families = [], {"<hook>", "<sql-hook>", "<operator>", "<sensor>", "<connects>"}
     tables = ("alias", "attribute", "needs", "fixed-by")
     for section in load("costs.toml").values():
         assert section.keys() <= {*COST_KINDS, *tables, "free", "unstable", "transparent", "last-major"}

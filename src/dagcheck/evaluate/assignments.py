@@ -8,6 +8,7 @@ from dagcheck.evaluate.containers import iterate, remove_key, scramble, set_item
 from dagcheck.evaluate.expressions import note_annotation, prepare_call, somewhere
 from dagcheck.evaluate.machine import HANDLERS, MAX_ITEMS, Machine, handles
 from dagcheck.evaluate.operators import binary
+from dagcheck.evaluate.uncertainty import join
 from dagcheck.evaluate.values import (
     UNKNOWN,
     ClassBody,
@@ -19,7 +20,6 @@ from dagcheck.evaluate.values import (
     Unknown,
     Value,
     core,
-    join,
     loose,
 )
 from dagcheck.model import Span

@@ -4,8 +4,12 @@ from __future__ import annotations
 
 from functools import partial
 
+from dagcheck.evaluate.arguments import Call
 from dagcheck.evaluate.calls import MAX_ORIGIN, apply, initialise, special
+from dagcheck.evaluate.contents import escape
+from dagcheck.evaluate.foreign import Foreign, Native, name_of
 from dagcheck.evaluate.machine import Machine
+from dagcheck.evaluate.uncertainty import join, may_be_missing, options, present
 from dagcheck.evaluate.values import (
     CONSTANT_TYPES,
     MISSING,
@@ -13,29 +17,20 @@ from dagcheck.evaluate.values import (
     TEXT,
     UNKNOWN,
     Bound,
-    Call,
     Class,
     Descriptor,
     Dict,
     Either,
-    Foreign,
     Function,
     Instance,
     Iterator,
     List,
     Module,
-    Native,
     Outside,
     Scope,
     Set,
     Unknown,
     Value,
-    escape,
-    join,
-    may_be_missing,
-    name_of,
-    options,
-    present,
 )
 from dagcheck.model import Span
 

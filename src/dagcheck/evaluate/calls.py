@@ -5,32 +5,28 @@ from __future__ import annotations
 from collections.abc import Callable
 from functools import partial
 
+from dagcheck.evaluate.arguments import Call
+from dagcheck.evaluate.contents import escape, marks_of
+from dagcheck.evaluate.foreign import Deferred, Foreign, Pending
 from dagcheck.evaluate.machine import GOES_ON, MAX_DEPTH, MAX_ITEMS, Exhausted, Machine
+from dagcheck.evaluate.uncertainty import join, present
 from dagcheck.evaluate.values import (
     MISSING,
     REST,
     UNKNOWN,
     Bound,
-    Call,
     Class,
-    Deferred,
     Descriptor,
     Either,
-    Foreign,
     Function,
     Instance,
     Items,
     Iterator,
     Outside,
-    Pending,
     Scope,
     Unknown,
     Value,
     core,
-    escape,
-    join,
-    marks_of,
-    present,
 )
 from dagcheck.model import Span
 

@@ -6,7 +6,10 @@ from collections.abc import Iterable
 from functools import partial
 
 from dagcheck.evaluate.calls import MAX_ORIGIN, apply, special
+from dagcheck.evaluate.contents import escape, marks_of
+from dagcheck.evaluate.foreign import Foreign, Pending
 from dagcheck.evaluate.machine import MAX_ITEMS, Machine
+from dagcheck.evaluate.uncertainty import join, may_be_missing, present
 from dagcheck.evaluate.values import (
     CONSTANT_TYPES,
     MISSING,
@@ -17,7 +20,6 @@ from dagcheck.evaluate.values import (
     Dict,
     Either,
     Entries,
-    Foreign,
     Function,
     Instance,
     Items,
@@ -26,18 +28,12 @@ from dagcheck.evaluate.values import (
     Mark,
     Module,
     Outside,
-    Pending,
     Scope,
     Set,
     Unknown,
     Value,
     core,
-    escape,
-    join,
     loose,
-    marks_of,
-    may_be_missing,
-    present,
 )
 from dagcheck.model import Span
 

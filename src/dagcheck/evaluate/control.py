@@ -8,24 +8,14 @@ from functools import partial
 from dagcheck.evaluate.assignments import assign
 from dagcheck.evaluate.attributes import find_attribute
 from dagcheck.evaluate.calls import apply, lazy_items, special
+from dagcheck.evaluate.comparison import compare, truth
 from dagcheck.evaluate.containers import iterate, new_set, update
 from dagcheck.evaluate.exceptions import Raised, caught_names, raised_names
 from dagcheck.evaluate.expressions import somewhere
+from dagcheck.evaluate.foreign import Foreign
 from dagcheck.evaluate.machine import BREAKS, CONTINUES, GOES_ON, MAX_ITEMS, RETURNS, Exhausted, Machine, handles
-from dagcheck.evaluate.operators import compare, truth
-from dagcheck.evaluate.values import (
-    UNKNOWN,
-    Comprehension,
-    Either,
-    Foreign,
-    Instance,
-    Items,
-    Scope,
-    Value,
-    enclosing,
-    join,
-    present,
-)
+from dagcheck.evaluate.uncertainty import join, present
+from dagcheck.evaluate.values import UNKNOWN, Comprehension, Either, Instance, Items, Scope, Value, enclosing
 from dagcheck.model import Span
 from dagcheck.syntax import form
 from dagcheck.syntax.form import Block, Node

@@ -2,29 +2,26 @@
 
 from __future__ import annotations
 
+from dagcheck.evaluate.arguments import Call
 from dagcheck.evaluate.assignments import assign
 from dagcheck.evaluate.calls import apply, call_value, special
 from dagcheck.evaluate.expressions import evaluate_items
+from dagcheck.evaluate.foreign import Foreign, Native
 from dagcheck.evaluate.machine import Machine, handles
+from dagcheck.evaluate.uncertainty import join, options, present
 from dagcheck.evaluate.values import (
     MISSING,
     UNKNOWN,
-    Call,
     Class,
     ClassBody,
     Descriptor,
-    Foreign,
     Function,
     Instance,
-    Native,
     Outside,
     Scope,
     Unknown,
     Value,
     enclosing,
-    join,
-    options,
-    present,
 )
 from dagcheck.model import Span
 from dagcheck.syntax import form

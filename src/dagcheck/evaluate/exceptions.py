@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import builtins
 
-from dagcheck.evaluate.values import Class, Instance, Outside, Value, leaves
+from dagcheck.evaluate.contents import leaves
+from dagcheck.evaluate.values import Class, Instance, Outside, Value
 from dagcheck.model import Site
 
 ANY = "?"  # among the names of a library's exception, whose ancestry is not known

@@ -5,16 +5,20 @@ from __future__ import annotations
 import builtins
 from collections.abc import Mapping
 
+from dagcheck.evaluate.arguments import Call, Produced
 from dagcheck.evaluate.attributes import get_attribute
 from dagcheck.evaluate.calls import awaited, call_value
+from dagcheck.evaluate.comparison import compare, known, truth
 from dagcheck.evaluate.containers import get_item, is_exact, iterate, new_set, put, update
+from dagcheck.evaluate.contents import marks_of
+from dagcheck.evaluate.formatting import concatenate, format_value
 from dagcheck.evaluate.machine import HANDLERS, Machine, handles
-from dagcheck.evaluate.operators import binary, compare, concatenate, format_value, known, sequence, truth
+from dagcheck.evaluate.operators import binary, sequence
+from dagcheck.evaluate.uncertainty import join, options
 from dagcheck.evaluate.values import (
     MISSING,
     REST,
     UNKNOWN,
-    Call,
     Comprehension,
     Dict,
     Either,
@@ -23,13 +27,9 @@ from dagcheck.evaluate.values import (
     Instance,
     Items,
     Outside,
-    Produced,
     Scope,
     Unknown,
     Value,
-    join,
-    marks_of,
-    options,
 )
 from dagcheck.model import Span
 from dagcheck.syntax import form

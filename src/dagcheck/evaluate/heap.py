@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from itertools import count
 from typing import Any
 
-from dagcheck.evaluate.values import MISSING, REST, UNKNOWN, Items, List, Mutable, Scope, join, loose
+from dagcheck.evaluate.uncertainty import join
+from dagcheck.evaluate.values import MISSING, REST, UNKNOWN, Items, List, Mutable, Scope, loose
 
 Changes = dict[Mutable, Any]
 _serials = count()

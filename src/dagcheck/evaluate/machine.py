@@ -7,12 +7,13 @@ from functools import partial
 from itertools import count
 from typing import TYPE_CHECKING, Any, Literal, Protocol, TypeVar
 
+from dagcheck.evaluate.arguments import Call
 from dagcheck.evaluate.exceptions import Raised, ancestry
 from dagcheck.evaluate.heap import Changes, Heap
+from dagcheck.evaluate.uncertainty import join, options
 from dagcheck.evaluate.values import (
     NO_SPANS,
     UNKNOWN,
-    Call,
     Class,
     Dict,
     Entries,
@@ -26,8 +27,6 @@ from dagcheck.evaluate.values import (
     Outside,
     Scope,
     Value,
-    join,
-    options,
 )
 from dagcheck.model import Event, Fact, Guard, Site, Span, Trail, Use
 from dagcheck.syntax.form import Block, Node

@@ -1,4 +1,4 @@
-"""Truth, comparison, arithmetic and formatting."""
+"""The binary operators."""
 
 from __future__ import annotations
 
@@ -9,18 +9,17 @@ from functools import partial
 from typing import Any
 
 from dagcheck.evaluate.calls import apply, special
-from dagcheck.evaluate.containers import is_exact, iterate, keys_of, look_up, new_set, update
+from dagcheck.evaluate.comparison import contains
+from dagcheck.evaluate.containers import is_exact, iterate, keys_of, new_set, update
+from dagcheck.evaluate.contents import marks_of
 from dagcheck.evaluate.machine import MAX_ITEMS, MAX_TEXT, Machine
+from dagcheck.evaluate.uncertainty import join
 from dagcheck.evaluate.values import (
     CONSTANT_TYPES,
-    FLAG,
-    MISSING,
     REST,
     UNKNOWN,
     Dict,
     Either,
-    Foreign,
-    Instance,
     Items,
     Iterator,
     List,
@@ -29,10 +28,6 @@ from dagcheck.evaluate.values import (
     Unknown,
     Value,
     core,
-    join,
-    marks_of,
-    may_be_missing,
-    options,
 )
 from dagcheck.model import Span
 
@@ -52,121 +47,9 @@ _BINARY: dict[str, tuple[Callable[[Any, Any], Any], str]] = {
     "BitXor": (operator.xor, "xor"),
     "MatrixMultiply": (operator.matmul, "matmul"),
 }
-_ORDERINGS = {
-    "LessThan": operator.lt,
-    "LessThanEqual": operator.le,
-    "GreaterThan": operator.gt,
-    "GreaterThanEqual": operator.ge,
-}
 MAX_BITS = 10_000
-# Widths that could fill the memory, in `%` formatting and in a format specification.
+# A width that could fill the memory.
 _WIDE_FIELD = re.compile(r"%(\([^)]*\))?[#0 +-]*(\d*\.)?(\*|\d{7})")
-_WIDE_SPEC = re.compile(r"\d{7}")
-
-
-def truth(m: Machine, value: Value) -> bool | None:
-    """Whether the value is true, or None if that is not known."""
-    kind = type(value)
-    if kind in CONSTANT_TYPES or kind is tuple:
-        return bool(value)
-    if kind is List:
-        return None if value.data.is_loose and value.data else bool(value.data)
-    if isinstance(value, Dict):
-        if any(key is not REST and not may_be_missing(entry) for key, entry in value.data.items()):
-            return True
-        return None if value.data else False
-    if kind is Either:
-        return _agreed({truth(m, option) for option in value.options})
-    if isinstance(value, Unknown):
-        if value.marks:
-            m.note_use(value.marks, "structure", "")
-        return True if value.kind == "filled" or (kind is Outside and value.is_object) else None  # type: ignore[attr-defined]
-    if kind is Instance:
-        if special(value, "__bool__") or special(value, "__len__"):
-            return None
-        return True if value.core is None else truth(m, value.core)
-    return True
-
-
-def _agreed(answers: set[bool | None]) -> bool | None:
-    return answers.pop() if len(answers) == 1 else None
-
-
-def known(answer: bool | None) -> Value:
-    return FLAG if answer is None else answer
-
-
-def compare(m: Machine, name: str, left: Value, right: Value, span: Span) -> bool | None:
-    if type(left) is Either or type(right) is Either:
-        return _agreed({compare(m, name, a, b, span) for a in options(left) for b in options(right)})
-    if name in ("Is", "IsNot"):
-        answer = _identical(left, right)
-    else:
-        for side in (left, right):
-            if isinstance(side, Unknown) and side.marks:
-                m.note_use(side.marks, "structure", "")
-        if name in _ORDERINGS:
-            left, right = core(left), core(right)
-            try:
-                return bool(_ORDERINGS[name](left, right)) if is_exact(left) and is_exact(right) else None
-            except TypeError:
-                return None
-        answer = equal(left, right) if name.endswith("Equal") else contains(m, right, left, span)
-    return answer if answer is None or "Not" not in name else not answer
-
-
-def _identical(left: Value, right: Value) -> bool | None:
-    if isinstance(right, Unknown):
-        left, right = right, left
-    if not isinstance(left, Unknown):
-        return left is right or (type(left) in CONSTANT_TYPES and type(left) is type(right) and left == right)
-    if right is None and (left.kind != "any" or (isinstance(left, Outside) and (left.is_object or _is_name(left)))):
-        return False
-    return True if _is_name(left) and _is_name(right) and left.origin == right.origin else None  # type: ignore[attr-defined]
-
-
-def _is_name(value: Value) -> bool:
-    """Whether it is something that a library defines, and not something that it computed."""
-    return type(value) is Outside and "(" not in value.origin and "[" not in value.origin
-
-
-def equal(left: Value, right: Value) -> bool | None:
-    if type(left) is Either or type(right) is Either:
-        return _agreed({equal(a, b) for a in options(left) for b in options(right)})
-    if special(left, "__eq__") or special(right, "__eq__"):
-        return None
-    left, right = core(left), core(right)
-    if isinstance(left, Unknown) or isinstance(right, Unknown):
-        return _identical(left, right)
-    if left is right:
-        return True
-    if is_exact(left) and is_exact(right):
-        return bool(left == right)
-    if type(left) is not type(right):
-        return None if Instance in (type(left), type(right)) and None not in (left, right) else False
-    if type(left) is List and not any(side.data.is_loose or side.data.shuffle for side in (left, right)):
-        return equal(tuple(left.data), tuple(right.data)) if is_exact((*left.data, *right.data)) else None
-    if isinstance(left, Dict) and all(is_exact((*side.data, *side.data.values())) for side in (left, right)):
-        return bool(left.data == right.data)
-    return None
-
-
-def contains(m: Machine, container: Value, item: Value, span: Span) -> bool | None:
-    if method := special(container, "__contains__"):
-        return truth(m, apply(m, method, span, item))
-    container = core(container)
-    if isinstance(container, Dict):
-        value = look_up(container, item)
-        return False if value is MISSING else None if may_be_missing(value) else True
-    if type(container) is str:
-        return core(item) in container if type(core(item)) is str else None
-    if type(container) is range:
-        return item in container if type(item) is int else None
-    if isinstance(container, Unknown):
-        return None
-    items = iterate(m, container, span)
-    answers = {equal(item, candidate) for candidate in items}
-    return True if True in answers and not items.is_loose else None if answers - {False} else False
 
 
 def binary(m: Machine, name: str, left: Value, right: Value, span: Span) -> Value:
@@ -278,46 +161,3 @@ def combine_sets(m: Machine, name: str, left: Value, right: Value, span: Span) -
     kept = items.like(item for item, found in zip(items, answers, strict=True) if found is not (name == "Subtract"))
     kept.is_loose = kept.is_loose or None in answers
     return new_set(m, kept)
-
-
-def to_text(m: Machine, value: Value, span: Span) -> Value:
-    """What `str(value)` gives."""
-    if type(value) is str:
-        return value
-    if type(value) in CONSTANT_TYPES and type(value) is not re.Match:
-        return str(value)
-    if type(value) is Either:
-        return join(*(to_text(m, option, span) for option in value.options))
-    if method := special(value, "__str__"):
-        return apply(m, method, span)
-    if type(value) is Instance and value.cls.members is not None and value.core is None:
-        return f"{value.cls.name}.{value.data['name']}"
-    if isinstance(core(value), Foreign):
-        return Unknown(kind="filled")
-    marks = marks_of(value)
-    if type(value) in (Set, List) and (shuffle := iterate(m, value, span).shuffle):
-        marks += (shuffle,)
-    return Unknown(marks, "filled" if getattr(value, "kind", "") == "filled" else "text")
-
-
-def concatenate(m: Machine, pieces: list[Value], span: Span) -> Value:
-    if set(map(type, pieces)) <= {str}:
-        size = sum(map(len, pieces))
-        m.steps -= size >> 10
-        return "".join(pieces) if size <= MAX_TEXT else m.too_large(span)
-    is_filled = any(piece for piece in pieces if type(piece) is str)
-    return Unknown(marks_of(*pieces), "filled" if is_filled else "text")
-
-
-def format_value(m: Machine, value: Value, conversion: str | None, spec: Value, span: Span) -> Value:
-    """One replacement field of an f-string or of `str.format`."""
-    if not spec and conversion in (None, "s"):
-        return to_text(m, value, span)
-    if type(value) not in CONSTANT_TYPES or type(spec) is not str or "{" in spec:
-        return Unknown(marks_of(value, spec), "text")
-    if _WIDE_SPEC.search(spec):
-        return m.too_large(span)
-    try:
-        return format(str(value) if conversion == "s" else repr(value) if conversion else value, spec)
-    except (TypeError, ValueError, OverflowError):
-        return Unknown(kind="text")

@@ -17,11 +17,9 @@ from dagcheck.syntax.form import Code
 
 if TYPE_CHECKING:
     from dagcheck.evaluate.heap import Epoch
-    from dagcheck.evaluate.machine import Machine
 
 Value = Any
 NO_SPANS: Mapping[str, Span] = {}
-MAX_OPTIONS = 8
 
 # The types that stand for themselves, each with the name under which the library knows its methods.
 CONSTANT_TYPES: dict[type, str] = {
@@ -91,55 +89,6 @@ TEXT = Unknown(kind="text")
 FLAG = Unknown(kind="flag")
 MISSING = Unknown()  # among the options of a dict entry or attribute that may be absent
 REST = Unknown()  # a key of each dict that may have keys which are not known
-
-
-def options(value: Value) -> tuple[Value, ...]:
-    return value.options if type(value) is Either else (value,)
-
-
-def join(*values: Value) -> Value:
-    """A value that may be any of these."""
-    distinct: list[Value] = []
-    for value in values:
-        if type(value) is Either and not distinct:
-            distinct = list(value.options)
-            continue
-        for option in value.options if type(value) is Either else (value,):
-            for other in distinct:
-                if option is other or (type(option) is type(other) and _same(option, other)):
-                    break
-            else:
-                distinct.append(option)
-        if len(distinct) > MAX_OPTIONS:
-            return _blur(values)
-    return distinct[0] if len(distinct) == 1 else Either(tuple(distinct)) if distinct else UNKNOWN
-
-
-def _same(one: Value, other: Value) -> bool:
-    if type(one) is Outside:
-        return bool(one.origin == other.origin and one.marks == other.marks)
-    return type(one) in CONSTANT_TYPES and bool(one == other)
-
-
-def _blur(values: Iterable[Value]) -> Value:
-    every = [option for value in values for option in options(value)]
-    escape(every)
-    blurred = Unknown(marks_of(*every))
-    return Either((blurred, MISSING)) if MISSING in every else blurred
-
-
-def present(value: Value, otherwise: Value = MISSING) -> Value:
-    """The value, with `otherwise` for the case that it is absent."""
-    if value is MISSING:
-        return otherwise
-    if type(value) is Either and MISSING in value.options:
-        others = [option for option in value.options if option is not MISSING]
-        return join(*others) if otherwise is MISSING else join(*others, otherwise)
-    return value
-
-
-def may_be_missing(value: Value) -> bool:
-    return value is MISSING or (type(value) is Either and MISSING in value.options)
 
 
 class Items(list[Value]):
@@ -309,48 +258,6 @@ def core(value: Value) -> Value:
     return value.core if type(value) is Instance and value.core is not None else value
 
 
-class Call:
-    """The arguments of one call."""
-
-    __slots__ = ("args", "is_open", "kwargs", "span", "spans", "spilled")
-
-    def __init__(
-        self,
-        span: Span,
-        args: list[Value],
-        kwargs: dict[str, Value] | None = None,
-        spans: Mapping[str, Span] = NO_SPANS,
-        is_open: bool = False,
-    ) -> None:
-        self.span = span
-        self.args = args
-        self.kwargs = {} if kwargs is None else kwargs
-        self.spans = spans
-        self.is_open = is_open  # an unknown `*` or `**` may pass more
-        self.spilled: Items | None = None  # positional arguments whose positions are not known
-
-    def get(self, index: int, name: str = "", default: Value = None) -> Value:
-        if index < len(self.args):
-            return self.args[index]
-        return present(self.kwargs.get(name, MISSING), UNKNOWN if self.is_open else default)
-
-    def with_args(self, args: list[Value]) -> Call:
-        result = Call(self.span, args, self.kwargs, self.spans, self.is_open)
-        result.spilled = self.spilled
-        return result
-
-    def positional(self, start: int = 0) -> Items:
-        items = Items(self.args[start:])
-        items.add(self.spilled or Items())
-        items.shuffle = items.shuffle or getattr(self.args, "shuffle", None)
-        return items
-
-    def over(self, earlier: Call) -> Call:
-        """These arguments added to earlier ones, as `functools.partial` does."""
-        kwargs, spans = {**earlier.kwargs, **self.kwargs}, {**earlier.spans, **self.spans}
-        return Call(self.span, earlier.args + self.args, kwargs, spans, self.is_open or earlier.is_open)
-
-
 class Bound:
     """A method with its first argument."""
 
@@ -361,12 +268,6 @@ class Bound:
         self.receiver = receiver
 
 
-class Produced(tuple[Any, ...]):
-    """The span of an argument whose value a call has just produced."""
-
-    callee: Value
-
-
 class Descriptor:
     __slots__ = ("function", "kind", "setter")
 
@@ -374,121 +275,3 @@ class Descriptor:
         self.kind = kind  # "property", "cached", "classmethod" or "staticmethod"
         self.function = function
         self.setter = setter
-
-
-class Foreign:
-    """A library object whose behaviour is modelled. By default nothing is known about it."""
-
-    __slots__ = ()
-    is_callable = False
-    binds = False  # as a class attribute it becomes a method
-
-    def get(self, m: Machine, name: str, span: Span) -> Value:
-        return UNKNOWN
-
-    def set(self, m: Machine, name: str, value: Value, span: Span) -> None:
-        pass
-
-    def call(self, m: Machine, call: Call) -> Value:
-        return UNKNOWN
-
-    def item(self, m: Machine, index: Value, span: Span) -> Value:
-        return UNKNOWN
-
-    def items(self, m: Machine) -> Items:
-        return loose(UNKNOWN)
-
-    def is_a(self, kind: Outside) -> bool | None:
-        return False if kind.origin.startswith("builtins.") and kind.name != "object" else None
-
-    def copied(self, m: Machine) -> Value:
-        return self
-
-    def escape(self) -> None:
-        """It was handed to code that cannot be followed."""
-
-
-class Native(Foreign):
-    """A modelled function. If it wraps one of the project's, it has that one's attributes."""
-
-    __slots__ = ("binds", "function", "wrapped")
-    is_callable = True
-
-    def __init__(self, function: Callable[[Machine, Call], Value], wrapped: Value = None, binds: bool = False) -> None:
-        self.function = function
-        self.wrapped = wrapped
-        self.binds = binds
-
-    def get(self, m: Machine, name: str, span: Span) -> Value:
-        return name_of(self.wrapped) if name == "__name__" else UNKNOWN
-
-    def call(self, m: Machine, call: Call) -> Value:
-        return self.function(m, call)
-
-    def escape(self) -> None:
-        escape([self.wrapped])
-
-
-class Deferred(Foreign):
-    """Work that is done only on demand, such as a coroutine's."""
-
-    __slots__ = ("force",)
-
-    def __init__(self, force: Callable[[], Value]) -> None:
-        self.force = force
-
-
-class Pending(Deferred):
-    """The making of an Iterator's items."""
-
-    __slots__ = ()
-
-
-def name_of(function: Value) -> Value:
-    """The `__name__` of something callable."""
-    if type(function) is Function:
-        return function.data.get("__name__", function.code.name)
-    if type(function) is Bound:
-        return name_of(function.function)
-    if type(function) is Native:
-        return name_of(function.wrapped)
-    return function.name if type(function) in (Class, Outside) and function.name.isidentifier() else TEXT
-
-
-_HOLDERS = frozenset((List, Iterator, Dict, Set, Either, tuple))
-
-
-def leaves(values: Iterable[Value], through_instances: bool = False) -> list[Value]:
-    """The values that are not constants, with containers opened to any depth."""
-    found, seen, pending = [], set(), [values]
-    while pending:
-        for value in pending.pop():
-            kind = type(value)
-            if kind in CONSTANT_TYPES:
-                continue
-            if kind not in _HOLDERS and not (through_instances and kind is Instance):
-                found.append(value)
-            elif id(value) not in seen:
-                seen.add(id(value))
-                if kind is tuple or kind is Either:
-                    pending.append(value if kind is tuple else value.options)
-                elif kind is Instance:
-                    pending.append((value.core, *value.data.values()))
-                else:
-                    pending.append(value.data.values() if kind is Dict else value.data)
-    return found
-
-
-def marks_of(*values: Value) -> Marks:
-    """The sources that these values derive from. A library's own name is not passed on to what it computes."""
-    marks: Marks = ()
-    for leaf in leaves(values):
-        if isinstance(leaf, Unknown) and leaf.marks:
-            marks += tuple(mark for mark in leaf.marks if mark.kind != "import" and mark not in marks)
-    return marks[:32]
-
-
-def escape(values: Iterable[Value]) -> None:
-    for leaf in leaves(values):
-        if isinstance(leaf := core(leaf), Foreign):
-            leaf.escape()

@@ -4,22 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Collection
 
+from dagcheck.evaluate.arguments import Call
 from dagcheck.evaluate.calls import bind, call_value
+from dagcheck.evaluate.comparison import truth
+from dagcheck.evaluate.contents import leaves
+from dagcheck.evaluate.foreign import Foreign, name_of
 from dagcheck.evaluate.machine import Machine
-from dagcheck.evaluate.operators import truth
-from dagcheck.evaluate.values import (
-    MISSING,
-    UNKNOWN,
-    Call,
-    Foreign,
-    Function,
-    Value,
-    core,
-    leaves,
-    may_be_missing,
-    name_of,
-    present,
-)
+from dagcheck.evaluate.uncertainty import may_be_missing, present
+from dagcheck.evaluate.values import MISSING, UNKNOWN, Function, Value, core
 from dagcheck.knowledge.arguments import inspect_dag_argument
 from dagcheck.knowledge.decorators import decorator
 from dagcheck.knowledge.objects import METHODS, DagValue, TaskValue, as_arguments, as_dict, host_of, known_text, reject

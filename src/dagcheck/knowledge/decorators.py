@@ -5,10 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable
 from copy import copy
 
+from dagcheck.evaluate.arguments import Call
 from dagcheck.evaluate.calls import call_value
+from dagcheck.evaluate.foreign import Foreign, Native, name_of
 from dagcheck.evaluate.library.builtin import can_be_called
 from dagcheck.evaluate.machine import Machine, Modelled
-from dagcheck.evaluate.values import UNKNOWN, Call, Foreign, Native, Value, name_of
+from dagcheck.evaluate.values import UNKNOWN, Value
 from dagcheck.model import Span
 
 

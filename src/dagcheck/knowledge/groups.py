@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from dagcheck.evaluate.arguments import Call
 from dagcheck.evaluate.calls import call_value
+from dagcheck.evaluate.comparison import truth
 from dagcheck.evaluate.containers import iterate, update
 from dagcheck.evaluate.machine import Machine
-from dagcheck.evaluate.operators import truth
-from dagcheck.evaluate.values import UNKNOWN, Call, Either, Function, List, Value, core
+from dagcheck.evaluate.values import UNKNOWN, Either, Function, List, Value, core
 from dagcheck.knowledge.arguments import inspect_dag_argument
 from dagcheck.knowledge.decorators import Decorated, decorator
 from dagcheck.knowledge.edges import combined, link

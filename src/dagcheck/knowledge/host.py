@@ -6,7 +6,8 @@ from collections.abc import Mapping
 
 from dagcheck.evaluate.library import FUNCTIONS
 from dagcheck.evaluate.machine import Machine, Modelled
-from dagcheck.evaluate.values import Mark, Marks, Value, core, options
+from dagcheck.evaluate.uncertainty import options
+from dagcheck.evaluate.values import Mark, Marks, Value, core
 from dagcheck.knowledge import arguments, edges, outside_calls, outside_names, subclasses
 from dagcheck.knowledge.dags import DagFunction
 from dagcheck.knowledge.library import Library

@@ -5,27 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable, Container
 from typing import TYPE_CHECKING, Literal
 
+from dagcheck.evaluate.arguments import Call
 from dagcheck.evaluate.containers import iterate, look_up, update
+from dagcheck.evaluate.foreign import Foreign, Native
 from dagcheck.evaluate.machine import Machine
-from dagcheck.evaluate.values import (
-    MISSING,
-    REST,
-    TEXT,
-    UNKNOWN,
-    Call,
-    Dict,
-    Foreign,
-    Items,
-    Mark,
-    Native,
-    Outside,
-    Value,
-    core,
-    join,
-    loose,
-    options,
-    present,
-)
+from dagcheck.evaluate.uncertainty import join, options, present
+from dagcheck.evaluate.values import MISSING, REST, TEXT, UNKNOWN, Dict, Items, Mark, Outside, Value, core, loose
 from dagcheck.knowledge.ids import Ids
 from dagcheck.model import Arguments, Dag, Fact, Guard, Site, Span, Task
 

@@ -6,22 +6,12 @@ import re
 import sys
 from functools import partial
 
+from dagcheck.evaluate.arguments import Call
 from dagcheck.evaluate.calls import call_value, opaque_result
+from dagcheck.evaluate.foreign import Native
 from dagcheck.evaluate.library.builtin import can_be_called
 from dagcheck.evaluate.machine import Machine
-from dagcheck.evaluate.values import (
-    TEXT,
-    UNKNOWN,
-    Call,
-    Function,
-    Instance,
-    Mark,
-    Native,
-    Outside,
-    Scope,
-    Unknown,
-    Value,
-)
+from dagcheck.evaluate.values import TEXT, UNKNOWN, Function, Instance, Mark, Outside, Scope, Unknown, Value
 from dagcheck.knowledge import versions
 from dagcheck.knowledge.arguments import inspect_secret
 from dagcheck.knowledge.dags import make_dag

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+from dagcheck.evaluate.arguments import Call
 from dagcheck.evaluate.machine import Machine
-from dagcheck.evaluate.values import REST, UNKNOWN, Call, Either, Value, core, present
+from dagcheck.evaluate.uncertainty import present
+from dagcheck.evaluate.values import REST, UNKNOWN, Either, Value, core
 from dagcheck.knowledge.objects import DagValue, GroupValue, as_dict, host_of
 from dagcheck.model import Arguments, Span
 

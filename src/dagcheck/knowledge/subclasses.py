@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from dagcheck.evaluate.arguments import Call
 from dagcheck.evaluate.calls import call_value, opaque_result
+from dagcheck.evaluate.foreign import Native
 from dagcheck.evaluate.machine import Machine
-from dagcheck.evaluate.values import UNKNOWN, Bound, Call, Class, Function, Instance, Native, Outside, Value
+from dagcheck.evaluate.values import UNKNOWN, Bound, Class, Function, Instance, Outside, Value
 from dagcheck.knowledge.dags import make_dag
 from dagcheck.knowledge.groups import make_group
 from dagcheck.knowledge.objects import TaskValue, as_arguments, as_dict, host_of

@@ -4,8 +4,11 @@ from __future__ import annotations
 
 from functools import cache
 
+from dagcheck.evaluate.arguments import Call
+from dagcheck.evaluate.foreign import Native
 from dagcheck.evaluate.machine import Machine, Modelled
-from dagcheck.evaluate.values import REST, UNKNOWN, Call, Dict, Native, Value, join, options
+from dagcheck.evaluate.uncertainty import join, options
+from dagcheck.evaluate.values import REST, UNKNOWN, Dict, Value
 from dagcheck.knowledge.decorators import Decorated, decorator
 from dagcheck.knowledge.objects import METHODS, DagValue, GroupValue, Output, Role, TaskValue, host_of, reject
 from dagcheck.knowledge.tasks import make_task

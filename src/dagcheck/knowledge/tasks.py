@@ -4,20 +4,11 @@ from __future__ import annotations
 
 from functools import cache
 
+from dagcheck.evaluate.arguments import Call
 from dagcheck.evaluate.containers import iterate
+from dagcheck.evaluate.foreign import Foreign, Native
 from dagcheck.evaluate.machine import Machine
-from dagcheck.evaluate.values import (
-    MISSING,
-    UNKNOWN,
-    Call,
-    Class,
-    Either,
-    Foreign,
-    Native,
-    Outside,
-    Value,
-    core,
-)
+from dagcheck.evaluate.values import MISSING, UNKNOWN, Class, Either, Outside, Value, core
 from dagcheck.knowledge import providers
 from dagcheck.knowledge.arguments import inspect_task_argument
 from dagcheck.knowledge.edges import combined

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import re
 
+from dagcheck.evaluate.arguments import Call
 from dagcheck.evaluate.library.registry import models
 from dagcheck.evaluate.machine import Machine
-from dagcheck.evaluate.values import UNKNOWN, Call, Value
+from dagcheck.evaluate.values import UNKNOWN, Value
 from dagcheck.project.types import Airflow
 
 _NAMES = ("airflow.__version__", "airflow.version.version")

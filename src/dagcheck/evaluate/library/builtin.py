@@ -4,13 +4,18 @@ from __future__ import annotations
 
 import builtins
 
+from dagcheck.evaluate.arguments import Call
 from dagcheck.evaluate.attributes import TYPE_NAMES, Super, find_attribute, set_attribute
 from dagcheck.evaluate.calls import apply, opaque_result, special
+from dagcheck.evaluate.comparison import known, truth
 from dagcheck.evaluate.containers import iterate, keys_of, put
+from dagcheck.evaluate.contents import escape, marks_of
 from dagcheck.evaluate.exceptions import Raised, ancestry
+from dagcheck.evaluate.foreign import Foreign
+from dagcheck.evaluate.formatting import format_value, to_text
 from dagcheck.evaluate.library.registry import CONSTANTS, models
 from dagcheck.evaluate.machine import Machine
-from dagcheck.evaluate.operators import format_value, known, to_text, truth
+from dagcheck.evaluate.uncertainty import join, may_be_missing, options, present
 from dagcheck.evaluate.values import (
     CONSTANT_TYPES,
     MISSING,
@@ -18,12 +23,10 @@ from dagcheck.evaluate.values import (
     TEXT,
     UNKNOWN,
     Bound,
-    Call,
     Class,
     Descriptor,
     Dict,
     Either,
-    Foreign,
     Function,
     Instance,
     List,
@@ -34,12 +37,6 @@ from dagcheck.evaluate.values import (
     Unknown,
     Value,
     core,
-    escape,
-    join,
-    marks_of,
-    may_be_missing,
-    options,
-    present,
 )
 
 models("print", "warnings.warn")(lambda m, call: None)

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
+from dagcheck.evaluate.arguments import Call
 from dagcheck.evaluate.assignments import extend
 from dagcheck.evaluate.calls import opaque_result
+from dagcheck.evaluate.comparison import equal
 from dagcheck.evaluate.containers import (
     add_all,
     is_exact,
@@ -19,26 +21,12 @@ from dagcheck.evaluate.containers import (
     scramble,
     update,
 )
+from dagcheck.evaluate.foreign import Foreign
 from dagcheck.evaluate.library.registry import models
 from dagcheck.evaluate.machine import MAX_ITEMS, Exhausted, Machine, Modelled
-from dagcheck.evaluate.operators import combine_sets, equal, sequence
-from dagcheck.evaluate.values import (
-    MISSING,
-    UNKNOWN,
-    Call,
-    Dict,
-    Either,
-    Foreign,
-    Instance,
-    Items,
-    List,
-    Set,
-    Value,
-    core,
-    join,
-    loose,
-    present,
-)
+from dagcheck.evaluate.operators import combine_sets, sequence
+from dagcheck.evaluate.uncertainty import join, present
+from dagcheck.evaluate.values import MISSING, UNKNOWN, Dict, Either, Instance, Items, List, Set, Value, core, loose
 
 Method = Callable[[Machine, Value, Call], Value]
 

@@ -15,24 +15,14 @@ from importlib import import_module
 from pathlib import PurePosixPath
 from typing import Any
 
+from dagcheck.evaluate.arguments import Call
 from dagcheck.evaluate.calls import opaque_result
+from dagcheck.evaluate.contents import marks_of
+from dagcheck.evaluate.foreign import Foreign, Native
 from dagcheck.evaluate.library.pure import from_python
 from dagcheck.evaluate.library.registry import models
 from dagcheck.evaluate.machine import Machine
-from dagcheck.evaluate.values import (
-    TEXT,
-    UNKNOWN,
-    Bound,
-    Call,
-    Foreign,
-    Items,
-    Native,
-    Outside,
-    Unknown,
-    Value,
-    loose,
-    marks_of,
-)
+from dagcheck.evaluate.values import TEXT, UNKNOWN, Bound, Items, Outside, Unknown, Value, loose
 from dagcheck.model import Span
 
 MAX_DATA_SIZE = 256 * 1024

@@ -2,29 +2,18 @@
 
 from __future__ import annotations
 
+from dagcheck.evaluate.arguments import Call
 from dagcheck.evaluate.calls import awaited, bind, call_value, enter, opaque_result
 from dagcheck.evaluate.containers import is_exact, iterate
 from dagcheck.evaluate.control import Body, Manager, protect
 from dagcheck.evaluate.definitions import Field, make_record
 from dagcheck.evaluate.exceptions import caught_names
+from dagcheck.evaluate.foreign import Native, name_of
 from dagcheck.evaluate.library.registry import models
 from dagcheck.evaluate.machine import Machine
 from dagcheck.evaluate.operators import binary
-from dagcheck.evaluate.values import (
-    MISSING,
-    UNKNOWN,
-    Call,
-    Class,
-    Descriptor,
-    Function,
-    Instance,
-    Native,
-    Scope,
-    Value,
-    may_be_missing,
-    name_of,
-    present,
-)
+from dagcheck.evaluate.uncertainty import may_be_missing, present
+from dagcheck.evaluate.values import MISSING, UNKNOWN, Class, Descriptor, Function, Instance, Scope, Value
 
 
 @models("functools.partial")

@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import posixpath
 
+from dagcheck.evaluate.arguments import Call
 from dagcheck.evaluate.attributes import find_attribute
 from dagcheck.evaluate.calls import opaque_result
 from dagcheck.evaluate.containers import iterate
+from dagcheck.evaluate.foreign import Foreign, Native
 from dagcheck.evaluate.library.registry import CONSTANTS, models
 from dagcheck.evaluate.machine import Machine
-from dagcheck.evaluate.values import CONSTANT_TYPES, UNKNOWN, Call, Foreign, Native, Outside, Value, options, present
+from dagcheck.evaluate.uncertainty import options, present
+from dagcheck.evaluate.values import CONSTANT_TYPES, UNKNOWN, Outside, Value
 from dagcheck.model import Span
 
 

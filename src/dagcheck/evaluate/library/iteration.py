@@ -7,27 +7,17 @@ import math
 from collections.abc import Callable, Iterable
 from typing import Any
 
+from dagcheck.evaluate.arguments import Call
 from dagcheck.evaluate.calls import apply, lazy_items, opaque_result
+from dagcheck.evaluate.comparison import known, truth
 from dagcheck.evaluate.containers import is_exact, iterate, remaining
+from dagcheck.evaluate.contents import marks_of
 from dagcheck.evaluate.control import for_each
 from dagcheck.evaluate.library.registry import models
 from dagcheck.evaluate.machine import MAX_ITEMS, Machine
-from dagcheck.evaluate.operators import binary, known, truth
-from dagcheck.evaluate.values import (
-    MISSING,
-    UNKNOWN,
-    Call,
-    Items,
-    Iterator,
-    List,
-    Unknown,
-    Value,
-    core,
-    join,
-    loose,
-    marks_of,
-    present,
-)
+from dagcheck.evaluate.operators import binary
+from dagcheck.evaluate.uncertainty import join, present
+from dagcheck.evaluate.values import MISSING, UNKNOWN, Items, Iterator, List, Unknown, Value, core, loose
 from dagcheck.model import Span
 
 

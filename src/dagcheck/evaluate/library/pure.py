@@ -16,27 +16,27 @@ from importlib import import_module
 from pathlib import PurePosixPath
 from typing import Any
 
+from dagcheck.evaluate.arguments import Call
 from dagcheck.evaluate.calls import apply, opaque_result
 from dagcheck.evaluate.containers import iterate
+from dagcheck.evaluate.contents import marks_of
+from dagcheck.evaluate.foreign import Native
+from dagcheck.evaluate.formatting import concatenate, format_value
 from dagcheck.evaluate.library.registry import CONSTANTS, FUNCTIONS, models
 from dagcheck.evaluate.machine import MAX_ITEMS, MAX_TEXT, Machine, Modelled
-from dagcheck.evaluate.operators import concatenate, format_value
 from dagcheck.evaluate.values import (
     CONSTANT_TYPES,
     REST,
     TEXT,
     UNKNOWN,
     Bound,
-    Call,
     Dict,
     Function,
     List,
-    Native,
     Outside,
     Unknown,
     Value,
     core,
-    marks_of,
 )
 
 MAX_REGEX_WORK = 10**8

@@ -1,0 +1,61 @@
+"""The arguments of a call."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+from dagcheck.evaluate.uncertainty import present
+from dagcheck.evaluate.values import MISSING, NO_SPANS, UNKNOWN, Items, Value
+from dagcheck.model import Span
+
+if TYPE_CHECKING:
+    pass
+
+
+class Call:
+    """The arguments of one call."""
+
+    __slots__ = ("args", "is_open", "kwargs", "span", "spans", "spilled")
+
+    def __init__(
+        self,
+        span: Span,
+        args: list[Value],
+        kwargs: dict[str, Value] | None = None,
+        spans: Mapping[str, Span] = NO_SPANS,
+        is_open: bool = False,
+    ) -> None:
+        self.span = span
+        self.args = args
+        self.kwargs = {} if kwargs is None else kwargs
+        self.spans = spans
+        self.is_open = is_open  # an unknown `*` or `**` may pass more
+        self.spilled: Items | None = None  # positional arguments whose positions are not known
+
+    def get(self, index: int, name: str = "", default: Value = None) -> Value:
+        if index < len(self.args):
+            return self.args[index]
+        return present(self.kwargs.get(name, MISSING), UNKNOWN if self.is_open else default)
+
+    def with_args(self, args: list[Value]) -> Call:
+        result = Call(self.span, args, self.kwargs, self.spans, self.is_open)
+        result.spilled = self.spilled
+        return result
+
+    def positional(self, start: int = 0) -> Items:
+        items = Items(self.args[start:])
+        items.add(self.spilled or Items())
+        items.shuffle = items.shuffle or getattr(self.args, "shuffle", None)
+        return items
+
+    def over(self, earlier: Call) -> Call:
+        """These arguments added to earlier ones, as `functools.partial` does."""
+        kwargs, spans = {**earlier.kwargs, **self.kwargs}, {**earlier.spans, **self.spans}
+        return Call(self.span, earlier.args + self.args, kwargs, spans, self.is_open or earlier.is_open)
+
+
+class Produced(tuple[Any, ...]):
+    """The span of an argument whose value a call has just produced."""
+
+    callee: Value

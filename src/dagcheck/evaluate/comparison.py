@@ -1,0 +1,137 @@
+"""Truth and comparison, each of which may be unknown."""
+
+from __future__ import annotations
+
+import operator
+
+from dagcheck.evaluate.calls import apply, special
+from dagcheck.evaluate.containers import is_exact, iterate, look_up
+from dagcheck.evaluate.machine import Machine
+from dagcheck.evaluate.uncertainty import may_be_missing, options
+from dagcheck.evaluate.values import (
+    CONSTANT_TYPES,
+    FLAG,
+    MISSING,
+    REST,
+    Dict,
+    Either,
+    Instance,
+    List,
+    Outside,
+    Unknown,
+    Value,
+    core,
+)
+from dagcheck.model import Span
+
+_ORDERINGS = {
+    "LessThan": operator.lt,
+    "LessThanEqual": operator.le,
+    "GreaterThan": operator.gt,
+    "GreaterThanEqual": operator.ge,
+}
+
+
+def truth(m: Machine, value: Value) -> bool | None:
+    """Whether the value is true, or None if that is not known."""
+    kind = type(value)
+    if kind in CONSTANT_TYPES or kind is tuple:
+        return bool(value)
+    if kind is List:
+        return None if value.data.is_loose and value.data else bool(value.data)
+    if isinstance(value, Dict):
+        if any(key is not REST and not may_be_missing(entry) for key, entry in value.data.items()):
+            return True
+        return None if value.data else False
+    if kind is Either:
+        return _agreed({truth(m, option) for option in value.options})
+    if isinstance(value, Unknown):
+        if value.marks:
+            m.note_use(value.marks, "structure", "")
+        return True if value.kind == "filled" or (kind is Outside and value.is_object) else None  # type: ignore[attr-defined]
+    if kind is Instance:
+        if special(value, "__bool__") or special(value, "__len__"):
+            return None
+        return True if value.core is None else truth(m, value.core)
+    return True
+
+
+def _agreed(answers: set[bool | None]) -> bool | None:
+    return answers.pop() if len(answers) == 1 else None
+
+
+def known(answer: bool | None) -> Value:
+    return FLAG if answer is None else answer
+
+
+def compare(m: Machine, name: str, left: Value, right: Value, span: Span) -> bool | None:
+    if type(left) is Either or type(right) is Either:
+        return _agreed({compare(m, name, a, b, span) for a in options(left) for b in options(right)})
+    if name in ("Is", "IsNot"):
+        answer = _identical(left, right)
+    else:
+        for side in (left, right):
+            if isinstance(side, Unknown) and side.marks:
+                m.note_use(side.marks, "structure", "")
+        if name in _ORDERINGS:
+            left, right = core(left), core(right)
+            try:
+                return bool(_ORDERINGS[name](left, right)) if is_exact(left) and is_exact(right) else None
+            except TypeError:
+                return None
+        answer = equal(left, right) if name.endswith("Equal") else contains(m, right, left, span)
+    return answer if answer is None or "Not" not in name else not answer
+
+
+def _identical(left: Value, right: Value) -> bool | None:
+    if isinstance(right, Unknown):
+        left, right = right, left
+    if not isinstance(left, Unknown):
+        return left is right or (type(left) in CONSTANT_TYPES and type(left) is type(right) and left == right)
+    if right is None and (left.kind != "any" or (isinstance(left, Outside) and (left.is_object or _is_name(left)))):
+        return False
+    return True if _is_name(left) and _is_name(right) and left.origin == right.origin else None  # type: ignore[attr-defined]
+
+
+def _is_name(value: Value) -> bool:
+    """Whether it is something that a library defines, and not something that it computed."""
+    return type(value) is Outside and "(" not in value.origin and "[" not in value.origin
+
+
+def equal(left: Value, right: Value) -> bool | None:
+    if type(left) is Either or type(right) is Either:
+        return _agreed({equal(a, b) for a in options(left) for b in options(right)})
+    if special(left, "__eq__") or special(right, "__eq__"):
+        return None
+    left, right = core(left), core(right)
+    if isinstance(left, Unknown) or isinstance(right, Unknown):
+        return _identical(left, right)
+    if left is right:
+        return True
+    if is_exact(left) and is_exact(right):
+        return bool(left == right)
+    if type(left) is not type(right):
+        return None if Instance in (type(left), type(right)) and None not in (left, right) else False
+    if type(left) is List and not any(side.data.is_loose or side.data.shuffle for side in (left, right)):
+        return equal(tuple(left.data), tuple(right.data)) if is_exact((*left.data, *right.data)) else None
+    if isinstance(left, Dict) and all(is_exact((*side.data, *side.data.values())) for side in (left, right)):
+        return bool(left.data == right.data)
+    return None
+
+
+def contains(m: Machine, container: Value, item: Value, span: Span) -> bool | None:
+    if method := special(container, "__contains__"):
+        return truth(m, apply(m, method, span, item))
+    container = core(container)
+    if isinstance(container, Dict):
+        value = look_up(container, item)
+        return False if value is MISSING else None if may_be_missing(value) else True
+    if type(container) is str:
+        return core(item) in container if type(core(item)) is str else None
+    if type(container) is range:
+        return item in container if type(item) is int else None
+    if isinstance(container, Unknown):
+        return None
+    items = iterate(m, container, span)
+    answers = {equal(item, candidate) for candidate in items}
+    return True if True in answers and not items.is_loose else None if answers - {False} else False

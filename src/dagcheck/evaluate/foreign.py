@@ -1,0 +1,93 @@
+"""Library objects whose behaviour is modelled."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from dagcheck.evaluate.arguments import Call
+from dagcheck.evaluate.contents import escape
+from dagcheck.evaluate.values import TEXT, UNKNOWN, Bound, Class, Function, Items, Outside, Value, loose
+from dagcheck.model import Span
+
+if TYPE_CHECKING:
+    from dagcheck.evaluate.machine import Machine
+
+
+class Foreign:
+    """A library object whose behaviour is modelled. By default nothing is known about it."""
+
+    __slots__ = ()
+    is_callable = False
+    binds = False  # as a class attribute it becomes a method
+
+    def get(self, m: Machine, name: str, span: Span) -> Value:
+        return UNKNOWN
+
+    def set(self, m: Machine, name: str, value: Value, span: Span) -> None:
+        pass
+
+    def call(self, m: Machine, call: Call) -> Value:
+        return UNKNOWN
+
+    def item(self, m: Machine, index: Value, span: Span) -> Value:
+        return UNKNOWN
+
+    def items(self, m: Machine) -> Items:
+        return loose(UNKNOWN)
+
+    def is_a(self, kind: Outside) -> bool | None:
+        return False if kind.origin.startswith("builtins.") and kind.name != "object" else None
+
+    def copied(self, m: Machine) -> Value:
+        return self
+
+    def escape(self) -> None:
+        """It was handed to code that cannot be followed."""
+
+
+class Native(Foreign):
+    """A modelled function. If it wraps one of the project's, it has that one's attributes."""
+
+    __slots__ = ("binds", "function", "wrapped")
+    is_callable = True
+
+    def __init__(self, function: Callable[[Machine, Call], Value], wrapped: Value = None, binds: bool = False) -> None:
+        self.function = function
+        self.wrapped = wrapped
+        self.binds = binds
+
+    def get(self, m: Machine, name: str, span: Span) -> Value:
+        return name_of(self.wrapped) if name == "__name__" else UNKNOWN
+
+    def call(self, m: Machine, call: Call) -> Value:
+        return self.function(m, call)
+
+    def escape(self) -> None:
+        escape([self.wrapped])
+
+
+class Deferred(Foreign):
+    """Work that is done only on demand, such as a coroutine's."""
+
+    __slots__ = ("force",)
+
+    def __init__(self, force: Callable[[], Value]) -> None:
+        self.force = force
+
+
+class Pending(Deferred):
+    """The making of an Iterator's items."""
+
+    __slots__ = ()
+
+
+def name_of(function: Value) -> Value:
+    """The `__name__` of something callable."""
+    if type(function) is Function:
+        return function.data.get("__name__", function.code.name)
+    if type(function) is Bound:
+        return name_of(function.function)
+    if type(function) is Native:
+        return name_of(function.wrapped)
+    return function.name if type(function) in (Class, Outside) and function.name.isidentifier() else TEXT
