@@ -11,6 +11,7 @@ import subprocess
 import tempfile
 import time
 from collections import defaultdict
+from contextlib import contextmanager
 from pathlib import Path
 
 PEERS = {
@@ -31,10 +32,23 @@ def seconds(command, root):
     return time.perf_counter() - start
 
 
+@contextmanager
+def scratch_copy(checkout):
+    with tempfile.TemporaryDirectory() as scratch:
+        root = Path(scratch, checkout.resolve().name)
+        shutil.copytree(checkout, root, symlinks=True, ignore=shutil.ignore_patterns(".git", ".dagcheck_cache"))
+        (root / ".git").mkdir()
+        yield root
+
+
+def dag_files(root):
+    report = subprocess.run(["dagcheck", "--format", "json"], cwd=root, capture_output=True, check=False).stdout
+    return sorted({dag["dag_file"] for dag in json.loads(report)["dags"]})
+
+
 def measure(root, rounds, interfaces):
     """Each round runs every tool once, so that a change in the machine's load falls on all alike."""
-    report = subprocess.run(["dagcheck", "--format", "json"], cwd=root, capture_output=True, check=False).stdout
-    dag_files = sorted({dag["dag_file"] for dag in json.loads(report)["dags"]})
+    files = dag_files(root)
     times = defaultdict(list)
     for number in range(rounds):
         for name, command in PEERS.items():
@@ -42,7 +56,7 @@ def measure(root, rounds, interfaces):
         shutil.rmtree(root / ".dagcheck_cache")
         times["cold"].append(seconds(["dagcheck"], root))
         times["unchanged"].append(seconds(["dagcheck"], root))
-        with (root / dag_files[number * len(dag_files) // rounds]).open("a") as file:  # another one each round
+        with (root / files[number * len(files) // rounds]).open("a") as file:  # another one each round
             file.write(f"\nEDITED = {number}\n")
         times["one edit"].append(seconds(["dagcheck"], root))
         for arguments in INTERFACES if interfaces else ():
@@ -57,10 +71,7 @@ def main():
     parser.add_argument("--interfaces", action="store_true", help="also time every format and the small commands")
     options = parser.parse_args()
     for checkout in options.checkouts:
-        with tempfile.TemporaryDirectory() as scratch:
-            root = Path(scratch, checkout.resolve().name)
-            shutil.copytree(checkout, root, symlinks=True, ignore=shutil.ignore_patterns(".git", ".dagcheck_cache"))
-            (root / ".git").mkdir()
+        with scratch_copy(checkout) as root:
             times = measure(root, options.rounds, options.interfaces)
         medians = {name: statistics.median(values) for name, values in times.items()}
         print(root.name)

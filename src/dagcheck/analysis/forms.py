@@ -39,5 +39,5 @@ class Forms:
     def add(self, files: Files, path: str, form: Form) -> None:
         digest = files.digest(path)
         self._known[path] = digest, form
-        if isinstance(digest, bytes):
+        if isinstance(digest, bytes) and path not in files.buffers:  # unsaved text stays off the disk
             self._cache.store(f"form:{path}", digest, form.plain())

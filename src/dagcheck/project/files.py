@@ -19,7 +19,7 @@ Kind = Literal["file", "folder"] | None
 class Files:
     def __init__(self, root: Path, buffers: Mapping[str, bytes]) -> None:
         self.root = str(root)
-        self._buffers = dict(buffers)
+        self.buffers = dict(buffers)
         self._contents: dict[str, bytes | str] = dict(buffers)
         self._answers: dict[str, object] = {}
 
@@ -80,7 +80,7 @@ class Files:
         return content if isinstance(content, str) else blake2b(content, digest_size=16).digest()
 
     def _kind(self, path: str) -> Kind:
-        if path in self._buffers:
+        if path in self.buffers:
             return "file"
         try:
             if member := self._member(path):
