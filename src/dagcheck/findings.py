@@ -80,6 +80,7 @@ class Report(NamedTuple):
     lines: Callable[[str], Sequence[str]]
     # The parsed files that read this module or data file, looked for it, or listed its folder.
     readers: Callable[[str], set[str]] = lambda path: set()
+    secrets: frozenset[str] = frozenset()  # the credentials that were found, to keep them out of other text too
 
     @property
     def dag_files(self) -> list[str]:

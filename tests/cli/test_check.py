@@ -189,6 +189,15 @@ def test_a_fault_is_never_taken_for_findings(monkeypatch, capsys, fault, status)
     assert bool(capsys.readouterr().err) == (status == 2)
 
 
+@pytest.mark.parametrize("between", ['" + "', '"\n"', "\n"])
+def test_a_credential_in_pieces_is_masked(between, write, dagcheck, code):
+    quote = '"""' if between == "\n" else '"'
+    top = f"from airflow.models import Connection\nConnection(password={quote}k9Tq2vLx{between}7Rw4mZ8p{quote})"
+    write({"dags/a.py": code.dag("a", top)})
+    shown = dagcheck().stdout
+    assert "DAG305" in shown and "k9Tq2vLx" not in shown and "7Rw4mZ8p" not in shown
+
+
 def test_version(dagcheck):
     assert dagcheck("--version").stdout == f"dagcheck {__version__}\n"
 

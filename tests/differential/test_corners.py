@@ -97,6 +97,10 @@ KNOWN = {
 }
 
 DOUBTFUL = {
+    "group linked to itself": """
+        with DAG("d"):
+            with TaskGroup("g") as group: op("a"); op("b")
+            group >> group""",
     "empty group between tasks": 'with DAG("d"): op("a") >> TaskGroup("empty") >> op("b")',
     "group without an open dag": """
         d = DAG("d", default_args={"execution_timeout": HOUR})

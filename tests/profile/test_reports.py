@@ -52,6 +52,12 @@ def test_a_cost_that_has_a_fix_says_so(one_airflow, new_project, dag_file):
     assert "fix: available with dagcheck --fix" in project.run(env={"PYTHONPATH": str(project.root / "site")}).stdout
 
 
+def test_an_error_does_not_show_a_hardcoded_credential(one_airflow, new_project, dag_file):
+    code = "from airflow.models import Connection\nint(Connection('db', password='k9Tq2vLx7Rw4').password)"
+    shown = new_project(one_airflow, {"dags/a.py": dag_file(code)}).run().stdout
+    assert "ValueError" in shown and "k9Tq2vLx7Rw4" not in shown
+
+
 def test_markdown_keeps_the_users_text_as_text(project):
     html = MarkdownIt("commonmark").enable("table").render(project.run("--format", "markdown").stdout)
     assert "<td><code>dags/odd|`name`.py</code></td>" in html

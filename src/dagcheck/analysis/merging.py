@@ -36,14 +36,16 @@ def merge(project: Project, files: Files, folders: Sequence[Mapping[str, Result]
     findings.sort(
         key=lambda each: (LEVELS.index(each.level), -len(each.dag_files), each.place, each.code, each.subject)
     )
+    secrets = {secret for result in results.values() for secret in result.secrets}
     return Report(
         findings,
         [FoundDag(dag_id, path, Place(*span)) for path, result in parsed.items() for dag_id, span in result.dags],
         sorted(parsed),
         frozenset(module for result in parsed.values() for module in result.modules),
         [link((*step, True)) for step in sorted({step for result in parsed.values() for step in result.unresolved})],
-        _masked_lines(files, {secret for result in results.values() for secret in result.secrets}),
+        _masked_lines(files, secrets),
         _readers(parsed),
+        frozenset(secrets),
     )
 
 

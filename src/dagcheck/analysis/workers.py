@@ -75,6 +75,16 @@ def _start(prepare: Callable[..., object], *arguments: Any) -> None:
     import signal
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
+    threading.Thread(target=_end_with_parent, daemon=True).start()
     gc.disable()
     gc.freeze()
     prepare(*arguments)
+
+
+def _end_with_parent() -> None:
+    """An idle worker would otherwise wait for ever on a parent that was killed."""
+    from multiprocessing import parent_process
+
+    if parent := parent_process():
+        parent.join()
+        os._exit(1)

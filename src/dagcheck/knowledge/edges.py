@@ -83,10 +83,19 @@ def link(m: Machine, before: Value, after: Value, span: Span) -> None:
     if upstream is None or downstream is None:
         _lose(m, *sources, *targets)
         return
+    if _share_a_group(sources, targets):
+        # Airflow finds a group's ends while it links them, so each new edge changes which come next.
+        upstream, downstream = (upstream, downstream) if len(upstream) * len(downstream) == 1 else ([], [])
+        _lose(m, *sources, *targets)
     m.spend(len(upstream) * len(downstream) >> 2)
     for first in upstream:
         for second in downstream:
             _add_edge(m, first, second, span)
+
+
+def _share_a_group(sources: Items, targets: Items) -> bool:
+    before, after = ([node for node in nodes if type(node) is GroupValue] for nodes in (sources, targets))
+    return any(one in other.lineage or other in one.lineage for one in before for other in after)
 
 
 def _lone_task(value: Value) -> TaskValue | None:

@@ -8,6 +8,7 @@ from functools import partial
 
 from dagcheck.evaluate.arguments import Call
 from dagcheck.evaluate.calls import call_value, opaque_result
+from dagcheck.evaluate.contents import marks_of
 from dagcheck.evaluate.foreign import Native
 from dagcheck.evaluate.library.builtin import can_be_called
 from dagcheck.evaluate.machine import Machine
@@ -72,6 +73,7 @@ def foreign_dag(m: Machine, call: Call, site: Site) -> DagValue:
 
 def _looked_up(m: Machine, callee: Outside, call: Call, meaning: Meaning, marks: tuple[Mark, ...]) -> Value:
     result = opaque_result(m, callee, call)
+    m.note_use(result.marks, "code", "")
     if meaning.cost == "sleep":
         return None
     if meaning.cost != "variable":
@@ -120,6 +122,8 @@ def _other_call(m: Machine, callee: Outside, call: Call) -> Value:
     if package not in sys.stdlib_module_names and package != "airflow":
         if _may_be_plain_decorator(origin, call):
             return Native(partial(_call_outside_dags, call.args[0]), call.args[0], binds=True)
+        if package != "kubernetes":  # the pod operator renders templates inside its models
+            m.note_use(marks_of(*call.args, *call.kwargs.values()), "code", "")
         may_add_tasks = "(" not in origin or "task" in origin.lower() or "task_id" in call.kwargs
         _unseen(m, call, may_add_tasks, may_make_dags="dag" in origin.lower())
     return opaque_result(m, callee, call)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection
 from functools import cache
 
 _WORDS = (
@@ -52,13 +52,16 @@ def may_hold_secret(source: bytes) -> bool:
     return bool(re.search(_IN_URL, text))
 
 
-def masked(line: str, found: Iterable[str]) -> str:
+def masked(line: str, found: Collection[str]) -> str:
     """A line of source with stars for each credential that was found, and for whatever else looks like one."""
     spans = [match.span(2) for match in re.finditer(_ASSIGNED, line) if not re.fullmatch(_NOT_LITERAL, match[2])]
     spans += (match.span(1) for match in re.finditer(_IN_URL, line))
     for secret in found:
         if secret in line:
             spans += (match.span() for match in re.finditer(rf"""(?<=['":= ]){re.escape(secret)}(?=['"@\\])""", line))
+    if found:  # a credential may be written in pieces, or over several lines
+        pieces = re.finditer(r"""(?:^|(?<=['"]))[^'"]{6,}""", line)
+        spans += (piece.span() for piece in pieces if any(piece[0].strip() and piece[0] in secret for secret in found))
     for start, end in spans:
         line = f"{line[:start]}{'*' * (end - start)}{line[end:]}"
     return line

@@ -84,6 +84,7 @@ def _plan(project: Project, folder: DagFolder, report: Report, options: Options)
         neighbours=units_in(folder, report),
         sites=sites_of(report),
         variables=dict(options.variables),
+        secrets=sorted(report.secrets),
         live=options.live,
         fork=options.fork,
         jobs=options.jobs,

@@ -21,6 +21,8 @@ def check(model: Model, project: Project) -> Iterator[Draft]:
     for task in model.tasks:
         if not (task.operator.is_sensor and task.dag and task.setting("mode", "poke") == "poke"):
             continue
+        if "subdag" in task.arguments.values:  # parse-time-metadata-db says to replace it
+            continue
         can_defer = "deferrable" in (task.operator.parameters or ())
         if task.setting("deferrable", cluster.default_deferrable and can_defer) not in (False, None):
             continue

@@ -5,6 +5,6 @@ RULE = cost_rule(
     "subprocess",
     "error",
     "A child process is started while the file is parsed",
-    "run it inside a task",
+    "run it inside a task; if the DAG is built from its output, have a deployment step write that to a file",
     FROM_A_FILE,
 )

@@ -43,7 +43,7 @@ def _advice(use: Use, key: str | None) -> tuple[int, str]:
         return 4, f"it decides what is built, so {_ELSEWHERE}"
     if use.task and use.task.operator.parameters is None and not use.task.operator.is_taskflow:
         return 5, f"use Jinja if `{use.name}` is among the operator's `template_fields`; if not, {_ELSEWHERE}"
-    return 6, f"`{use.name}` is not templated, so {_ELSEWHERE}"
+    return 6, f"it reaches `{use.name}`, which is not templated: for that, {_ELSEWHERE}"
 
 
 def _use_jinja(use: Use, key: str | None) -> str:

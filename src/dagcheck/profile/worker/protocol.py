@@ -37,6 +37,7 @@ class Plan(TypedDict):
     neighbours: list[str]  # every file of the DAG folder, for the pre-import
     sites: list[Site]
     variables: dict[str, str]
+    secrets: list[str]  # the credentials that are written in the code
     live: bool
     fork: bool
     jobs: int

@@ -35,6 +35,7 @@ def main(plan_file: str, *job: str) -> None:
 
 def _prepare(plan: Plan, recorder: Recorder) -> tuple[Processor, Parser]:
     """The guard goes up before Airflow loads, because local settings and plugins are the project's code too."""
+    recorder.secrets.update(plan["secrets"])
     gc.disable()  # all that loads here is kept
     parser = Parser(plan, recorder)
     if not plan["live"]:
