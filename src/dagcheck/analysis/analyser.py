@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
+from importlib import import_module
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any
 
@@ -21,12 +22,13 @@ if TYPE_CHECKING:
 class Analyser:
     """It may be run many times, and keeps in memory what it has parsed and found."""
 
-    def __init__(self, project: Project, use_cache: bool = True) -> None:
+    def __init__(self, project: Project, use_cache: bool = True, needed_next: Iterable[str] = ()) -> None:
+        """`needed_next` names modules that the caller will use, to be imported if there is time to spare."""
         self._project = project
         self.cache = Cache(str(project.root), use_cache)
         self.forms = Forms(self.cache)
         self.files = Files(project.root, {})  # as the last run saw them
-        self._folders = [_Folder(project, folder, self.cache, self.forms) for folder in project.folders]
+        self._folders = [_Folder(project, folder, self.cache, self.forms, needed_next) for folder in project.folders]
 
     def run(self, buffers: Mapping[str, bytes] = MappingProxyType({})) -> Report:
         files = self.files = Files(self._project.root, buffers)
@@ -34,7 +36,10 @@ class Analyser:
 
 
 class _Folder:
-    def __init__(self, project: Project, folder: DagFolder, cache: Cache, forms: Forms) -> None:
+    def __init__(
+        self, project: Project, folder: DagFolder, cache: Cache, forms: Forms, needed_next: Iterable[str]
+    ) -> None:
+        self._needed_next = needed_next
         self._project = project
         self._folder = folder
         self._cache = cache
@@ -99,3 +104,5 @@ class _Folder:
         checker = self._get_checker()
         questions = on_deep_stack(checker.processor.preload, checker.world(files), modules)
         self._answers.update({question: files.answer(question) for question in questions})
+        for name in ("dagcheck.analysis.batches", *self._needed_next):
+            import_module(name)

@@ -115,10 +115,10 @@ def _finding(
     best = min((claim for claim in claims if claim.routes), key=lambda claim: _preference(claim, dag_files))
     paths = {(claim.dag_file, path) for claim in claims for path in claim.routes}
     # A helper that Airflow also parses has the shortest route to its own lines, but a DAG file's says more.
-    ordered = sorted(paths, key=lambda route: (route[0] not in dag_files, len(route[1]), route))
+    ordered = sorted([(dag_file not in dag_files, len(path), dag_file, path) for dag_file, path in paths])
     if not rule.is_cost:  # its words may hold for one route only
-        ordered.sort(key=lambda route: route[0] != best.dag_file or route[1] not in best.routes)
-    routes = tuple(Route(dag_file, tuple(map(link, path))) for dag_file, path in ordered)
+        ordered.sort(key=lambda route: route[2] != best.dag_file or route[3] not in best.routes)
+    routes = tuple([Route(dag_file, tuple(map(link, path))) for _, _, dag_file, path in ordered])
     message = best.message + (_reach({route.dag_file for route in routes}, dag_files) if rule.is_cost else "")
     if rule.counts_dags and (others := len({(claim.dag_file, claim.data) for claim in claims if claim.routes}) - 1):
         message += f" (and {others} more built here)"

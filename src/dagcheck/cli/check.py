@@ -68,7 +68,8 @@ def _check(cwd: Path, paths: list[Path], options: Namespace) -> int:
     if options.verbose:
         _describe(project)
     # With no DAG folder this may be any folder at all, and should be left as it was.
-    analyser = Analyser(project, use_cache=bool(project.folders) and not options.no_cache)
+    use_cache = bool(project.folders) and not options.no_cache
+    analyser = Analyser(project, use_cache, needed_next=["dagcheck.fix.plans", f"dagcheck.report.{options.format}"])
     report = analyser.run(buffers)
 
     scope = Scope(project, report, names, buffers, is_change=options.changed)
