@@ -1,6 +1,6 @@
 """`python -m dagcheck`."""
 
-from dagcheck.cli import main
+from dagcheck.cli import run
 
 if __name__ == "__main__":
-    raise SystemExit(main())
+    run()

@@ -14,6 +14,15 @@ COMMANDS = ("check", "explain", "profile", "server")
 INTERRUPTED, PIPE_CLOSED = 130, 141  # what a shell reports for SIGINT and SIGPIPE
 
 
+def run() -> None:
+    """The `dagcheck` command."""
+    status = main()
+    # Taking the interpreter apart would add a tenth to a short check. Spawned workers and other commands need it done.
+    if sys.platform == "linux" and not any(f"{__name__}.{command}" in sys.modules for command in COMMANDS[1:]):
+        os._exit(status)
+    sys.exit(status)
+
+
 def main(argv: list[str] | None = None) -> int:
     """Run a command, and return 0 if all is well, 1 for findings, or 2 if it could not run."""
     argv = sys.argv[1:] if argv is None else argv

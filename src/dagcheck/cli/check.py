@@ -38,9 +38,7 @@ def main(argv: list[str]) -> int:
     if len(projects) > 1 and (options.format not in LINE_FORMATS or options.baseline):
         flag = "--baseline" if options.baseline else f"--format {options.format}"
         raise UsageError(f"{flag} takes one project, but the paths are in {' and '.join(map(str, projects))}")
-    status = max((_check(cwd, paths, options) for paths in projects.values()), default=0)
-    gc.freeze()  # or Python would search all of it for garbage as it exits
-    return status
+    return max((_check(cwd, paths, options) for paths in projects.values()), default=0)
 
 
 def _require(paths: list[Path]) -> None:
