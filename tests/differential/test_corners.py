@@ -97,6 +97,10 @@ KNOWN = {
 }
 
 DOUBTFUL = {
+    "label after one of two tasks": """
+        with DAG("d"):
+            first = op("a") if os.getenv("DAGCHECK_A") else op("b")
+            [first] >> Label("l") >> op("c")""",
     "group linked to itself": """
         with DAG("d"):
             with TaskGroup("g") as group: op("a"); op("b")

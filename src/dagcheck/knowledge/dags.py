@@ -81,7 +81,7 @@ class DagFunction(Foreign):
         self.given = given
         self.name = name_of(function)
         self.site = m.site(given.span)
-        self.is_called = False
+        self.is_called = self.is_bare = False
         m.record.is_shareable = False
         host_of(m).dag_functions.append(self)
 
@@ -91,6 +91,8 @@ class DagFunction(Foreign):
     def call(self, m: Machine, call: Call) -> Value:
         self.is_called = True
         given = self.given
+        if self.is_bare and host_of(m).library.airflow.newest < (3, 0):
+            reject(m, "TypeError", given.span, "Airflow 2 cannot use `@dag` without parentheses", "write `@dag()`")
         if given.get(0, "dag_id") in (None, ""):
             given = Call(given.span, [], {**given.kwargs, "dag_id": self.name}, given.spans, given.is_open)
         trail = m.trail, call.span, known_text(self.name) or "a @dag function"
@@ -113,9 +115,10 @@ class DagFunction(Foreign):
 
 
 def dag_decorator(m: Machine, given: Call) -> Value:
-    if type(given.get(0)) is Function and host_of(m).library.airflow.newest < (3, 0):
-        reject(m, "TypeError", given.span, "Airflow 2 cannot use `@dag` without parentheses", "write `@dag()`")
-    return decorator(DagFunction)(m, given)
+    made = decorator(DagFunction)(m, given)
+    if type(made) is DagFunction:
+        made.is_bare = True
+    return made
 
 
 @decorator

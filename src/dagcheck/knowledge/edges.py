@@ -9,7 +9,7 @@ from dagcheck.evaluate.arguments import Call
 from dagcheck.evaluate.containers import iterate
 from dagcheck.evaluate.contents import escape, marks_of
 from dagcheck.evaluate.machine import Machine
-from dagcheck.evaluate.uncertainty import options
+from dagcheck.evaluate.uncertainty import join, options
 from dagcheck.evaluate.values import UNKNOWN, Either, Items, List, Unknown, Value, core
 from dagcheck.knowledge.objects import METHODS, DagValue, GroupValue, Node, Output, Role, TaskValue, host_of, reject
 from dagcheck.model import Edge, Fact, Span
@@ -27,14 +27,18 @@ class Label(Node):
         nodes = _nodes(m, side, span)
         if not waiting and not _is_sequence(side):  # a lone group or output hands over its tasks
             ends = _ends(m, nodes, last=is_before)
-            mine += [*nodes, UNKNOWN] if ends is None else ends
+            mine += _doubtful(nodes) if ends is None else ends
             return
-        mine += [*nodes, UNKNOWN] if nodes.is_loose else nodes
+        mine += _doubtful(nodes) if nodes.is_loose else nodes
         # If the label crosses the border of a group, what waits at it is replaced by the whole group around it.
         if waiting and len({_group_around(node) for node in (*mine, *waiting)}) > 1:
             waiting[:] = map(_widened, waiting)
         for node in waiting:
             link(m, *((side, node) if is_before else (node, side)), span)
+
+
+def _doubtful(nodes: Items) -> list[Value]:
+    return [*(join(node, UNKNOWN) for node in nodes), UNKNOWN]
 
 
 def _group_around(node: Value) -> GroupValue | None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import warnings
 from importlib.util import decode_source
+from tokenize import TokenError
 
 import libcst as cst
 
@@ -27,15 +28,15 @@ def parse(path: str, content: bytes) -> Form:
         return Form(problem=Problem(f"it cannot be decoded: {error}"))
     if "\0" in source:
         return Form(problem=Problem("it holds a null byte", source.count("\n", 0, source.index("\0")) + 1))
-    if sum(map(source.count, _NESTERS)) > SHALLOW and (line := line_nested_past(MAX_NESTING, source)):
-        return Form(problem=Problem(TOO_DEEP, line))
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # about the user's escape sequences
         try:
+            if sum(map(source.count, _NESTERS)) > SHALLOW and (line := line_nested_past(MAX_NESTING, source)):
+                return Form(problem=Problem(TOO_DEEP, line))
             lowering = Lowering(path, source)
             body = lowering.block(cst.parse_module(source).body)
             return Form(body, tuple(find_suppressions(path, source)), None, tuple(sorted(lowering.left_out)))
-        except (cst.ParserSyntaxError, cst.CSTValidationError, cst.CSTLogicError, SyntaxError, ValueError):
+        except (cst.ParserSyntaxError, cst.CSTValidationError, cst.CSTLogicError, TokenError, SyntaxError, ValueError):
             return Form(problem=_ask_python(source))
         except RecursionError:
             return Form(problem=Problem(TOO_DEEP))

@@ -16,8 +16,7 @@ _LAYOUT = (tokenize.NL, tokenize.INDENT, tokenize.DEDENT, tokenize.ENDMARKER)
 
 
 def _tokens(source: str) -> Iterator[tokenize.TokenInfo]:
-    with suppress(tokenize.TokenError, SyntaxError):  # the parser reports these better
-        yield from tokenize.generate_tokens(io.StringIO(source).readline)
+    return tokenize.generate_tokens(io.StringIO(source).readline)
 
 
 def find_suppressions(path: str, source: str) -> Iterator[Suppression]:
@@ -26,7 +25,10 @@ def find_suppressions(path: str, source: str) -> Iterator[Suppression]:
         return
     waiting: list[Suppression] = []
     first_line = 0
-    for token in _tokens(source):
+    tokens: list[tokenize.TokenInfo] = []
+    with suppress(tokenize.TokenError, SyntaxError):  # at syntax newer than this Python
+        tokens.extend(_tokens(source))
+    for token in tokens:
         line, column = token.start
         if token.type == tokenize.COMMENT:
             for comment in _COMMENT.finditer(token.string):
