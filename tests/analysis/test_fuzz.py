@@ -14,7 +14,7 @@ from pathlib import Path
 
 import pytest
 
-from dagcheck.evaluate.library import FUNCTIONS
+from dagcheck.knowledge.host import AirflowHost
 
 FIXTURES = sorted(path.parent for path in Path(__file__).parents[1].glob("fixtures/*/*/case.toml"))
 MUTANTS = int(os.environ.get("DAGCHECK_FUZZ", 400))
@@ -115,7 +115,7 @@ def test_mutated_fixtures(seed, tmp_path, analyse):
 def odd_operations(chance, count):
     """Statements that give odd arguments to every modelled function, method and operator."""
     values = [ast.unparse(value) for value in ODDITIES] + MORE_VALUES
-    origins = sorted(set(FUNCTIONS) - {"sys.exit", "builtins.exit", "builtins.quit"})
+    origins = sorted(set(AirflowHost.functions) - {"sys.exit", "builtins.exit", "builtins.quit"})
     for _ in range(count):
         a, b, c = (f"({chance.choice(values)})" for _ in range(3))
         arguments = ", ".join(

@@ -41,6 +41,7 @@ PROGRAMS = {
     "huge number": ("x = 9 ** 9 ** 9", BOUNDED),
     "huge range": ("for i in range(10**12): pass\nx = sum(range(10**30))", BOUNDED),
     "huge list": ("x = [0] * 10**10", BOUNDED),
+    "nothing, very many times": ("x = () * 10**30", FOLLOWED),
     "doubling list": ("x = [1]\nfor _ in range(99): x += x", BOUNDED),
     "doubling tuple": ("x = ()\nfor _ in range(99): x = (x, x)\ny = {x: x == x}", FOLLOWED),
     "list that holds itself": ("import copy, json\nx = []\nx.append(x)\njson.dumps(copy.deepcopy(x))", FOLLOWED),

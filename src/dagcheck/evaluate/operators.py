@@ -132,7 +132,7 @@ def _combine(m: Machine, name: str, left: Value, right: Value, span: Span) -> Va
             items.is_loose, times = True, 1
         if len(items) * times > MAX_ITEMS:
             return m.too_large(span)
-        return sequence(m, items.like(items * max(times, 0)), tuple in kinds, span)
+        return sequence(m, items.like(items * min(max(times, 0), MAX_ITEMS)), tuple in kinds, span)
     if Set in kinds or (Iterator in kinds and name in ("BitOr", "BitAnd", "Subtract")):
         return combine_sets(m, name, left, right, span)
     if name == "BitOr" and any(isinstance(side, Dict) for side in (left, right)):
