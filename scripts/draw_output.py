@@ -19,4 +19,5 @@ report = subprocess.run(
 console = Console(record=True, width=124, file=io.StringIO())
 console.print(Text.from_ansi(report.stdout.rstrip()))
 picture = console.export_svg(title=" ".join(command[2:3] + command[4:]), unique_id="dagcheck")
+picture = picture.replace("<svg ", '<svg xml:space="preserve" ', 1)  # or some viewers drop the indentation
 (REPOSITORY / "docs/output.svg").write_text(re.sub(r"@font-face \{[^}]*\}", "", picture), encoding="utf-8")
