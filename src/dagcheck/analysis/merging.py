@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cache
-from importlib.util import decode_source
 from typing import Any
 
+from dagcheck.analysis.lines import masked_lines
 from dagcheck.analysis.results import Result
 from dagcheck.findings import LEVELS, Finding, FoundDag, Link, Place, Report, Route
 from dagcheck.project.files import Files
@@ -43,7 +43,7 @@ def merge(project: Project, files: Files, folders: Sequence[Mapping[str, Result]
         sorted(parsed),
         frozenset(module for result in parsed.values() for module in result.modules),
         [link((*step, True)) for step in sorted({step for result in parsed.values() for step in result.unresolved})],
-        _masked_lines(files, secrets),
+        masked_lines(files, secrets),
         _readers(parsed),
         frozenset(secrets),
     )
@@ -149,33 +149,3 @@ def _path_ignores(project: Project) -> Callable[[str, Rule], bool]:
 
     specs = [(GitIgnoreSpec.from_lines([glob]), names) for glob, names in project.settings.per_path_ignores.items()]
     return lambda path, rule: any(rule.name in names and spec.match_file(path) for spec, names in specs)
-
-
-class _Lines(Sequence[str]):
-    """Masks a line only when it is asked for, as few ever are."""
-
-    def __init__(self, lines: list[str], secrets: set[str]) -> None:
-        self._lines = lines
-        self._secrets = secrets
-
-    def __len__(self) -> int:
-        return len(self._lines)
-
-    def __getitem__(self, index: Any) -> Any:
-        from dagcheck.knowledge.secrets import masked
-
-        if isinstance(index, slice):
-            return [masked(line, self._secrets) for line in self._lines[index]]
-        return masked(self._lines[index], self._secrets)
-
-
-def _masked_lines(files: Files, secrets: set[str]) -> Callable[[str], Sequence[str]]:
-    @cache
-    def lines(path: str) -> Sequence[str]:
-        content = files.read(path)
-        try:
-            return _Lines(decode_source(content).split("\n") if isinstance(content, bytes) else [], secrets)
-        except (SyntaxError, UnicodeError, LookupError):
-            return []
-
-    return lines
