@@ -58,10 +58,7 @@ def drop_settings_read_back(dags: list[Dag], events: Events) -> None:
     for dag in dags:
         values, spans, _ = defaults = dag.default_args
         kept = {key: value for key, value in values.items() if (Use, spans.get(key)) not in events}
-        dag.default_args = defaults._replace(values=kept | {key: values[key] for key in _SHARED if key in values})
-
-
-_SHARED = ("start_date", "end_date", "params", "on_failure_callback", "on_success_callback")  # tasks take these too
+        dag.default_args = defaults._replace(values=kept)
 
 
 def drop_free_imports(library: Library, events: Events) -> None:
@@ -77,6 +74,12 @@ def drop_free_imports(library: Library, events: Events) -> None:
 def drop_staged_writes(events: Events) -> None:
     """`session.add` only stages a row. It stands for the write only if no query or commit near it is reported."""
     costs = events.get((Cost, "metadata-db"), [])
-    staged = [cost for cost in costs if cost.subject.endswith((".add", ".add_all"))]
-    reported = {(cost.site.span[0], cost.site.span[5]) for cost in costs if cost not in staged}
-    costs[:] = [cost for cost in costs if not (cost in staged and (cost.site.span[0], cost.site.span[5]) in reported)]
+
+    def is_staged(cost: Cost) -> bool:
+        return cost.subject.endswith((".add", ".add_all"))
+
+    def function_of(cost: Cost) -> tuple[str, str]:
+        return cost.site.place.path, cost.site.place.scope
+
+    reported = {function_of(cost) for cost in costs if not is_staged(cost)}
+    costs[:] = [cost for cost in costs if not (is_staged(cost) and function_of(cost) in reported)]

@@ -31,7 +31,7 @@ class AirflowHost:
 
     def __init__(self, library: Library, dag_folder: str) -> None:
         self.library = library
-        self.watched_keys = library.dag_parameters
+        self.watched_keys = library.dag_settings
         self.dag_folder = dag_folder
         self.dags: list[DagValue] = []
         self.dag_functions: list[DagFunction] = []

@@ -56,7 +56,8 @@ class Library:
         self.airflow = airflow
         self.catalogue = Catalogue(settings, airflow)
         self.task_parameters = releases.task_parameters(airflow.oldest) | releases.task_parameters(airflow.newest)
-        self.dag_parameters = releases.dag_parameters((2, 11)) | releases.dag_parameters(airflow.newest)
+        dag_parameters = releases.dag_parameters((2, 11)) | releases.dag_parameters(airflow.newest)
+        self.dag_settings = dag_parameters - self.task_parameters  # those that no task takes
         self.meaning = cache(self._meaning)
         self.attribute = cache(self._attribute)
 
