@@ -15,10 +15,10 @@ import sys
 import tempfile
 from pathlib import Path
 
-from dagcheck.knowledge.datafiles import load
+from dagcheck.datafiles import load
 
 SCRIPTS = Path(__file__).parent
-DATA = SCRIPTS.parent / "src" / "dagcheck" / "knowledge" / "data"
+DATA = SCRIPTS.parent / "src" / "dagcheck" / "catalogue" / "data"
 
 PROVIDERS = """
     airbyte amazon apache-beam apache-hive apache-kafka apache-livy apache-spark cncf-kubernetes common-io common-sql
@@ -107,7 +107,10 @@ def merge(descriptions):
 
 def imports(folder):
     newest = next(iter(ENVIRONMENTS))
-    write("import_times.json", **ask(folder / newest, "time_imports.py", *load("imports.toml")["candidates"]))
+    write(
+        "import_times.json",
+        **ask(folder / newest, "time_imports.py", *load("catalogue/data/imports.toml")["candidates"]),
+    )
 
 
 def write(name, **tables):

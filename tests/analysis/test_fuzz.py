@@ -14,7 +14,7 @@ from pathlib import Path
 
 import pytest
 
-from dagcheck.knowledge.host import AirflowHost
+from dagcheck.airflow.host import AirflowHost
 
 FIXTURES = sorted(path.parent for path in Path(__file__).parents[1].glob("fixtures/*/*/case.toml"))
 MUTANTS = int(os.environ.get("DAGCHECK_FUZZ", 400))

@@ -13,7 +13,7 @@ from typing import Any
 import dagcheck
 
 FOLDER = ".dagcheck_cache"
-_PARTS = ". syntax evaluate evaluate/library knowledge knowledge/data rules analysis project fix"
+_PARTS = ". syntax evaluate evaluate/library airflow api api/data catalogue catalogue/data rules analysis project fix"
 
 
 @cache

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any
 
+from dagcheck.airflow.dag_files import DagProcessor
 from dagcheck.analysis.forms import Forms
 from dagcheck.analysis.results import Result
 from dagcheck.analysis.routes import Router
 from dagcheck.analysis.world import ProjectWorld
-from dagcheck.knowledge.dag_files import DagProcessor
 from dagcheck.model import Model
 from dagcheck.project.files import Files
 from dagcheck.project.safe_mode import might_contain_dag

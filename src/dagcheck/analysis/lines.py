@@ -21,7 +21,7 @@ class _Lines(Sequence[str]):
         return len(self._lines)
 
     def __getitem__(self, index: Any) -> Any:
-        from dagcheck.knowledge.secrets import masked
+        from dagcheck.catalogue.secrets import masked
 
         if isinstance(index, slice):
             return [masked(line, self._secrets) for line in self._lines[index]]

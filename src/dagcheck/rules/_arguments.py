@@ -14,7 +14,7 @@ class Parameters:
     """Those of any release that the project may run on."""
 
     def __init__(self, airflow: Airflow) -> None:
-        from dagcheck.knowledge import releases
+        from dagcheck.api import releases
 
         versions = airflow.oldest, airflow.newest, min(max(airflow.oldest, (2, 11)), airflow.newest)
         self.dag = frozenset[str]().union(*map(releases.dag_parameters, versions))

@@ -45,7 +45,7 @@ def check(model: Model, project: Project) -> Iterator[Draft]:
 
 
 def _check_dag(dag: Dag, airflow: Airflow) -> Iterator[Draft]:
-    from dagcheck.knowledge.releases import removed_argument
+    from dagcheck.api.releases import removed_argument
 
     known, arguments = Parameters(airflow), dag.arguments
     yield from _check_id("DAG", dag.dag_id, _ID, dag.site.at(arguments.spans.get("dag_id")))

@@ -58,7 +58,7 @@ def _how_to_move(key: str, dag: Dag) -> str:
 
 def _move(key: str, dag: Dag, airflow: Airflow) -> tuple[Any, str] | None:
     """Where `default_args` is given, and the keyword to add there (none if the DAG has it), if the DAG will load."""
-    from dagcheck.knowledge.releases import dag_parameters
+    from dagcheck.api.releases import dag_parameters
 
     given, value = dag.arguments, dag.default_args.values[key]
     if given.is_open or dag.is_foreign or "default_args" not in given.spans:

@@ -21,7 +21,7 @@ def check(model: Model, project: Project) -> Iterator[Draft]:
 
 
 def _removed(owner: Literal["dag", "task"], arguments: Arguments, site: Site, project: Project) -> Iterator[Draft]:
-    from dagcheck.knowledge.releases import removed_argument
+    from dagcheck.api.releases import removed_argument
 
     for name in arguments.values:
         if removal := removed_argument(owner, name, project.airflow):

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
+from dagcheck.airflow import arguments, edges, outside_calls, outside_names, subclasses
+from dagcheck.airflow.dags import DagFunction
+from dagcheck.airflow.library import Library
+from dagcheck.airflow.objects import DagValue, GroupValue
 from dagcheck.evaluate.library import FUNCTIONS
 from dagcheck.evaluate.machine import Machine, Modelled
 from dagcheck.evaluate.uncertainty import options
 from dagcheck.evaluate.values import Mark, Marks, Value, core
-from dagcheck.knowledge import arguments, edges, outside_calls, outside_names, subclasses
-from dagcheck.knowledge.dags import DagFunction
-from dagcheck.knowledge.library import Library
-from dagcheck.knowledge.objects import DagValue, GroupValue
 from dagcheck.model import Cost, Span, Task
 
 

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+from dagcheck.airflow.objects import DagValue, GroupValue, as_dict, host_of
 from dagcheck.evaluate.arguments import Call
 from dagcheck.evaluate.machine import Machine
 from dagcheck.evaluate.uncertainty import present
 from dagcheck.evaluate.values import REST, UNKNOWN, Either, Value, core
-from dagcheck.knowledge.objects import DagValue, GroupValue, as_dict, host_of
 from dagcheck.model import Arguments, Span
 
 

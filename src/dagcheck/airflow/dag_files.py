@@ -6,15 +6,16 @@ import posixpath
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 
+from dagcheck.airflow import collection
+from dagcheck.airflow.host import AirflowHost
+from dagcheck.airflow.library import Library
+from dagcheck.airflow.task_time import run_task_code
+from dagcheck.catalogue import secrets
 from dagcheck.evaluate import control, definitions, imports  # noqa: F401  (they register the statements)
 from dagcheck.evaluate.exceptions import Raised
 from dagcheck.evaluate.machine import Machine, Record
 from dagcheck.evaluate.modules import Importer, Shared, World
 from dagcheck.evaluate.values import Module
-from dagcheck.knowledge import collection, secrets
-from dagcheck.knowledge.host import AirflowHost
-from dagcheck.knowledge.library import Library
-from dagcheck.knowledge.task_time import run_task_code
 from dagcheck.model import Event, Fact, Model, index
 from dagcheck.project.types import Airflow, DagFolder, Settings
 

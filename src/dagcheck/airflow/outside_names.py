@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import sys
 
+from dagcheck.airflow.library import subject_of
+from dagcheck.airflow.objects import host_of
+from dagcheck.api import releases
 from dagcheck.evaluate.library import CONSTANTS
 from dagcheck.evaluate.machine import Machine
 from dagcheck.evaluate.values import Mark, Marks, Outside, Value
-from dagcheck.knowledge import releases
-from dagcheck.knowledge.library import subject_of
-from dagcheck.knowledge.objects import host_of
 from dagcheck.model import Cost, Fact, Span
 
 

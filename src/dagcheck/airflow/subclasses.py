@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
+from dagcheck.airflow.dags import make_dag
+from dagcheck.airflow.groups import make_group
+from dagcheck.airflow.objects import TaskValue, as_arguments, as_dict, host_of
+from dagcheck.airflow.outside_calls import charge, foreign_dag, names_a_task
+from dagcheck.airflow.tasks import PartialOperator, defaults_in_force, make_task, project_operator
 from dagcheck.evaluate.arguments import Call
 from dagcheck.evaluate.calls import call_value, opaque_result
 from dagcheck.evaluate.foreign import Native
 from dagcheck.evaluate.machine import Machine
 from dagcheck.evaluate.values import UNKNOWN, Bound, Class, Function, Instance, Outside, Value
-from dagcheck.knowledge.dags import make_dag
-from dagcheck.knowledge.groups import make_group
-from dagcheck.knowledge.objects import TaskValue, as_arguments, as_dict, host_of
-from dagcheck.knowledge.outside_calls import charge, foreign_dag, names_a_task
-from dagcheck.knowledge.tasks import PartialOperator, defaults_in_force, make_task, project_operator
 
 
 def inherited(m: Machine, cls: Class, attribute: Value) -> Value:

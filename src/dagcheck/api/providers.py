@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from functools import cache
 from typing import Literal, NamedTuple
 
-from dagcheck.knowledge.datafiles import load
+from dagcheck.datafiles import load
 
 
 class ClassInfo(NamedTuple):
@@ -21,7 +21,7 @@ class ClassInfo(NamedTuple):
 
 def current_name(origin: str) -> str:
     """The one name under which a class with several import paths is kept."""
-    name: str = load("providers.json")["aliases"].get(origin, origin)
+    name: str = load("api/data/providers.json")["aliases"].get(origin, origin)
     return name
 
 
@@ -29,7 +29,7 @@ def current_name(origin: str) -> str:
 def class_info(origin: str) -> ClassInfo | None:
     if not origin.startswith("airflow."):
         return None
-    entry = load("providers.json")["classes"].get(current_name(origin))
+    entry = load("api/data/providers.json")["classes"].get(current_name(origin))
     if entry is None:
         return None
     return ClassInfo(

@@ -1,5 +1,5 @@
-from dagcheck.knowledge import releases
-from dagcheck.knowledge.datafiles import load
+from dagcheck.api import releases
+from dagcheck.datafiles import load
 from dagcheck.project.types import Airflow
 
 
@@ -9,7 +9,7 @@ def exactly(release):
 
 
 def removed(table):
-    return [name for names in load("removed.toml")[table].values() for name in names]
+    return [name for names in load("api/data/removed.toml")[table].values() for name in names]
 
 
 def test_parameters_are_those_of_real_airflow(airflow, ask_airflow):

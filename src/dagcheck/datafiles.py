@@ -1,4 +1,4 @@
-"""Reads the files in `data/`, each once and only when something asks for it."""
+"""Reads the package's data files, each once and only when something asks for it."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from typing import Any
 
 @cache
 def load(name: str) -> dict[str, Any]:
-    text = (Path(__file__).parent / "data" / name).read_text(encoding="utf-8")
+    text = (Path(__file__).parent / name).read_text(encoding="utf-8")
     if sys.version_info >= (3, 11):
         import tomllib
     else:

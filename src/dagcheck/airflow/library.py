@@ -7,11 +7,12 @@ import sys
 from functools import cache
 from typing import NamedTuple
 
+from dagcheck.airflow import dags, edges, groups, taskflow, tasks, versions
+from dagcheck.api import providers, releases
+from dagcheck.catalogue.costs import Catalogue
 from dagcheck.evaluate.library.importing import import_member
 from dagcheck.evaluate.machine import Modelled
 from dagcheck.evaluate.values import Outside
-from dagcheck.knowledge import dags, edges, groups, providers, releases, taskflow, tasks, versions
-from dagcheck.knowledge.catalogue import Catalogue
 from dagcheck.project.types import Airflow, Settings
 
 # Airflow exports each of these from several modules, so they are known by the package and their last name.

@@ -5,17 +5,17 @@ from __future__ import annotations
 from collections.abc import Callable, Container
 from typing import TYPE_CHECKING, Literal
 
+from dagcheck.airflow.ids import Ids
 from dagcheck.evaluate.arguments import Call
 from dagcheck.evaluate.containers import iterate, look_up, update
 from dagcheck.evaluate.foreign import Foreign, Native
 from dagcheck.evaluate.machine import Machine
 from dagcheck.evaluate.uncertainty import join, options, present
 from dagcheck.evaluate.values import MISSING, REST, TEXT, UNKNOWN, Dict, Items, Mark, Outside, Value, core, loose
-from dagcheck.knowledge.ids import Ids
 from dagcheck.model import Arguments, Dag, Fact, Guard, Site, Span, Task
 
 if TYPE_CHECKING:
-    from dagcheck.knowledge.host import AirflowHost
+    from dagcheck.airflow.host import AirflowHost
 
 Role = Literal["work", "setup", "teardown"]
 METHODS: dict[tuple[type, str], Callable[[Machine, Value, Call], Value]] = {}  # filled by the modules that model them

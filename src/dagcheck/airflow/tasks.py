@@ -4,16 +4,16 @@ from __future__ import annotations
 
 from functools import cache
 
+from dagcheck.airflow.arguments import inspect_task_argument
+from dagcheck.airflow.edges import combined
+from dagcheck.airflow.objects import Output, TaskValue, host_of, known_text, reject
+from dagcheck.airflow.placement import Placement, place_task
+from dagcheck.api import providers
 from dagcheck.evaluate.arguments import Call
 from dagcheck.evaluate.containers import iterate
 from dagcheck.evaluate.foreign import Foreign, Native
 from dagcheck.evaluate.machine import Machine
 from dagcheck.evaluate.values import MISSING, UNKNOWN, Class, Either, Outside, Value, core
-from dagcheck.knowledge import providers
-from dagcheck.knowledge.arguments import inspect_task_argument
-from dagcheck.knowledge.edges import combined
-from dagcheck.knowledge.objects import Output, TaskValue, host_of, known_text, reject
-from dagcheck.knowledge.placement import Placement, place_task
 from dagcheck.model import Arguments, Operator, Site, Span, Task
 
 

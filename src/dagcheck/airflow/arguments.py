@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
+from dagcheck.airflow.edges import link
+from dagcheck.airflow.objects import DagValue, Output, TaskValue, host_of
+from dagcheck.catalogue import secrets
 from dagcheck.evaluate.arguments import Produced
 from dagcheck.evaluate.contents import leaves
 from dagcheck.evaluate.foreign import name_of
 from dagcheck.evaluate.library.builtin import can_be_called
 from dagcheck.evaluate.machine import Machine
 from dagcheck.evaluate.values import CONSTANT_TYPES, Bound, Dict, Function, List, Mark, Unknown, Value
-from dagcheck.knowledge import secrets
-from dagcheck.knowledge.edges import link
-from dagcheck.knowledge.objects import DagValue, Output, TaskValue, host_of
 from dagcheck.model import Fact, Site, Use
 
 CALLBACKS = frozenset(f"on_{event}_callback" for event in ("failure", "success", "retry", "execute", "skipped"))

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from contextlib import suppress
 
+from dagcheck.airflow.objects import host_of
 from dagcheck.evaluate.arguments import Call
 from dagcheck.evaluate.calls import call_value
 from dagcheck.evaluate.exceptions import Raised
 from dagcheck.evaluate.machine import MAX_STEPS, Exhausted, Machine, Record
 from dagcheck.evaluate.values import Bound, Function, Module, Value
-from dagcheck.knowledge.objects import host_of
 from dagcheck.model import Span
 
 

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from functools import cache
 
+from dagcheck.airflow.decorators import Decorated, decorator
+from dagcheck.airflow.objects import METHODS, DagValue, GroupValue, Output, Role, TaskValue, host_of, reject
+from dagcheck.airflow.tasks import make_task
 from dagcheck.evaluate.arguments import Call
 from dagcheck.evaluate.foreign import Native
 from dagcheck.evaluate.machine import Machine, Modelled
 from dagcheck.evaluate.uncertainty import join, options
 from dagcheck.evaluate.values import REST, UNKNOWN, Dict, Value
-from dagcheck.knowledge.decorators import Decorated, decorator
-from dagcheck.knowledge.objects import METHODS, DagValue, GroupValue, Output, Role, TaskValue, host_of, reject
-from dagcheck.knowledge.tasks import make_task
 from dagcheck.model import Operator, Span
 
 _TEMPLATE_FIELDS = ("op_args", "op_kwargs", "templates_dict")

@@ -1,9 +1,9 @@
-from dagcheck.knowledge.datafiles import load
-from dagcheck.knowledge.providers import class_info
+from dagcheck.api.providers import class_info
+from dagcheck.datafiles import load
 
 
 def test_core_classes_agree_with_real_airflow_under_every_name(ask_airflow):
-    data = load("providers.json")
+    data = load("api/data/providers.json")
     core = ("airflow.operators.", "airflow.sensors.", "airflow.hooks.", "airflow.sdk.", "airflow.providers.standard.")
     real = ask_airflow(
         """
@@ -63,5 +63,5 @@ def test_other_names_are_unknown():
 
 
 def test_at_least_twenty_providers_were_read():
-    names = [name for name in load("providers.json")["classes"] if name.startswith("airflow.providers.")]
+    names = [name for name in load("api/data/providers.json")["classes"] if name.startswith("airflow.providers.")]
     assert len({name.split(".")[2] for name in names}) >= 20

@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 
-from dagcheck.knowledge import providers
-from dagcheck.knowledge.datafiles import load
-from dagcheck.knowledge.patterns import Node, split_last, tree
+from dagcheck.api import providers
+from dagcheck.catalogue.patterns import Node, split_last, tree
+from dagcheck.datafiles import load
 from dagcheck.project.types import Airflow, Settings
 
 
@@ -54,14 +54,17 @@ class Catalogue:
 
     def knows(self, package: str) -> bool:
         """Whether this is a library of which something is known, and which therefore makes no DAGs."""
-        return bool(self._nodes(package) or self.heavy_import(package)) or package in load("imports.toml")["light"]
+        return (
+            bool(self._nodes(package) or self.heavy_import(package))
+            or package in load("catalogue/data/imports.toml")["light"]
+        )
 
     def is_loaded_by(self, library: str, provider_modules: list[str]) -> bool:
         """Whether one of these provider modules wraps the library, as `operators.cloud_run` wraps `run_v2`."""
         package, _, service = library.rpartition(".")
-        provider = load("imports.toml")["wrapped-by"].get(package)
+        provider = load("catalogue/data/imports.toml")["wrapped-by"].get(package)
         service = re.sub(r"_v\d.*", "", service)
-        service = load("imports.toml")["provider-names"].get(service, service).replace("_", "")
+        service = load("catalogue/data/imports.toml")["provider-names"].get(service, service).replace("_", "")
         return bool(provider) and any(
             module.startswith(provider) and service in module.rpartition(".")[0].replace("_", "")
             for module in provider_modules
@@ -83,7 +86,7 @@ class Catalogue:
 
     @cached_property
     def _libraries(self) -> dict[str, HeavyImport | None]:
-        imports, times = load("imports.toml"), load("import_times.json")["milliseconds"]
+        imports, times = load("catalogue/data/imports.toml"), load("catalogue/data/import_times.json")["milliseconds"]
         floor = min(times[library] for library in imports["lightest"])
         slow = [library for library, milliseconds in times.items() if milliseconds >= floor]
         libraries: dict[str, HeavyImport | None] = dict.fromkeys([*times, *imports["exempt"]])
@@ -144,7 +147,7 @@ class Catalogue:
                 yield pattern, fact
 
     def _entries(self) -> Iterator[tuple[str, str, str]]:
-        for section in load("costs.toml").values():
+        for section in load("catalogue/data/costs.toml").values():
             if self._airflow.oldest[0] > section.get("last-major", self._airflow.oldest[0]):
                 continue
             for key, entry in section.items():

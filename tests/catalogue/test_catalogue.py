@@ -3,9 +3,9 @@ import random
 
 import pytest
 
-from dagcheck.knowledge.catalogue import Catalogue
-from dagcheck.knowledge.datafiles import load
-from dagcheck.knowledge.patterns import tree
+from dagcheck.catalogue.costs import Catalogue
+from dagcheck.catalogue.patterns import tree
+from dagcheck.datafiles import load
 from dagcheck.project.settings import COST_KINDS
 from dagcheck.project.types import Airflow, Settings
 
@@ -165,7 +165,7 @@ def test_wildcards_within_a_name_agree_with_fnmatch():
 def test_the_data_uses_only_known_keys_and_well_formed_patterns():
     patterns, families = [], {"<hook>", "<sql-hook>", "<operator>", "<sensor>", "<connects>"}
     tables = ("alias", "attribute", "needs", "fixed-by")
-    for section in load("costs.toml").values():
+    for section in load("catalogue/data/costs.toml").values():
         assert section.keys() <= {*COST_KINDS, *tables, "free", "unstable", "transparent", "last-major"}
         assert section.get("attribute", {}).keys() <= {*COST_KINDS, "free"}
         families.update(section.get("alias", {}))
@@ -178,7 +178,10 @@ def test_the_data_uses_only_known_keys_and_well_formed_patterns():
 
 
 def test_heavy_imports(catalogue):
-    assert catalogue.heavy_import("pandas.DataFrame") == ("pandas", load("import_times.json")["milliseconds"]["pandas"])
+    assert catalogue.heavy_import("pandas.DataFrame") == (
+        "pandas",
+        load("catalogue/data/import_times.json")["milliseconds"]["pandas"],
+    )
     assert catalogue.heavy_import("tensorflow.core.util.event_pb2") == ("tensorflow", None)
     for module in ("numpy", "boto3", "pyarrow.parquet", "google.cloud.bigquery", "matplotlib.pyplot", "sklearn.svm"):
         assert catalogue.heavy_import(module), module

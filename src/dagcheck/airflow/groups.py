@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
+from dagcheck.airflow.arguments import inspect_dag_argument
+from dagcheck.airflow.decorators import Decorated, decorator
+from dagcheck.airflow.edges import combined, link
+from dagcheck.airflow.objects import METHODS, DagValue, GroupValue, as_arguments, as_dict, host_of, known_text
+from dagcheck.airflow.placement import surroundings
 from dagcheck.evaluate.arguments import Call
 from dagcheck.evaluate.calls import call_value
 from dagcheck.evaluate.comparison import truth
 from dagcheck.evaluate.containers import iterate, update
 from dagcheck.evaluate.machine import Machine
 from dagcheck.evaluate.values import UNKNOWN, Either, Function, List, Value, core
-from dagcheck.knowledge.arguments import inspect_dag_argument
-from dagcheck.knowledge.decorators import Decorated, decorator
-from dagcheck.knowledge.edges import combined, link
-from dagcheck.knowledge.objects import METHODS, DagValue, GroupValue, as_arguments, as_dict, host_of, known_text
-from dagcheck.knowledge.placement import surroundings
 from dagcheck.model import Group, Site
 
 _POSITIONAL_IN_2 = ("group_id", "prefix_group_id", "parent_group", "dag", "default_args")

@@ -4,6 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Collection
 
+from dagcheck.airflow.arguments import inspect_dag_argument
+from dagcheck.airflow.decorators import decorator
+from dagcheck.airflow.objects import METHODS, DagValue, TaskValue, as_arguments, as_dict, host_of, known_text, reject
 from dagcheck.evaluate.arguments import Call
 from dagcheck.evaluate.calls import bind, call_value
 from dagcheck.evaluate.comparison import truth
@@ -12,9 +15,6 @@ from dagcheck.evaluate.foreign import Foreign, name_of
 from dagcheck.evaluate.machine import Machine
 from dagcheck.evaluate.uncertainty import may_be_missing, present
 from dagcheck.evaluate.values import MISSING, UNKNOWN, Function, Value, core
-from dagcheck.knowledge.arguments import inspect_dag_argument
-from dagcheck.knowledge.decorators import decorator
-from dagcheck.knowledge.objects import METHODS, DagValue, TaskValue, as_arguments, as_dict, host_of, known_text, reject
 from dagcheck.model import Arguments, Dag, Site, Span
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from functools import cache
 from typing import Any, Literal, NamedTuple
 
-from dagcheck.knowledge.datafiles import load
+from dagcheck.datafiles import load
 from dagcheck.project.types import Airflow, Version
 
 
@@ -45,7 +45,7 @@ def removed_argument(owner: Literal["dag", "task"], name: str, airflow: Airflow)
 
 @cache
 def _parameters(owner: str, version: Version) -> frozenset[str]:
-    added = {name for _, names in _up_to(version, load("parameters.toml")[owner]) for name in names.split()}
+    added = {name for _, names in _up_to(version, load("api/data/parameters.toml")[owner]) for name in names.split()}
     return frozenset(added - _removals(owner, version).keys())
 
 
@@ -53,7 +53,7 @@ def _parameters(owner: str, version: Version) -> frozenset[str]:
 def _removals(table: str, version: Version) -> dict[str, Removal]:
     return {
         name: Removal(name, since, instead)
-        for since, entries in _up_to(version, load("removed.toml").get(table, {}))
+        for since, entries in _up_to(version, load("api/data/removed.toml").get(table, {}))
         for name, instead in entries.items()
     }
 

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import sys
 
+from dagcheck.airflow.library import Library
+from dagcheck.airflow.objects import DagValue, host_of, known_text
 from dagcheck.evaluate.contents import leaves
 from dagcheck.evaluate.machine import Machine
 from dagcheck.evaluate.uncertainty import options
 from dagcheck.evaluate.values import Class, Module, Outside, Value, core
-from dagcheck.knowledge.library import Library
-from dagcheck.knowledge.objects import DagValue, host_of, known_text
 from dagcheck.model import Cost, Dag, Event, Events, Fact, Use
 
 

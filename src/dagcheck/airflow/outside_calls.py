@@ -6,6 +6,12 @@ import re
 import sys
 from functools import partial
 
+from dagcheck.airflow import versions
+from dagcheck.airflow.arguments import inspect_secret
+from dagcheck.airflow.dags import make_dag
+from dagcheck.airflow.library import Meaning
+from dagcheck.airflow.objects import DagValue, host_of, known_text, reject
+from dagcheck.airflow.tasks import PartialOperator, library_operator, make_task
 from dagcheck.evaluate.arguments import Call
 from dagcheck.evaluate.calls import call_value, opaque_result
 from dagcheck.evaluate.contents import marks_of
@@ -13,12 +19,6 @@ from dagcheck.evaluate.foreign import Native
 from dagcheck.evaluate.library.builtin import can_be_called
 from dagcheck.evaluate.machine import Machine
 from dagcheck.evaluate.values import TEXT, UNKNOWN, Function, Instance, Mark, Outside, Scope, Unknown, Value
-from dagcheck.knowledge import versions
-from dagcheck.knowledge.arguments import inspect_secret
-from dagcheck.knowledge.dags import make_dag
-from dagcheck.knowledge.library import Meaning
-from dagcheck.knowledge.objects import DagValue, host_of, known_text, reject
-from dagcheck.knowledge.tasks import PartialOperator, library_operator, make_task
 from dagcheck.model import Site
 
 _SESSION = Outside("airflow.utils.session.create_session()")

@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Sequence
 from itertools import pairwise
 
+from dagcheck.airflow.objects import METHODS, DagValue, GroupValue, Node, Output, Role, TaskValue, host_of, reject
 from dagcheck.evaluate.arguments import Call
 from dagcheck.evaluate.containers import iterate
 from dagcheck.evaluate.contents import escape, marks_of
 from dagcheck.evaluate.machine import Machine
 from dagcheck.evaluate.uncertainty import join, options
 from dagcheck.evaluate.values import UNKNOWN, Either, Items, List, Unknown, Value, core
-from dagcheck.knowledge.objects import METHODS, DagValue, GroupValue, Node, Output, Role, TaskValue, host_of, reject
 from dagcheck.model import Edge, Fact, Span
 
 

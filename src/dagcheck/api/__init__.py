@@ -1,0 +1,1 @@
+"""What Airflow, its providers and the standard library export in each release."""

@@ -1,0 +1,1 @@
+"""What calls into other libraries cost, and what a credential looks like."""

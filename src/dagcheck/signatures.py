@@ -1,0 +1,46 @@
+"""What a function takes, and whether a call fits it. The project's functions and the libraries' share this."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from typing import Literal, NamedTuple
+
+
+class Mismatch(NamedTuple):
+    """Why a call raises TypeError."""
+
+    kind: Literal["unexpected", "repeated", "surplus", "missing"]
+    names: tuple[str, ...] = ()  # none for a surplus of positional arguments
+
+
+class Signature(NamedTuple):
+    positional: tuple[str, ...] = ()  # the parameters that can be passed by position, in order
+    keywords: tuple[str, ...] = ()  # those that can be passed by name
+    required: tuple[str, ...] = ()  # those without a default
+    star: str | None = None  # the name of `*args`
+    double_star: str | None = None
+
+    def mismatch(self, count: int, names: Collection[str], is_open: bool = False) -> Mismatch | None:
+        """For `count` positional arguments and these keywords. An open call may pass more, so nothing is missing."""
+        filled = self.positional[:count]
+        if not self.double_star and (unexpected := [name for name in names if name not in self.keywords]):
+            return Mismatch("unexpected", tuple(unexpected))
+        if filled and (repeated := [name for name in filled if name in names and name in self.keywords]):
+            return Mismatch("repeated", tuple(repeated))
+        if count > len(self.positional) and not self.star:
+            return Mismatch("surplus")
+        if is_open:
+            return None
+        missing = [
+            name for name in self.required if name not in filled and not (name in names and name in self.keywords)
+        ]
+        return Mismatch("missing", tuple(missing)) if missing else None
+
+    def without_receiver(self) -> Signature:
+        """As a method is called on its instance."""
+        first = self.positional[:1]
+        return self._replace(
+            positional=self.positional[1:],
+            keywords=tuple(name for name in self.keywords if name not in first),
+            required=tuple(name for name in self.required if name not in first),
+        )
