@@ -34,6 +34,7 @@ OPTIONS = {
     "parse-interval": Option("seconds", "min_file_process_interval", ("dag_processor", "scheduler")),
     "parsing-processes": Option("count", "parsing_processes", ("dag_processor", "scheduler")),
     "import-timeout": Option("seconds", "dagbag_import_timeout"),
+    "secrets-cache": Option("flag", "use_cache", ("secrets",)),
 }
 
 

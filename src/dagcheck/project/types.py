@@ -20,6 +20,26 @@ class Airflow(NamedTuple):
     source: str  # what told us: "--airflow-version", "requirements.txt", "imports"; empty if nothing did
 
 
+class Pin(NamedTuple):
+    name: str  # of a distribution, in lower case with `-`: "apache-airflow-providers-ssh"
+    specifier: str  # as `packaging` reads it: "==3.1.0", ">=2,<4"
+
+
+class Python(NamedTuple):
+    """The releases of Python that the project may run on."""
+
+    oldest: Version
+    newest: Version
+
+
+class Requirements(NamedTuple):
+    """What the project's requirements, lock files and images say is installed beside Airflow."""
+
+    pins: tuple[Pin, ...] = ()  # of Airflow's providers, pendulum and kubernetes; sorted, one for each name
+    names: tuple[str, ...] = ()  # every distribution that is named, sorted and spelt as in `Pin`
+    python: Python | None = None
+
+
 class Cluster(NamedTuple):
     """Airflow configuration that changes what a DAG file means. None stands for Airflow's own default."""
 
@@ -33,6 +53,7 @@ class Cluster(NamedTuple):
     parse_interval: float = 30
     parsing_processes: int = 2
     import_timeout: float = 30
+    secrets_cache: bool = False
 
 
 class Settings(NamedTuple):
@@ -69,3 +90,4 @@ class Project(NamedTuple):
     airflow: Airflow
     cluster: Cluster
     settings: Settings
+    requirements: Requirements = Requirements()
