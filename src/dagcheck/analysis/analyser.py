@@ -27,11 +27,11 @@ class Analyser:
         self._project = project
         self.cache = Cache(str(project.root), use_cache)
         self.forms = Forms(self.cache)
-        self.files = Files(project.root, {})  # as the last run saw them
+        self.files = Files(project.tree, {})  # as the last run saw them
         self._folders = [_Folder(project, folder, self.cache, self.forms, needed_next) for folder in project.folders]
 
     def run(self, buffers: Mapping[str, bytes] = MappingProxyType({})) -> Report:
-        files = self.files = Files(self._project.root, buffers)
+        files = self.files = Files(self._project.tree, buffers)
         return merge(self._project, files, [folder.results(files, keep=not buffers) for folder in self._folders])
 
 

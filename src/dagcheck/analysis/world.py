@@ -8,6 +8,7 @@ import re
 
 from dagcheck.analysis.forms import Forms
 from dagcheck.project.files import Files
+from dagcheck.project.paths import is_within
 from dagcheck.syntax.form import Form
 
 # Where the official image, Astronomer, MWAA and Cloud Composer put the DAG folder and its neighbours.
@@ -21,6 +22,10 @@ class ProjectWorld:
         self.kind = files.kind
         self.names = files.names
         self.source = files.source
+        # These ask git, so they are for a path that has been found missing.
+        self.is_ignored = files.is_ignored
+        self.was_in_head = files.was_in_head
+        self.is_in_submodule = files.is_in_submodule
         self._files = files
         self._dag_folder = dag_folder
         self._forms = forms
@@ -30,8 +35,7 @@ class ProjectWorld:
 
     def data(self, path: str) -> bytes | None:
         """A data file's content. A link that leads out of the project is not followed."""
-        root = os.path.join(os.path.realpath(self._files.root), "")
-        content = self._files.read(path) if os.path.realpath(root + path).startswith(root) else None
+        content = None if is_within(self._files.tree.real_path(path), "..") else self._files.read(path)
         return content if isinstance(content, bytes) else None
 
     def locate(self, absolute: str) -> str | None:

@@ -96,7 +96,7 @@ class Scope:
         if self._dag_folder_of(name) or (is_test and self._is_change) or not builds_dag(self._content(name)):
             return False
         # A factory that nothing calls yet reads much like a DAG file; only evaluation tells them apart.
-        alone = DagFolder(dirname(name), import_roots(self.project.root, dirname(name), {}, ()), (name,))
+        alone = DagFolder(dirname(name), import_roots(self.project.tree, dirname(name), {}, ()), (name,))
         return bool(Analyser(self.project._replace(folders=(alone,)), use_cache=False).run(self._buffers).dags)
 
     def _covers(self, folder: str) -> bool:

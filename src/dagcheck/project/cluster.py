@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from pathlib import Path
+from posixpath import join
 from typing import Any, Literal, NamedTuple
 
 from dagcheck.errors import UsageError
-from dagcheck.project.safe_mode import read_if_possible
 from dagcheck.project.settings_file import Table
+from dagcheck.project.tree import MAX_HINT_SIZE, Tree, read_hint
 from dagcheck.project.types import Cluster
 
 Config = Mapping[str, str]  # "section.option" to its text
@@ -38,19 +38,19 @@ OPTIONS = {
 }
 
 
-def read_airflow_cfg(root: Path, homes: Iterable[str] = ("",)) -> Config:
+def read_airflow_cfg(tree: Tree, homes: Iterable[str] = ("",)) -> Config:
     """The first airflow.cfg in one of these folders, or in a `config` folder there."""
-    candidates = (root / home / name for home in homes for name in ("airflow.cfg", "config/airflow.cfg"))
-    path = next(filter(Path.is_file, candidates), None)
+    candidates = (join(home, name) for home in homes for name in ("airflow.cfg", "config/airflow.cfg"))
+    path = next((path for path in candidates if tree.kind(path) == "file"), None)
     if path is None:
         return {}
     import configparser
 
     parser = configparser.ConfigParser(interpolation=None, strict=False, allow_no_value=True)
     try:
-        parser.read_string(path.read_text(encoding="utf-8-sig", errors="replace"), path.name)
+        parser.read_string(tree.read(path, MAX_HINT_SIZE).decode("utf-8-sig", "replace"), path)
     except (OSError, configparser.Error) as error:
-        raise UsageError(f"cannot read {path}: {error}") from error
+        raise UsageError(f"cannot read {tree.root / path}: {error}") from error
     sections = parser.sections()
     return {f"{section}.{name}": text for section in sections for name, text in parser.items(section) if text}
 
@@ -65,10 +65,11 @@ def read_cluster(table: Table, config: Config) -> Cluster:
     return Cluster(**fields)
 
 
-def with_policies(cluster: Cluster, root: Path, homes: Iterable[str]) -> Cluster:
+def with_policies(cluster: Cluster, tree: Tree, homes: Iterable[str]) -> Cluster:
     """A cluster policy that touches `execution_timeout` may give every task one, of a length that we do not know."""
-    paths = (root / home / folder / "airflow_local_settings.py" for home in homes for folder in ("", "config"))
-    sets_timeout = any(b"task_policy" in text and b"execution_timeout" in text for text in map(read_if_possible, paths))
+    paths = (join(home, folder, "airflow_local_settings.py") for home in homes for folder in ("", "config"))
+    texts = (read_hint(tree, path) for path in paths)
+    sets_timeout = any(b"task_policy" in text and b"execution_timeout" in text for text in texts)
     return cluster._replace(task_timeout=cluster.task_timeout or float("inf")) if sets_timeout else cluster
 
 

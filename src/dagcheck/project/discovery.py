@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import os
-from pathlib import Path
-from posixpath import join
+from contextlib import suppress
+from posixpath import basename, join
 
 from dagcheck.project.ignore import IGNORE_FILE, Ignores
+from dagcheck.project.tree import MAX_HINT_SIZE, Entry, Tree, open_archive
 from dagcheck.project.types import Skipped
 
 ENVIRONMENT_MARKERS = frozenset({"pyvenv.cfg", "conda-meta"})
@@ -15,12 +15,12 @@ ENVIRONMENT_MARKERS = frozenset({"pyvenv.cfg", "conda-meta"})
 class Discovery:
     """One walk of a DAG folder, which follows symbolic links and enters hidden folders as Airflow's does."""
 
-    def __init__(self, root: Path, folder: str, ignores: Ignores) -> None:
+    def __init__(self, tree: Tree, folder: str, ignores: Ignores) -> None:
         self.files: list[str] = []
         self.skipped: list[Skipped] = []
-        self._root, self._folder = root, folder
+        self._tree, self._folder = tree, folder
         self._seen: dict[str, str] = {}  # each folder's real path, to the name that it was first reached by
-        self._pending = [("", os.path.realpath(root / folder), ignores)]
+        self._pending = [("", tree.real_path(folder), ignores)]
         self._links: list[tuple[str, str, Ignores]] = []
         # Links wait until last, so that a folder with two names is known by its real one.
         while self._pending or self._links:
@@ -32,45 +32,42 @@ class Discovery:
             self._skip(folder, f"leads to `{first}` a second time, which stops Airflow's search for DAG files")
             return
         self._seen[real_path] = folder
+        culprit = folder
         try:
-            with os.scandir(real_path) as scan:
-                entries = {entry.name: entry for entry in scan}
-            if IGNORE_FILE in entries:
-                ignores = extend_ignores(ignores, Path(real_path), folder)
+            entries = self._tree.entries(real_path)
+            if IGNORE_FILE in entries and entries[IGNORE_FILE].is_file():
+                culprit = join(folder, IGNORE_FILE)
+                ignores = ignores.extended(_ignore_text(self._tree, real_path), folder)
         except OSError as error:
-            culprit = join(folder, IGNORE_FILE) if str(error.filename).endswith(IGNORE_FILE) else folder
-            self._skip(culprit, f"cannot be read: {error.strerror}")
+            self._skip(culprit, f"cannot be read: {error.strerror or error}")
             return
         if folder and not ENVIRONMENT_MARKERS.isdisjoint(entries):
             # In a checkout it is nearly always the developer's own, and git does not carry it to the cluster.
             return
-        for name, entry in sorted(entries.items(), reverse=True):
-            if entry.is_dir(follow_symlinks=False) or (entry.is_symlink() and os.path.isdir(entry)):
-                if name == ".git" or ignores.match(path := join(folder, name), is_folder=True):
+        for name in sorted(entries, reverse=True):
+            if (entry := entries[name]).is_dir():
+                if name in (".git", "__pycache__") or ignores.match(path := join(folder, name), is_folder=True):
                     continue
                 if entry.is_symlink():
-                    self._links.append((path, os.path.realpath(entry), ignores))
+                    self._links.append((path, self._tree.real_path(join(real_path, name)), ignores))
                 else:
-                    self._pending.append((path, entry.path, ignores))
+                    self._pending.append((path, join(real_path, name), ignores))
             elif name.endswith((".py", ".zip")) and not ignores.match(path := join(folder, name), is_folder=False):
                 self._add(path, entry)
 
-    def _add(self, path: str, entry: os.DirEntry[str]) -> None:
-        if not (entry.is_file(follow_symlinks=False) or os.path.isfile(entry)):
-            if not entry.name.startswith(".#"):  # how Emacs locks a file that is being edited
+    def _add(self, path: str, entry: Entry) -> None:
+        if not entry.is_file():
+            if not basename(path).startswith(".#"):  # how Emacs locks a file that is being edited
                 self._skip(path, "is a broken link" if entry.is_symlink() else "is not a regular file")
         elif path.endswith(".py"):
             self.files.append(self._name(path))
         else:
-            self._add_archive(path, entry.path)
+            self._add_archive(path)
 
-    def _add_archive(self, path: str, location: str) -> None:
-        import zipfile
-
+    def _add_archive(self, path: str) -> None:
         try:
-            with zipfile.ZipFile(location) as archive:
-                members = set(archive.namelist())
-        except (OSError, ValueError, NotImplementedError, zipfile.BadZipFile) as error:
+            members = set(open_archive(self._tree, self._name(path)).namelist())
+        except Exception as error:  # a damaged archive raises errors of many kinds
             self._skip(path, f"cannot be read as a zip archive: {error}")
             return
         for member in members:
@@ -86,18 +83,17 @@ class Discovery:
         self.skipped.append(Skipped(self._name(path), reason))
 
 
-def extend_ignores(ignores: Ignores, location: Path, folder: str) -> Ignores:
-    if not os.path.isfile(file := location / IGNORE_FILE):
-        return ignores
+def _ignore_text(tree: Tree, folder: str) -> str:
     # Not utf-8-sig: to Airflow, a byte order mark is part of the first pattern.
-    return ignores.extended(file.read_text(encoding="utf-8", errors="replace"), folder)
+    return tree.read(join(folder, IGNORE_FILE), MAX_HINT_SIZE).decode("utf-8", "replace")
 
 
-def is_ignored(dag_folder: Path, path: str, ignores: Ignores) -> bool:
+def is_ignored(tree: Tree, dag_folder: str, path: str, ignores: Ignores) -> bool:
     """Whether the ignore files hide this file, which need not exist, or a folder above it."""
     folder = ""
     for part in path.split("/"):
-        ignores = extend_ignores(ignores, dag_folder / folder, folder)
+        with suppress(OSError):
+            ignores = ignores.extended(_ignore_text(tree, join(dag_folder, folder)), folder)
         folder = join(folder, part)
         if ignores.match(folder, is_folder=folder != path):
             return True

@@ -2,26 +2,34 @@
 
 from __future__ import annotations
 
-import os
-import stat
 from collections.abc import Mapping
+from functools import cached_property
 from hashlib import blake2b
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING
+
+from dagcheck.project.tree import Disk, Edited, Kind, Tree, open_archive
 
 if TYPE_CHECKING:
     import zipfile
 
+    from dagcheck.project.repository import Repository
+
 MAX_FILE_SIZE = 4 * 1024 * 1024
-Kind = Literal["file", "folder"] | None
+NOT_THE_PROJECTS = frozenset({"__pycache__", ".dagcheck_cache", ".git"})
 
 
 class Files:
-    def __init__(self, root: Path, buffers: Mapping[str, bytes]) -> None:
-        self.root = str(root)
+    """A path may lead into a zip archive: "dags/a.zip/member.py"."""
+
+    def __init__(self, source: Tree | Path, buffers: Mapping[str, bytes]) -> None:
+        saved = Disk(source) if isinstance(source, Path) else source
         self.buffers = dict(buffers)
+        self.tree: Tree = Edited(saved, self.buffers) if buffers else saved
+        self.root = str(saved.root)
         self._contents: dict[str, bytes | str] = dict(buffers)
         self._answers: dict[str, object] = {}
+        self._archives: dict[str, zipfile.Path] = {}
 
     def read(self, path: str) -> bytes | str:
         """The content, or why it cannot be had."""
@@ -38,21 +46,18 @@ class Files:
         if member := self._member(path):
             with member.open("rb") as zipped:
                 return bytes(zipped.read(MAX_FILE_SIZE + 1))
-        full = f"{self.root}/{path}"
-        status = os.stat(full)
-        if not stat.S_ISREG(status.st_mode):  # opening a pipe would wait for ever
-            raise OSError("it is not a regular file")
-        with open(full, "rb", buffering=0) as file:
-            return file.read(min(status.st_size, MAX_FILE_SIZE) + 1)
+        return self.tree.read(path, MAX_FILE_SIZE + 1)
 
     def _member(self, path: str) -> zipfile.Path | None:
         """A path that leads into a zip archive."""
-        archive, is_zipped, inside = path.partition(".zip/")
-        if not (is_zipped and os.path.isfile(f"{self.root}/{archive}.zip")):
+        stem, is_zipped, inside = path.partition(".zip/")
+        if not (is_zipped and self.tree.kind(archive := f"{stem}.zip") == "file"):
             return None
-        import zipfile
+        if archive not in self._archives:
+            import zipfile
 
-        return zipfile.Path(f"{self.root}/{archive}.zip") / inside
+            self._archives[archive] = zipfile.Path(open_archive(self.tree, archive))
+        return self._archives[archive] / inside
 
     def source(self, path: str) -> bytes:
         """The content, or nothing if it cannot be had."""
@@ -68,8 +73,18 @@ class Files:
     def names(self, path: str) -> tuple[str, ...]:
         return self.answer(f"names:{path}")  # type: ignore[return-value]
 
+    def is_ignored(self, path: str) -> bool:
+        """Whether git ignores the path, which need not exist. End it in `/` to ask about a folder."""
+        return bool(self.answer(f"ignored:{path}"))
+
+    def was_in_head(self, path: str) -> bool:
+        return bool(self.answer(f"head:{path}"))
+
+    def is_in_submodule(self, path: str) -> bool:
+        return bool(self.answer(f"submodule:{path}"))
+
     def answer(self, question: str) -> object:
-        """To `kind:PATH`, `names:PATH` or `data:PATH`. A cached result holds while its answers do."""
+        """To `TOPIC:PATH`, as the methods above ask. A cached result holds while its answers do."""
         if question not in self._answers:
             topic, _, path = question.partition(":")
             self._answers[question] = getattr(self, f"_{topic}")(path)
@@ -80,17 +95,32 @@ class Files:
         return content if isinstance(content, str) else blake2b(content, digest_size=16).digest()
 
     def _kind(self, path: str) -> Kind:
-        if path in self.buffers:
-            return "file"
         try:
             if member := self._member(path):
                 return None if not member.exists() else "folder" if member.is_dir() else "file"
-            return "folder" if stat.S_ISDIR(os.stat(f"{self.root}/{path}").st_mode) else "file"
-        except (OSError, ValueError):
+        except Exception:  # a damaged archive, which is reported where it is found
             return None
+        return self.tree.kind(path)
 
     def _names(self, path: str) -> tuple[str, ...]:
         try:
-            return tuple(sorted(set(os.listdir(f"{self.root}/{path}")) - {"__pycache__", ".dagcheck_cache", ".git"}))
-        except (OSError, ValueError):
+            member = self._member(f"{path}/")
+            names = {child.name for child in member.iterdir()} if member else self.tree.entries(path).keys()
+        except Exception:  # as above, or no folder
             return ()
+        return tuple(sorted(names - NOT_THE_PROJECTS))
+
+    def _ignored(self, path: str) -> bool:
+        return self._repository.ignores(path)
+
+    def _head(self, path: str) -> bool:
+        return self._repository.had_in_head(path)
+
+    def _submodule(self, path: str) -> bool:
+        return self._repository.has_in_submodule(path)
+
+    @cached_property
+    def _repository(self) -> Repository:
+        from dagcheck.project.repository import Repository
+
+        return Repository(self.tree)

@@ -40,7 +40,7 @@ class Ignores(NamedTuple):
         regexps, globs = list(self.regexps), list(self.globs)
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # `re` has opinions on the user's patterns
-            for line in filter(None, (re.sub(r"\s*#.*", "", line) for line in text.split("\n"))):
+            for line in filter(None, (re.sub(r"\s*#.*", "", line) for line in re.split(r"\r\n?|\n", text))):
                 if "regexp" in self.syntaxes:
                     with suppress(re.error):
                         regexps.append(re.compile(line))

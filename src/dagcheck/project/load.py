@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -11,12 +10,13 @@ from dagcheck.findings import Level
 from dagcheck.project import version
 from dagcheck.project.cluster import read_airflow_cfg, read_cluster, with_policies
 from dagcheck.project.discovery import Discovery, is_ignored
-from dagcheck.project.folders import choose_dag_folders, configured_folders, import_roots, infer_dag_folders, parents
+from dagcheck.project.folders import choose_dag_folders, configured_folders, import_roots, infer_dag_folders
 from dagcheck.project.ignore import Ignores
-from dagcheck.project.paths import is_within, relative
+from dagcheck.project.paths import is_within, parents, relative
 from dagcheck.project.root import group_by_root
 from dagcheck.project.settings import Rules, read_settings
 from dagcheck.project.settings_file import Table, read_settings_file
+from dagcheck.project.tree import Disk, Tree
 from dagcheck.project.types import Airflow, DagFolder, Project
 
 
@@ -29,41 +29,47 @@ def load_project(
     select: Sequence[str] = (),
     ignore: Sequence[str] = (),
     fail_on: Level | None = None,
+    commit: str | None = None,
 ) -> Project:
-    """The project that holds `paths`, or `cwd` if there are none. Which of its files are named never changes it."""
+    """The project that holds `paths`, or `cwd` if there are none. Which of its files are named never changes it.
+
+    With `commit`, which is any revision that git knows, the project is read as it was there.
+    """
     (root, named), *others = group_by_root(cwd, paths or [cwd]).items()
     if others:
         raise UsageError(f"these paths are in different projects, {root} and {others[0][0]}; give one at a time")
-    table = read_settings_file(root)
+    tree = Disk(root) if commit is None else _commit(root, commit)
+    table = read_settings_file(tree)
     settings = read_settings(table, rules, select, ignore, fail_on)
-    extra_roots = configured_folders(root, table, "import-roots")
+    extra_roots = configured_folders(tree, table, "import-roots")
 
-    config = read_airflow_cfg(root)
-    known = configured_folders(root, table, "dag-folders") or infer_dag_folders(root, config)
-    dag_folders = choose_dag_folders(root, known, [relative(root, path) for path in named if os.path.isdir(path)])
+    config = read_airflow_cfg(tree)
+    known = configured_folders(tree, table, "dag-folders") or infer_dag_folders(tree, config)
+    names = (relative(root, path) for path in named)
+    dag_folders = choose_dag_folders(tree, known, [name for name in names if tree.kind(name) == "folder"])
     homes = _homes(dag_folders)
-    config = config or read_airflow_cfg(root, homes)
-    cluster = with_policies(read_cluster(table.table("cluster"), config), root, ["", *homes])
+    config = config or read_airflow_cfg(tree, homes)
+    cluster = with_policies(read_cluster(table.table("cluster"), config), tree, ["", *homes])
 
     def discover(airflow: Airflow) -> tuple[DagFolder, ...]:
-        walks = {path: Discovery(root, path, Ignores.empty(airflow, cluster)) for path in dag_folders}
+        walks = {path: Discovery(tree, path, Ignores.empty(airflow, cluster)) for path in dag_folders}
         return tuple(
             DagFolder(
                 path,
-                import_roots(root, path, config, extra_roots),
+                import_roots(tree, path, config, extra_roots),
                 tuple(sorted(walk.files)),
                 tuple(sorted(walk.skipped)),
             )
             for path, walk in walks.items()
         )
 
-    airflow = _stated_version(table, airflow_version) or version.from_pins(root, homes) or version.UNKNOWN
+    airflow = _stated_version(table, airflow_version) or version.from_pins(tree, homes) or version.UNKNOWN
     folders = discover(airflow)
     if airflow.oldest < (3, 0) <= airflow.newest:
-        imported = version.from_imports(root, folders)
+        imported = version.from_imports(tree, folders)
         if imported:
             airflow, folders = imported, discover(imported)
-    return Project(root, folders, airflow, cluster, settings)
+    return Project(root, folders, airflow, cluster, settings, commit=None if commit is None else tree)
 
 
 def with_file(project: Project, path: str) -> Project:
@@ -73,11 +79,17 @@ def with_file(project: Project, path: str) -> Project:
         if not path.endswith(".py") or not is_within(path, folder.path) or path in folder.files:
             return folder
         inner_path = path.removeprefix(folder.path).lstrip("/")
-        if is_ignored(project.root / folder.path, inner_path, Ignores.empty(project.airflow, project.cluster)):
+        if is_ignored(project.tree, folder.path, inner_path, Ignores.empty(project.airflow, project.cluster)):
             return folder
         return folder._replace(files=tuple(sorted((*folder.files, path))))
 
     return project._replace(folders=tuple(map(joined, project.folders)))
+
+
+def _commit(root: Path, ref: str) -> Tree:
+    from dagcheck.project.commit import Commit
+
+    return Commit.named(root, ref)
 
 
 def _homes(dag_folders: Sequence[str]) -> list[str]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Iterator
 from pathlib import Path
 
 
@@ -18,3 +19,15 @@ def relative(root: Path, path: Path) -> str:
 
 def is_within(path: str, folder: str) -> bool:
     return not folder or path == folder or path.startswith(folder + "/")
+
+
+def parents(path: str) -> Iterator[str]:
+    """Each folder above this path, up to and including the root."""
+    while path:
+        path = path.rpartition("/")[0]
+        yield path
+
+
+def repository_of(root: Path) -> Path | None:
+    """The top of the git repository that holds this folder."""
+    return next((folder for folder in (root, *root.parents) if os.path.exists(folder / ".git")), None)

@@ -2,29 +2,34 @@
 
 from __future__ import annotations
 
-import os
 import re
 import sys
 from collections.abc import Collection, Iterable
 from pathlib import Path
+from posixpath import join
 from typing import Any
 
 from dagcheck.errors import UsageError
-from dagcheck.project.safe_mode import read_if_possible
+from dagcheck.project.tree import MAX_HINT_SIZE, Disk, Tree, read_hint
 
 
 def find_settings_file(folder: Path) -> Path | None:
-    if os.path.isfile(own := folder / "dagcheck.toml"):
+    name = settings_file_in(Disk(folder))
+    return folder / name if name else None
+
+
+def settings_file_in(tree: Tree, folder: str = "") -> str | None:
+    if tree.kind(own := join(folder, "dagcheck.toml")) == "file":
         return own
     # A search, not a parse: most projects have a pyproject.toml and no settings, and TOML is slow to load.
-    content = read_if_possible(shared := folder / "pyproject.toml")
+    content = read_hint(tree, shared := join(folder, "pyproject.toml"))
     if b"dagcheck" in content and re.search(rb"(?m)^[^#\n]*\btool\W+dagcheck\b|^\[tool\]", content):
         return shared
     return None
 
 
-def read_settings_file(root: Path) -> Table:
-    path = find_settings_file(root)
+def read_settings_file(tree: Tree) -> Table:
+    path = settings_file_in(tree)
     if path is None:
         return Table({}, "settings")
     if sys.version_info >= (3, 11):
@@ -32,11 +37,11 @@ def read_settings_file(root: Path) -> Table:
     else:
         import tomli as tomllib
     try:
-        document = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        document = tomllib.loads(tree.read(path, MAX_HINT_SIZE).decode("utf-8-sig"))
     except (OSError, ValueError) as error:
-        raise UsageError(f"cannot read {path}: {error}") from error
-    table = Table(document, path.name)
-    return table if path.name == "dagcheck.toml" else table.table("tool").table("dagcheck")
+        raise UsageError(f"cannot read {tree.root / path}: {error}") from error
+    table = Table(document, path)
+    return table if path == "dagcheck.toml" else table.table("tool").table("dagcheck")
 
 
 def suggestion(word: str, choices: Iterable[str]) -> str:

@@ -8,6 +8,7 @@ from types import MappingProxyType
 from typing import Literal, NamedTuple
 
 from dagcheck.findings import Level
+from dagcheck.project.tree import Disk, Tree
 
 Version = tuple[int, int]
 
@@ -91,3 +92,8 @@ class Project(NamedTuple):
     cluster: Cluster
     settings: Settings
     requirements: Requirements = Requirements()
+    commit: Tree | None = None  # if the project is read from one, and not from the disk
+
+    @property
+    def tree(self) -> Tree:
+        return self.commit or Disk(self.root)

@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-import os
 import re
 from codecs import BOM_UTF8
 from collections.abc import Iterable, Iterator, Sequence
-from pathlib import Path
 from posixpath import join
 
 from dagcheck.errors import UsageError
-from dagcheck.project.safe_mode import read_if_possible
+from dagcheck.project.tree import Tree, names_in, read_hint, read_text
 from dagcheck.project.types import Airflow, DagFolder, Version
 
 OLDEST, NEWEST = (2, 4), (3, 3)
@@ -48,11 +46,11 @@ def parse_version(text: str, where: str, source: str) -> Airflow:
     return Airflow(version, version, source)
 
 
-def from_pins(root: Path, homes: Iterable[str]) -> Airflow | None:
+def from_pins(tree: Tree, homes: Iterable[str]) -> Airflow | None:
     """The first exact release that a file in these folders names, or else the first range of releases."""
     first_range = None
-    for name in _pin_files(root, homes):
-        for oldest, newest in _pins(read_if_possible(root / name).decode(errors="replace")):
+    for name in _pin_files(tree, homes):
+        for oldest, newest in _pins(read_text(tree, name)):
             if oldest == newest:
                 return Airflow(oldest, newest, name)
             if (oldest, newest) != (OLDEST, NEWEST):
@@ -60,11 +58,11 @@ def from_pins(root: Path, homes: Iterable[str]) -> Airflow | None:
     return first_range
 
 
-def from_imports(root: Path, folders: Sequence[DagFolder]) -> Airflow | None:
+def from_imports(tree: Tree, folders: Sequence[DagFolder]) -> Airflow | None:
     """Airflow 3, if every DAG folder has a file that needs it. An indented import may have a fallback."""
 
     def needs_sdk(name: str) -> bool:
-        content = read_if_possible(root / name).removeprefix(BOM_UTF8)
+        content = read_hint(tree, name).removeprefix(BOM_UTF8)
         return b"airflow.sdk" in content and re.search(rb"(?m)^(?:from|import) airflow\.sdk\b", content) is not None
 
     if folders and all(any(map(needs_sdk, folder.files)) for folder in folders):
@@ -72,12 +70,12 @@ def from_imports(root: Path, folders: Sequence[DagFolder]) -> Airflow | None:
     return None
 
 
-def _pin_files(root: Path, homes: Iterable[str]) -> Iterator[str]:
+def _pin_files(tree: Tree, homes: Iterable[str]) -> Iterator[str]:
     for home in homes:
         ranked = []
         for depth, subfolder in enumerate(("", *PIN_FOLDERS)):
             folder = join(home, subfolder)
-            for name in os.listdir(root / folder) if os.access(root / folder / ".", os.R_OK | os.X_OK) else ():
+            for name in names_in(tree, folder):
                 prefix = "requirements-" if subfolder == "requirements" else ""
                 if match := re.fullmatch(f"{PIN_FILES}|{IMAGE_FILES}", prefix + name):
                     # The shortest name first: requirements.txt before requirements-dev.txt.

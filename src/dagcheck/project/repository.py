@@ -1,0 +1,87 @@
+"""What git says of a path that is missing, which may explain why it is."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import cached_property
+from posixpath import join, normpath
+from typing import TYPE_CHECKING, NamedTuple
+
+from dagcheck.project.paths import is_within, parents, relative, repository_of
+from dagcheck.project.tree import Tree, read_text
+
+if TYPE_CHECKING:
+    from pathspec import GitIgnoreSpec
+
+# In pathspec a pattern matches all that is below a match too, and in git it does not. So both are given one last part.
+END = "\0"
+
+
+class Pattern(NamedTuple):
+    spec: GitIgnoreSpec
+    ignores: bool  # False after `!`
+    is_for_folders: bool
+
+
+class Repository:
+    """With no repository, as in a copy or an archive of one, its `.gitignore` and `.gitmodules` still count."""
+
+    def __init__(self, tree: Tree) -> None:
+        self._tree = tree
+        self._top = repository_of(tree.root)
+        self._prefix = relative(self._top or tree.root, tree.root)
+        self._ignore_files: dict[str, list[Pattern]] = {}
+
+    def ignores(self, path: str) -> bool:
+        """Whether a `.gitignore` hides the path, or a folder above it. A path that ends in `/` is a folder."""
+        whole = join(self._prefix, path)
+        folders = [f"{folder}/" for folder in parents(whole.rstrip("/")) if folder]
+        return any(map(self._is_listed, (*reversed(folders), whole)))
+
+    def _is_listed(self, path: str) -> bool:
+        name = path.rstrip("/")
+        for folder in parents(name):  # the last pattern of the nearest file that has a say decides
+            subject = f"{name.removeprefix(folder).lstrip('/')}/{END}"
+            for pattern in reversed(self._ignore_file(folder)):
+                if (path.endswith("/") or not pattern.is_for_folders) and pattern.spec.match_file(subject):
+                    return pattern.ignores
+        return False
+
+    def _ignore_file(self, folder: str) -> list[Pattern]:
+        if folder not in self._ignore_files:
+            self._ignore_files[folder] = list(_patterns(self._text(join(folder, ".gitignore"))))
+        return self._ignore_files[folder]
+
+    def has_in_submodule(self, path: str) -> bool:
+        """Whether the path is a submodule or lies in one, checked out or not."""
+        listed = re.findall(r'(?m)^\s*path\s*=\s*"?([^"\r\n]*[^"\s])', self._text(".gitmodules"))
+        return any(is_within(join(self._prefix, path), normpath(folder)) for folder in listed)
+
+    def had_in_head(self, path: str) -> bool:
+        """Whether the last commit has a file or a folder at the path."""
+        return bool(self._head and self._head.kind(path))
+
+    @cached_property
+    def _head(self) -> Tree | None:
+        if self._top is None:
+            return None
+        from dagcheck.project.commit import Commit
+
+        return Commit(self._tree.root, "HEAD")
+
+    def _text(self, path: str) -> str:
+        """Of a file named from the top of the repository."""
+        return read_text(self._tree, "../" * len(list(parents(self._prefix))) + path)
+
+
+def _patterns(text: str) -> Iterator[Pattern]:
+    for line in map(str.rstrip, text.splitlines()):
+        glob = line.removeprefix("!").removesuffix("/")
+        if glob and not line.startswith("#"):
+            from pathspec import GitIgnoreSpec
+
+            anchored = f"**/{glob}" if "/" not in glob else f"{glob}/*" if glob.endswith("/**") else glob
+            with suppress(ValueError, re.error):  # git lets such a line match nothing
+                yield Pattern(GitIgnoreSpec.from_lines([f"{anchored}/{END}"]), line[0] != "!", line.endswith("/"))

@@ -1,0 +1,153 @@
+"""Where a project's files come from: the disk, or an editor's buffers over it. `commit.py` has the third source."""
+
+from __future__ import annotations
+
+import os
+import stat
+from codecs import BOM_UTF16_BE, BOM_UTF16_LE
+from collections.abc import Mapping
+from io import BytesIO
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal, NamedTuple, Protocol
+
+from dagcheck.project.paths import is_within, relative
+
+if TYPE_CHECKING:
+    from zipfile import ZipFile
+
+MAX_HINT_SIZE = 32 * 1024 * 1024
+MAX_ARCHIVE_SIZE = 512 * 1024 * 1024
+Kind = Literal["file", "folder"] | None
+
+
+class Entry(Protocol):
+    """One name in a folder, as `os.DirEntry` tells of it: the first two follow a link."""
+
+    def is_dir(self) -> bool: ...
+    def is_file(self) -> bool: ...
+    def is_symlink(self) -> bool: ...
+
+
+class Tree(Protocol):
+    """Files by their paths from the root. Links are followed, and `entries` and `read` raise OSError as a disk does."""
+
+    @property
+    def root(self) -> Path:
+        """Where the files are, or would be if they were checked out."""
+
+    def kind(self, path: str) -> Kind: ...
+
+    def entries(self, folder: str) -> Mapping[str, Entry]: ...
+
+    def read(self, path: str, limit: int) -> bytes:
+        """The first `limit` bytes."""
+
+    def real_path(self, path: str) -> str:
+        """With no link left in it. It starts with `..` if a link leads out of the root."""
+
+
+class Listed(NamedTuple):
+    """An entry that is not on disk."""
+
+    kind: Kind
+    is_link: bool = False
+
+    def is_dir(self) -> bool:
+        return self.kind == "folder"
+
+    def is_file(self) -> bool:
+        return self.kind == "file"
+
+    def is_symlink(self) -> bool:
+        return self.is_link
+
+
+class Disk(NamedTuple):
+    root: Path
+
+    def kind(self, path: str) -> Kind:
+        try:
+            return "folder" if stat.S_ISDIR(os.stat(f"{self.root}/{path}").st_mode) else "file"
+        except (OSError, ValueError):
+            return None
+
+    def entries(self, folder: str) -> Mapping[str, Entry]:
+        with os.scandir(f"{self.root}/{folder}") as scan:
+            # A `DirEntry` raises when it is asked about a loop of links.
+            return {entry.name: self._link(entry) if entry.is_symlink() else entry for entry in scan}
+
+    def _link(self, entry: os.DirEntry[str]) -> Listed:
+        return Listed("folder" if os.path.isdir(entry) else "file" if os.path.isfile(entry) else None, is_link=True)
+
+    def read(self, path: str, limit: int) -> bytes:
+        location = f"{self.root}/{path}"
+        status = os.stat(location)
+        if not stat.S_ISREG(status.st_mode):  # opening a pipe would wait for ever
+            raise OSError("it is not a regular file")
+        with open(location, "rb", buffering=0) as file:
+            return file.read(min(status.st_size + 1, limit))
+
+    def real_path(self, path: str) -> str:
+        return relative(Path(os.path.realpath(self.root)), Path(os.path.realpath(self.root / path)))
+
+
+class Edited(NamedTuple):
+    """A tree as it will be once these buffers are saved."""
+
+    saved: Tree
+    buffers: Mapping[str, bytes]
+
+    @property
+    def root(self) -> Path:
+        return self.saved.root
+
+    def kind(self, path: str) -> Kind:
+        if path in self.buffers:
+            return "file"
+        return self.saved.kind(path) or ("folder" if self._unsaved_in(path) else None)
+
+    def entries(self, folder: str) -> Mapping[str, Entry]:
+        unsaved = self._unsaved_in(folder)
+        return unsaved if unsaved and not self.saved.kind(folder) else {**unsaved, **self.saved.entries(folder)}
+
+    def _unsaved_in(self, folder: str) -> dict[str, Entry]:
+        below = (path.removeprefix(folder).lstrip("/") for path in self.buffers if is_within(path, folder))
+        return {path.partition("/")[0]: Listed("folder" if "/" in path else "file") for path in below if path}
+
+    def read(self, path: str, limit: int) -> bytes:
+        return self.buffers[path][:limit] if path in self.buffers else self.saved.read(path, limit)
+
+    def real_path(self, path: str) -> str:
+        return self.saved.real_path(path)
+
+
+def names_in(tree: Tree, folder: str) -> Mapping[str, Entry]:
+    """The entries of a folder that only serves as a hint; none if it cannot be listed."""
+    try:
+        return tree.entries(folder)
+    except OSError:
+        return {}
+
+
+def read_hint(tree: Tree, path: str) -> bytes:
+    """The content of a file that only serves as a hint; empty if it is absent, unreadable or a pipe."""
+    try:
+        return tree.read(path, MAX_HINT_SIZE)
+    except OSError:
+        return b""
+
+
+def read_text(tree: Tree, path: str) -> str:
+    """A hint as text. PowerShell's `>` writes UTF-16, and pip reads it."""
+    content = read_hint(tree, path)
+    return content.decode("utf-16" if content.startswith((BOM_UTF16_LE, BOM_UTF16_BE)) else "utf-8-sig", "replace")
+
+
+def open_archive(tree: Tree, path: str) -> ZipFile:
+    """Raises errors of many kinds if the archive is damaged."""
+    from zipfile import ZipFile
+
+    content = tree.read(path, MAX_ARCHIVE_SIZE + 1)
+    if len(content) > MAX_ARCHIVE_SIZE:
+        raise OSError(f"it is larger than {MAX_ARCHIVE_SIZE >> 20} MB")
+    return ZipFile(BytesIO(content))
