@@ -1,0 +1,43 @@
+"""All that is known about one DAG file."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from dagcheck.findings import Place
+from dagcheck.snapshot.dags import Dag, Task
+from dagcheck.snapshot.events import Events, Failure, Import, Unreadable
+from dagcheck.snapshot.sites import Gap, Site, Span, Trail
+
+
+class Snapshot(NamedTuple):
+    path: str
+    is_parsed: bool  # False if safe mode skips the file
+    dags: tuple[Dag, ...]
+    tasks: tuple[Task, ...]  # in a DAG or not
+    at_import: Events  # in the file and in all that it imports
+    in_tasks: Events  # what its tasks and callbacks would do when they run
+    is_cut_short: bool  # the import is sure to end before the file does
+    may_hide_dags: bool  # it runs code that we cannot follow and that seems to make DAGs
+    entered: frozenset[Span]  # the functions that run at parse time, by the spans of their names
+
+    def dag_of(self, task: Task) -> Dag | None:
+        return None if task.dag is None else self.dags[task.dag]
+
+    @property
+    def was_read(self) -> bool:
+        events = self.at_import
+        return not (events.of(Unreadable) or events.of(Gap) or any(link.path is None for link in events.of(Import)))
+
+    @property
+    def has_slipped(self) -> bool:
+        """Whether evaluation went on past a failure, so that what it lacks may merely follow from that."""
+        return self.is_cut_short or any(failure.cause in ("import", "crash") for failure in self.at_import.of(Failure))
+
+    @property
+    def found_dags(self) -> list[Dag]:
+        return [dag for dag in self.dags if dag.is_found]
+
+    @property
+    def start(self) -> Site:
+        return Site(Place(self.path, 1, 1, 1, 1), Trail.of_module(self.path))

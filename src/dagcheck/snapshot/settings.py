@@ -1,0 +1,49 @@
+"""The effective value of an argument, and where it was set."""
+
+from __future__ import annotations
+
+from collections.abc import Container, Mapping
+from types import MappingProxyType
+from typing import Literal, NamedTuple
+
+from dagcheck.findings import Place
+from dagcheck.snapshot.values import UNKNOWN, Map, Val
+
+Source = Literal["attribute", "argument", "default_args", "class", "config", "airflow"]
+
+
+class Setting(NamedTuple):
+    value: Val
+    source: Source
+    place: Place | None = None  # of the keyword, key or assignment, if that is known
+
+
+class Settings(NamedTuple):
+    """The layers that give a DAG or a task its arguments, strongest first."""
+
+    assigned: Map  # attributes set afterwards
+    arguments: Map  # as given to the constructor
+    default_args: Map = Map()  # of the DAG, the groups and the task, merged
+    parameters: Container[str] | None = None  # those that `default_args` can fill; None if the class is not known
+    class_defaults: Mapping[str, Val] = MappingProxyType({})
+    fallbacks: Mapping[str, Setting] = MappingProxyType({})  # the cluster's configuration, or Airflow's own default
+
+    def written(self, name: str) -> Setting | None:
+        """What the code or the operator's class sets. It is unknown if unknown arguments may hold one."""
+        layers: list[tuple[Map, Source]] = [(self.assigned, "attribute"), (self.arguments, "argument")]
+        if self.parameters is None or name in self.parameters:
+            layers.append((self.default_args, "default_args"))
+        for layer, source in layers:
+            if name in layer.values:
+                return Setting(layer.values[name], source, layer.spans.get(name))
+            if layer.is_open:
+                return Setting(UNKNOWN, source)
+        return Setting(self.class_defaults[name], "class") if name in self.class_defaults else None
+
+    def effective(self, name: str) -> Setting | None:
+        return self.written(name) or self.fallbacks.get(name)
+
+    def value(self, name: str, absent: Val = None) -> Val:
+        """What is written, without the fallbacks."""
+        setting = self.written(name)
+        return setting.value if setting else absent
