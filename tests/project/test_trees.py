@@ -118,6 +118,15 @@ def test_buffers_read_as_they_will_once_saved(write):
     assert unsaved == [view(Disk(write(buffers)), path) for path in paths]
 
 
+def test_a_file_can_be_taken_away(write):
+    root = write({"a/b/gone": "1", "c/gone": "2", "c/kept": "3"})
+    paths = ["", "a", "a/b", "a/b/gone", "c", "c/gone", "c/kept"]
+    edited = [view(Edited(Disk(root), {"a/b/gone": None, "c/gone": None}), path) for path in paths]
+    shutil.rmtree(root / "a")
+    (root / "c/gone").unlink()
+    assert edited == [view(Disk(root), path) for path in paths]
+
+
 def test_ignored_paths_are_those_that_git_ignores(write):
     patterns = ["*.json", "!a.json", "gen/", "/gen", "!gen/", "lib/*", "**/gen/b.py", "*", "!*/", "b.py", "!", "\\"]
     patterns += ["lib/**", "!lib/b.py", "#b.py", "[ab].*"]

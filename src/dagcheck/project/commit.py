@@ -28,7 +28,7 @@ class Commit:
     """A `Tree`. Its private methods take paths from the top of the repository, where `..` leads to the disk."""
 
     def __init__(self, root: Path, id: str) -> None:
-        self.root, self.id = root, id
+        self.root, self.commit = root, id
         top = repository_of(root) or root
         self._prefix = relative(top, root)
         self._disk = Disk(top)
@@ -41,7 +41,7 @@ class Commit:
         return cls(root, commit_id(root, ref))
 
     def __reduce__(self) -> tuple[type[Commit], tuple[Path, str]]:
-        return Commit, (self.root, self.id)  # for a spawned process
+        return Commit, (self.root, self.commit)  # for a spawned process
 
     def kind(self, path: str) -> Kind:
         try:

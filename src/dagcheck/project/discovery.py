@@ -5,6 +5,7 @@ from __future__ import annotations
 from contextlib import suppress
 from posixpath import basename, join
 
+from dagcheck.project.files import NOT_THE_PROJECTS
 from dagcheck.project.ignore import IGNORE_FILE, Ignores
 from dagcheck.project.tree import MAX_HINT_SIZE, Entry, Tree, open_archive
 from dagcheck.project.types import Skipped
@@ -46,7 +47,7 @@ class Discovery:
             return
         for name in sorted(entries, reverse=True):
             if (entry := entries[name]).is_dir():
-                if name in (".git", "__pycache__") or ignores.match(path := join(folder, name), is_folder=True):
+                if name in NOT_THE_PROJECTS or ignores.match(path := join(folder, name), is_folder=True):
                     continue
                 if entry.is_symlink():
                     self._links.append((path, self._tree.real_path(join(real_path, name)), ignores))

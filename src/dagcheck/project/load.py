@@ -30,15 +30,18 @@ def load_project(
     ignore: Sequence[str] = (),
     fail_on: Level | None = None,
     commit: str | None = None,
+    source: Tree | None = None,
 ) -> Project:
     """The project that holds `paths`, or `cwd` if there are none. Which of its files are named never changes it.
 
-    With `commit`, which is any revision that git knows, the project is read as it was there.
+    With `commit`, which is any revision that git knows, the project is read as it was there. With `source`, it is
+    read from that tree, which must have the same root.
     """
     (root, named), *others = group_by_root(cwd, paths or [cwd]).items()
     if others:
         raise UsageError(f"these paths are in different projects, {root} and {others[0][0]}; give one at a time")
-    tree = Disk(root) if commit is None else _commit(root, commit)
+    source = source if commit is None else _commit(root, commit)
+    tree = source or Disk(root)
     table = read_settings_file(tree)
     settings = read_settings(table, rules, select, ignore, fail_on)
     extra_roots = configured_folders(tree, table, "import-roots")
@@ -69,7 +72,7 @@ def load_project(
         imported = version.from_imports(tree, folders)
         if imported:
             airflow, folders = imported, discover(imported)
-    return Project(root, folders, airflow, cluster, settings, commit=None if commit is None else tree)
+    return Project(root, folders, airflow, cluster, settings, source=source)
 
 
 def with_file(project: Project, path: str) -> Project:

@@ -6,11 +6,13 @@ import os
 import stat
 from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Mapping
+from errno import ENOENT
 from io import BytesIO
 from pathlib import Path
+from posixpath import join
 from typing import TYPE_CHECKING, Literal, NamedTuple, Protocol
 
-from dagcheck.project.paths import is_within, relative
+from dagcheck.project.paths import relative
 
 if TYPE_CHECKING:
     from zipfile import ZipFile
@@ -34,6 +36,10 @@ class Tree(Protocol):
     @property
     def root(self) -> Path:
         """Where the files are, or would be if they were checked out."""
+
+    @property
+    def commit(self) -> str | None:
+        """The id of the commit that the files come from, or None for the disk."""
 
     def kind(self, path: str) -> Kind: ...
 
@@ -65,6 +71,10 @@ class Listed(NamedTuple):
 class Disk(NamedTuple):
     root: Path
 
+    @property
+    def commit(self) -> None:
+        return None
+
     def kind(self, path: str) -> Kind:
         try:
             return "folder" if stat.S_ISDIR(os.stat(f"{self.root}/{path}").st_mode) else "file"
@@ -91,34 +101,44 @@ class Disk(NamedTuple):
         return relative(Path(os.path.realpath(self.root)), Path(os.path.realpath(self.root / path)))
 
 
-class Edited(NamedTuple):
-    """A tree as it will be once these buffers are saved."""
+class Edited:
+    """A tree with some files changed, such as by an editor's buffers. None stands for a file that is gone."""
 
-    saved: Tree
-    buffers: Mapping[str, bytes]
-
-    @property
-    def root(self) -> Path:
-        return self.saved.root
+    def __init__(self, saved: Tree, changes: Mapping[str, bytes | None]) -> None:
+        self.root, self.commit = saved.root, saved.commit
+        self._saved, self._changes = saved, changes
+        self._changed_names: dict[str, set[str]] = {}  # by folder
+        for path in changes:
+            while path:
+                path, _, name = path.rpartition("/")
+                self._changed_names.setdefault(path, set()).add(name)
 
     def kind(self, path: str) -> Kind:
-        if path in self.buffers:
+        if self._changes.get(path) is not None:
             return "file"
-        return self.saved.kind(path) or ("folder" if self._unsaved_in(path) else None)
+        if path and path in self._changed_names:
+            return "folder" if self.entries(path) else None  # as in git, a folder goes with its last file
+        return None if path in self._changes else self._saved.kind(path)
 
     def entries(self, folder: str) -> Mapping[str, Entry]:
-        unsaved = self._unsaved_in(folder)
-        return unsaved if unsaved and not self.saved.kind(folder) else {**unsaved, **self.saved.entries(folder)}
-
-    def _unsaved_in(self, folder: str) -> dict[str, Entry]:
-        below = (path.removeprefix(folder).lstrip("/") for path in self.buffers if is_within(path, folder))
-        return {path.partition("/")[0]: Listed("folder" if "/" in path else "file") for path in below if path}
+        if folder not in self._changed_names:
+            return self._saved.entries(folder)
+        entries = dict(names_in(self._saved, folder))
+        for name in self._changed_names[folder]:
+            saved, kind = entries.pop(name, None), self.kind(join(folder, name))
+            if kind:
+                entries[name] = Listed(kind, is_link=saved is not None and saved.is_symlink())
+        return entries
 
     def read(self, path: str, limit: int) -> bytes:
-        return self.buffers[path][:limit] if path in self.buffers else self.saved.read(path, limit)
+        if path not in self._changes:
+            return self._saved.read(path, limit)
+        if (content := self._changes[path]) is None:
+            raise OSError(ENOENT, os.strerror(ENOENT))
+        return content[:limit]
 
     def real_path(self, path: str) -> str:
-        return self.saved.real_path(path)
+        return self._saved.real_path(path)
 
 
 def names_in(tree: Tree, folder: str) -> Mapping[str, Entry]:

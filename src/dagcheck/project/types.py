@@ -92,8 +92,12 @@ class Project(NamedTuple):
     cluster: Cluster
     settings: Settings
     requirements: Requirements = Requirements()
-    commit: Tree | None = None  # if the project is read from one, and not from the disk
+    source: Tree | None = None  # of the files, if it is not the disk
 
     @property
     def tree(self) -> Tree:
-        return self.commit or Disk(self.root)
+        return self.source or Disk(self.root)
+
+    @property
+    def commit(self) -> str | None:
+        return self.tree.commit
