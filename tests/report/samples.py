@@ -38,6 +38,24 @@ def variable(line, path="dags/sales.py", scope="", **changes):
     return finding._replace(**changes)
 
 
+def typo(name, word="retires", operator="BashOperator", **changes):
+    words = {"message": f"`{operator}` takes no `{word}`", "help": "correct it", "subject": word}
+    return variable(1, f"dags/{name}.py", code="DAG206", rule="invalid-argument", level="error", **words)._replace(
+        **changes
+    )
+
+
+class Terminal(io.StringIO):
+    def isatty(self):
+        return True
+
+
+def with_dags(report):
+    """The report with a DAG in each file that reaches a finding."""
+    paths = sorted({path for finding in report.findings for path in finding.dag_files})
+    return report._replace(dags=[report.dags[0]._replace(dag_file=path) for path in paths])
+
+
 def report_of(findings, sources=None, unresolved=()):
     sources = {"dags/common/regions.py": REGIONS, **(sources or {})}
     dags = [FoundDag("sales", "dags/sales.py", Place("dags/sales.py", 6, 6, 6, 18))]

@@ -1,25 +1,13 @@
-import io
 import re
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
-from report.samples import CHAIN, NETWORK, render, report_of, variable
+from report.samples import CHAIN, NETWORK, Terminal, render, report_of, typo, variable, with_dags
 
 from dagcheck.findings import Link, Place, Route
 from dagcheck.project.types import Airflow
-
-
-class Terminal(io.StringIO):
-    def isatty(self):
-        return True
-
-
-@pytest.fixture(autouse=True)
-def no_colour_settings(monkeypatch):
-    for name in ("NO_COLOR", "FORCE_COLOR", "TERM"):
-        monkeypatch.delenv(name, raising=False)
 
 
 def text(*findings, sources=None, **options):
@@ -52,38 +40,54 @@ def test_paths_are_relative_to_the_working_directory():
     assert "via ../sales.py:4" in output
 
 
-def test_neighbours_share_a_block_and_others_do_not():
+def test_one_cause_is_one_entry_in_which_neighbours_are_drawn_together():
     places = [(1, "dags/a.py", ""), (3, "dags/a.py", "near"), (50, "dags/a.py", "f"), (90, "dags/a.py", "f")]
     findings = [variable(*place, help=f"advice {place[0]}") for place in (*places, (2, "dags/b.py"))]
     output = text(*findings)
-    assert re.findall(r"every parse(.*)", output) == [" (2 places)", " (2 places)", ""]
+    assert re.findall(r"every parse(.*)", output) == [" (5 places in 2 files)"]
+    assert re.findall(r"dags/.*", output) == ["dags/a.py:1:5", "dags/a.py:50:5", "dags/b.py:2:5"]
     assert "   help for line 1: advice 1\n   help for line 3: advice 3\n" in output
     assert "   help: advice 2\n" in output
 
 
-def test_what_is_said_of_several_files_alike_is_said_once():
+def test_advice_for_several_files_is_given_once():
     output = text(variable(1, "dags/a.py"), variable(2, "dags/b.py"))
-    assert re.findall(r"each of 2|dags/.*|help", output) == ["each of 2", "dags/a.py:1:5", "dags/b.py:2:5", "help"]
+    assert re.findall(r"dags/.*|help", output) == ["dags/a.py:1:5", "dags/b.py:2:5", "help"]
 
 
-def test_neighbours_keep_their_own_messages_and_chains():
-    other = variable(2, message="`Variable.set` runs", routes=(Route("dags/sales.py", CHAIN),))
-    output = text(variable(1), other)
-    assert "^ `Variable.set` runs\n   via dags/sales.py:4" in output
+def test_a_typo_is_one_cause_whichever_operator_takes_it_and_another_typo_is_another():
+    findings = [typo("a"), typo("b", operator="PythonOperator"), typo("c", word="qeue")]
+    output = text(*findings)
+    assert re.findall(r"argument: (.*)", output) == [
+        "`BashOperator` takes no `retires` (2 places in 2 files)",
+        "`BashOperator` takes no `qeue`",
+    ]
+    assert "^ `PythonOperator` takes no `retires`\n" in output
 
 
-def test_a_long_block_lists_the_lines_that_it_does_not_draw():
-    findings = [variable(line) for line in range(1, 10)]
-    assert "and 3 more, at lines 7, 8, 9" in text(*findings)
-    assert text(*findings, verbose=True).count("Variable.get(") == 9
+def test_a_cost_counts_the_dag_files_of_all_its_places():
+    findings = [
+        variable(1, f"dags/{name}.py", message="`Variable.get` runs on every parse of 1 DAG file") for name in "ab"
+    ]
+    assert "runs on every parse of 2 DAG files (2 places in 2 files)" in render("text", with_dags(report_of(findings)))
+
+
+def test_a_log_names_every_place_and_draws_one_for_each_piece_of_advice():
+    findings = [variable(line) for line in range(1, 12)] + [variable(40, help="other advice")]
+    output = text(*findings)
+    assert "also dags/sales.py:2, 3, 4, 5, 6, 7, 8, 9, 10, 11\n" in output
+    assert (output.count("Variable.get("), output.count("help")) == (2, 2)
+    assert re.search(r"(?m)^ +12 +1 +0 +warning +DAG102", output)
+    assert text(*findings, show_all=True).count("Variable.get(") == 12
+    assert text(*findings, verbose=True).count("Variable.get(") == 12
 
 
 def test_many_notes_fold_unless_they_are_asked_for_or_fail_the_run():
-    notes = [variable(1, f"dags/{name}.py", level="note") for name in "abc"]
-    assert text(*notes).startswith("note DAG102 parse-time-variable: 3 places in 3 files, such as dags/a.py:1")
-    assert text(*notes[:2]).count("Variable.get(") == 2
-    assert text(*notes, verbose=True).count("Variable.get(") == 3
-    assert text(*notes, fail_on="note").count("Variable.get(") == 3
+    notes = [variable(1, f"dags/{number}.py", level="note") for number in range(11)]
+    assert text(*notes).startswith("note DAG102 parse-time-variable: 11 places in 11 files, such as dags/0.py:1")
+    assert text(*notes[:10]).count("Variable.get(") == 10
+    assert text(*notes, show_all=True).count("Variable.get(") == 11
+    assert text(*notes, fail_on="note").count("dags/") == 11
 
 
 def test_which_routes_are_drawn():

@@ -11,7 +11,7 @@ from pathlib import Path
 from dagcheck import report as formats
 from dagcheck.analysis import Analyser, baseline, select
 from dagcheck.cli.console import complain, tell
-from dagcheck.cli.options import parse_options
+from dagcheck.cli.options import parse_options, repeatable
 from dagcheck.cli.scope import Scope, staged_deletions
 from dagcheck.errors import UsageError
 from dagcheck.findings import Report
@@ -88,7 +88,7 @@ def _check(cwd: Path, paths: list[Path], options: Namespace) -> int:
 
     report, baselined = _apply_baseline(report, scope, options)
     report = mark(report, analyser)
-    context = formats.Context(project, cwd, scope.files, options.verbose, baselined)
+    context = formats.Context(project, cwd, scope.files, options.verbose, baselined, options.all, repeatable(options))
     if not scope.is_empty or (options.format not in LINE_FORMATS and not gaps):
         out = sys.stderr if options.fix and buffers else sys.stdout  # the fixed buffer has taken standard output
         formats.write(report, options.format, out, context)

@@ -13,11 +13,14 @@ from dagcheck.findings import LEVELS
 from dagcheck.report import FORMATS
 
 USAGE = """\
-dagcheck [check] [PATH ...] [options]   find what DAG files do at parse time, without running them
-       dagcheck explain [RULE]                 explain a rule, or list them all
+dagcheck [check] [PATH ...] [options]   find broken and slow DAGs, without running them
+       dagcheck explain [RULE]                 explain a rule or one of your policies, or list them all
        dagcheck profile [PATH ...]             import the DAG files in real Airflow, and time them
-       dagcheck server                         run the language server"""
-EPILOG = "Exit status: 0 if nothing reaches --fail-on, 1 if something does, 2 if dagcheck could not run."
+       dagcheck server                         show findings in your editor, as a language server"""
+EPILOG = """\
+Exit status: 0 if the check passes, 1 if a finding fails it (see --fail-on), 2 if dagcheck could not run.
+`dagcheck COMMAND --help` lists the options of the other commands."""
+MAX_REPEATED_PATHS = 3
 
 
 class Parser(ArgumentParser):
@@ -30,30 +33,56 @@ def parse_options(argv: list[str]) -> Namespace:
     formatter = partial(RawDescriptionHelpFormatter, width=110, max_help_position=34)
     parser = Parser(prog="dagcheck", usage=USAGE, epilog=EPILOG, formatter_class=formatter, allow_abbrev=False)
     add = parser.add_argument
-    add("paths", nargs="*", type=Path, metavar="PATH", help="report only what is in these or is reached through them")
+    add("paths", nargs="*", type=Path, metavar="PATH", help="report only on these files or folders and what they use")
     add("--version", action="version", version=f"dagcheck {__version__}")
 
     add = parser.add_argument_group("what to check").add_argument
     rule_list = partial(add, action="extend", default=[], type=_words, metavar="RULE,...")
     rule_list("--select", help="run only these rules: names, codes or the start of codes, such as DAG1")
     rule_list("--ignore", help="do not run these rules")
-    add("--airflow-version", metavar="X.Y", help="the target Airflow (default: from settings, pins or imports)")
+    add(
+        "--airflow-version",
+        metavar="X.Y",
+        help="the Airflow that you run (default: what your settings or requirements say)",
+    )
     add("--stdin-filename", type=Path, metavar="PATH", help="check standard input as if it were saved as this file")
-    add("--changed", action="store_true", help="for commit hooks: the paths, and git's staged deletions, are a change")
+    add("--changed", action="store_true", help="for commit hooks: report on the paths and on staged deletions only")
     add("--no-cache", action="store_true", help="neither read nor write .dagcheck_cache")
 
     add = parser.add_argument_group("what to report").add_argument
+    add("--all", action="store_true", help="show every finding in full, however many there are")
     add("--format", choices=FORMATS, default="text", metavar="FORMAT", help=", ".join(FORMATS) + " (default: text)")
-    add("--statistics", dest="format", action="store_const", const="statistics", help="counts, and where to start")
-    add("--fail-on", choices=LEVELS, metavar="LEVEL", help="error, warning or note (default: warning)")
-    add("-v", "--verbose", action="store_true", help="fold nothing, and say what was inferred and what was not read")
-    add("--baseline", type=Path, metavar="FILE", help="hide the findings in this file (default: the project's own)")
+    add(
+        "--statistics",
+        dest="format",
+        action="store_const",
+        const="statistics",
+        help="show only counts by rule, and the best places to start",
+    )
+    add(
+        "--fail-on",
+        choices=LEVELS,
+        metavar="LEVEL",
+        help="the mildest level that fails: error, warning (default) or note",
+    )
+    add(
+        "-v",
+        "--verbose",
+        action="store_true",
+        help="like --all, and say which folders were read and what was not checked",
+    )
+    add(
+        "--baseline",
+        type=Path,
+        metavar="FILE",
+        help="hide the findings recorded here (default: .dagcheck-baseline.jsonl)",
+    )
     add("--write-baseline", action="store_true", help="record today's findings, so that only new ones are reported")
 
     add = parser.add_argument_group("what to change").add_argument
-    add("--fix", action="store_true", help="apply the safe fixes, then report what is left")
+    add("--fix", action="store_true", help="apply the fixes that keep behaviour the same, then report what is left")
     add("--diff", action="store_true", help="show what --fix would change, and change nothing")
-    add("--unsafe-fixes", action="store_true", help="with --fix or --diff: also those that change behaviour on purpose")
+    add("--unsafe-fixes", action="store_true", help="with --fix or --diff: also the fixes that may change behaviour")
 
     # Intermixed parsing would lose what follows `--`.
     end = argv.index("--") if "--" in argv else len(argv)
@@ -67,13 +96,23 @@ def parse_options(argv: list[str]) -> Namespace:
         parser.error("--diff prints a diff in place of the report, and takes no other format")
     if options.stdin_filename:
         if set(options.paths) - {Path("-"), options.stdin_filename}:
-            parser.error("--stdin-filename checks one buffer, and takes no other path")
+            parser.error("--stdin-filename checks one file, and takes no other path")
         if options.write_baseline:
             parser.error("--write-baseline records what is on disk, and cannot be used with --stdin-filename")
         options.paths = [options.stdin_filename]
     elif Path("-") in options.paths:
         parser.error("reading standard input needs --stdin-filename PATH")
     return options
+
+
+def repeatable(options: Namespace) -> tuple[str, ...]:
+    """The arguments that a suggested command needs in order to look at the same code in the same way."""
+    words = []
+    if not options.changed and len(options.paths) <= MAX_REPEATED_PATHS:
+        words += map(str, options.paths)
+    for flag, value in (("--airflow-version", options.airflow_version), ("--baseline", options.baseline)):
+        words += [flag, str(value)] if value else []
+    return tuple(words)
 
 
 def _words(text: str) -> list[str]:

@@ -17,6 +17,8 @@ class Context(NamedTuple):
     named: frozenset[str] = frozenset()  # the files named on the command line, relative to the root
     verbose: bool = False
     baselined: int = 0  # how many findings the baseline hid
+    show_all: bool = False
+    arguments: tuple[str, ...] = ()  # those that make another run look at the same code in the same way
 
     def path(self, path: str) -> str:
         """A root-relative path as seen from the working directory."""

@@ -3,72 +3,65 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator
 from typing import TextIO
 
-from dagcheck.findings import LEVELS, Finding, Level, Report
+from dagcheck.findings import LEVELS, Report
+from dagcheck.report.causes import reach, worst_level
 from dagcheck.report.context import Context
 from dagcheck.report.terminal import LEVEL_STYLES, Line, draw, padded, width
 from dagcheck.report.wording import counted, summary
 
-MAX_PLACES = 15  # unless verbose
-
-Reach = Callable[[Sequence[Finding]], int]  # how many DAG files lead to any of these
+MAX_PLACES = 15  # without --all
 
 
 def write(report: Report, out: TextIO, context: Context) -> None:
-    dag_files = frozenset(report.dag_files)
-
-    def reach(findings: Sequence[Finding]) -> int:
-        return len(dag_files.intersection(route.dag_file for finding in findings for route in finding.routes))
-
-    findings = report.findings
-    lines = [*_by_rule(findings, reach), [], *_by_place(findings, reach, context), []] if findings else []
+    lines = [*by_rule(report), [], *_by_place(report, context), []] if report.findings else []
     draw([*lines, [(summary(report, context), "bold")]], out)
 
 
-def _by_rule(findings: Sequence[Finding], reach: Reach) -> Iterator[Line]:
+def by_rule(report: Report) -> Iterator[Line]:
+    dag_files = frozenset(report.dag_files)
     groups = defaultdict(list)
-    for finding in findings:
+    for finding in report.findings:
         groups[finding.code].append(finding)
     rows = [
         [
             (f"{len(group):,}", ""),
-            (f"{reach(group):,}", ""),
+            (f"{reach(group, dag_files):,}", ""),
             (f"{sum(finding.fix is not None for finding in group):,}", ""),
-            (_worst(group), LEVEL_STYLES[_worst(group)]),
+            (worst_level(group), LEVEL_STYLES[worst_level(group)]),
             (f"{group[0].code} {group[0].rule}", ""),
         ]
-        for group in sorted(groups.values(), key=lambda group: (LEVELS.index(_worst(group)), -len(group)))
+        for group in sorted(groups.values(), key=lambda group: (LEVELS.index(worst_level(group)), -len(group)))
     ]
     return _table(["Findings", "DAG files", "Fixable"], ["Level", "Rule"], rows)
 
 
-def _by_place(findings: Sequence[Finding], reach: Reach, context: Context) -> Iterator[Line]:
+def _by_place(report: Report, context: Context) -> Iterator[Line]:
     """A place is a function, or a file's top level: what one would edit in one go."""
+    dag_files = frozenset(report.dag_files)
     groups = defaultdict(list)
-    for finding in findings:
+    for finding in report.findings:
         groups[finding.place.path, finding.place.scope].append(finding)
-    ranked = sorted(groups.values(), key=lambda group: (-reach(group), LEVELS.index(_worst(group)), -len(group)))
-    shown = ranked if context.verbose else ranked[:MAX_PLACES]
+    ranked = sorted(
+        groups.values(), key=lambda group: (-reach(group, dag_files), LEVELS.index(worst_level(group)), -len(group))
+    )
+    shown = ranked if context.show_all or context.verbose else ranked[:MAX_PLACES]
     rows = []
     for group in shown:
         first = min(finding.place for finding in group)
         rows.append(
             [
-                (f"{reach(group):,}", ""),
+                (f"{reach(group, dag_files):,}", ""),
                 (f"{len(group):,}", ""),
-                (" ".join(sorted({finding.code for finding in group})), LEVEL_STYLES[_worst(group)]),
+                (" ".join(sorted({finding.code for finding in group})), LEVEL_STYLES[worst_level(group)]),
                 (context.line(first) + (f" in {first.scope}" if first.scope else ""), "cyan"),
             ]
         )
     yield from _table(["DAG files", "Findings"], ["Rules", "Place to edit"], rows)
     if len(ranked) > len(shown):
-        yield [(f"and {counted(len(ranked) - len(shown), 'more place')} (see --verbose)", "dim")]
-
-
-def _worst(findings: Sequence[Finding]) -> Level:
-    return min((finding.level for finding in findings), key=LEVELS.index)
+        yield [(f"and {counted(len(ranked) - len(shown), 'more place')} (see --all)", "dim")]
 
 
 def _table(numbers: list[str], words: list[str], rows: list[Line]) -> Iterator[Line]:
