@@ -107,7 +107,7 @@ def parse_options(argv: list[str]) -> Namespace:
 
 def repeatable(options: Namespace) -> tuple[str, ...]:
     """The arguments that a suggested command needs in order to look at the same code in the same way."""
-    words = []
+    words: list[str] = []
     if not options.changed and len(options.paths) <= MAX_REPEATED_PATHS:
         words += map(str, options.paths)
     for flag, value in (("--airflow-version", options.airflow_version), ("--baseline", options.baseline)):
