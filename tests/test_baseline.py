@@ -8,7 +8,7 @@ import pytest
 
 from dagcheck.analysis import baseline
 from dagcheck.errors import UsageError
-from dagcheck.findings import Finding, Place, Report
+from dagcheck.findings import Claim, Finding, Place, Report
 
 HEAD = "from airflow import DAG\nfrom airflow.models import Variable\n"
 HELPER = "from airflow.models import Variable\n\ndef setting(key):\n    return Variable.get(key)\n\nA = setting('a')\n"
@@ -74,9 +74,9 @@ def test_of_two_equal_calls_the_added_one_is_reported(adopted, reported):
     assert reported() == [["dags/one.py:6"]]
 
 
-def test_a_new_call_to_a_baselined_wrapper_is_new(adopted, reported):
-    edit(adopted / "dags/two.py", "import pandas", "import pandas, helper\nhelper.setting('b')")
-    assert reported() == [["dags/two.py:5", "dags/helper.py:4"]]
+def test_a_new_call_to_a_baselined_wrapper_is_new_only_with_a_new_key(adopted, reported):
+    edit(adopted / "dags/two.py", "import pandas", "import pandas, helper\nhelper.setting('b')\nhelper.setting('x')")
+    assert reported() == [["dags/two.py:6", "dags/helper.py:4"]]
     assert reported("dags/one.py") == []
 
 
@@ -121,6 +121,7 @@ def report_on(source):
     calls = [node for node in ast.walk(ast.parse(source)) if getattr(getattr(node, "func", 0), "id", 0) == "get"]
     places = [Place("a.py", n.lineno, n.col_offset + 1, n.end_lineno, n.end_col_offset + 1) for n in calls]
     findings = [Finding("DAG102", "parse-time-variable", "warning", "", "", place, subject="get") for place in places]
+    findings = [each._replace(claims=(Claim("a.py", each.place, "", "", "get"),)) for each in findings]
     return Report(findings, [], [], frozenset(), [], lambda path: source.split("\n"))
 
 
@@ -153,7 +154,7 @@ def test_the_file_is_sorted_and_holds_no_source_text(tmp_path):
     calls = ["get('https://me:hunter2@host')", "get('b')", "get(password='hunter2')"]
     baseline.write(report_on("\n".join(calls)), tmp_path / "first", None)
     header, *entries = map(json.loads, (tmp_path / "first").read_text().splitlines())
-    assert header == {"dagcheck-baseline": 1}
+    assert header == {"dagcheck-baseline": 2}
     assert [entry["source"] for entry in entries] == sorted(entry["source"] for entry in entries)
     assert "hunter2" not in str(entries)
     assert len(entries) == 3
@@ -176,7 +177,7 @@ def test_format_1_stays_readable_however_git_or_an_editor_saved_it(tmp_path):
         (b"# My notes\n", "damaged at line 1"),
         (b"\xff\xfe\x00", "damaged at line 1"),
         (b"[" * 100_000, "damaged at line 1"),
-        (b'{"dagcheck-baseline": 2}\n', "needs a newer dagcheck"),
+        (b'{"dagcheck-baseline": 3}\n', "needs a newer dagcheck"),
         (b'{"dagcheck-baseline": 1}\n<<<<<<< HEAD\n', "damaged at line 2"),
         (b'{"dagcheck-baseline": 1}\n{"path": "a.py", "ru', "damaged at line 2"),
         (b'{"dagcheck-baseline": 1}\n{"path": "a.py"}', "damaged at line 2"),

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import Any, Literal, NamedTuple
 
 Level = Literal["error", "warning", "note"]
@@ -34,6 +34,32 @@ class Route(NamedTuple):
     dag_file: str
     links: tuple[Link, ...] = ()
 
+    @property
+    def calls(self) -> tuple[Link, ...]:
+        return _calls(self.links)
+
+
+class Claim(NamedTuple):
+    """What a rule says about one place, as one DAG file reaches it by one chain of calls."""
+
+    dag_file: str
+    span: Place
+    message: str
+    help: str
+    subject: str = ""
+    related: tuple[Link, ...] = ()
+    rank: int = 0  # this and the next three are as in the rule's Draft
+    data: Any = None
+    level: Level | None = None
+    identity: str | None = None
+    chain: tuple[Link, ...] | None = ()  # the shortest way there; None if comments suppress every way
+    module: str = ""  # whose top level makes the chain's last calls
+    silenced_by: tuple[Place, ...] = ()  # the suppression comments that took effect
+
+    @property
+    def calls(self) -> tuple[Link, ...]:
+        return _calls(self.chain or ())
+
 
 class Finding(NamedTuple):
     """One problem at one place, however many DAG files reach it."""
@@ -44,11 +70,12 @@ class Finding(NamedTuple):
     message: str
     help: str
     place: Place
-    routes: tuple[Route, ...] = ()  # shortest first
+    routes: tuple[Route, ...] = ()  # for each DAG file and chain of calls the shortest, and the shortest first
     related: tuple[Link, ...] = ()  # other places that are involved, such as the first use of a duplicate id
     subject: str = ""  # the call, library, argument or id in question, such as "requests.get"
     fix: Literal["safe", "unsafe"] | None = None
     evidence: frozenset[Any] = frozenset()  # what the rule saw in each DAG file, from which a fix is proved
+    claims: tuple[Claim, ...] = ()  # those that it sums up
 
     @property
     def dag_files(self) -> list[str]:
@@ -78,10 +105,20 @@ class Report(NamedTuple):
     unresolved: Sequence[Link]  # imports of project code that could not be followed
     # A file's lines without their ends, credentials masked at equal length. Output takes source text only from here.
     lines: Callable[[str], Sequence[str]]
-    # The parsed files that read this module or data file, looked for it, or listed its folder.
-    readers: Callable[[str], set[str]] = lambda path: set()
+    # The files that read any of these modules or data files, looked for it, or listed its folder.
+    readers: Callable[[Collection[str]], set[str]] = lambda paths: set()
     secrets: frozenset[str] = frozenset()  # the credentials that were found, to keep them out of other text too
+    # The findings, each with a further route for every import by which one of these files leads to it.
+    by_way_of: Callable[[Sequence[Finding], Collection[str]], Sequence[Finding]] = lambda findings, paths: findings
 
     @property
     def dag_files(self) -> list[str]:
         return sorted({dag.dag_file for dag in self.dags})
+
+
+def _calls(chain: tuple[Link, ...]) -> tuple[Link, ...]:
+    """The end of a chain, after its last import."""
+    start = len(chain)
+    while start and not chain[start - 1].is_import:
+        start -= 1
+    return chain[start:]

@@ -1,108 +1,74 @@
-"""Bring each DAG folder's results up to date, checking only the files whose inputs have changed."""
+"""The way in: a project's report, or any other product of its files."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
-from importlib import import_module
+from collections.abc import Iterable, Mapping, Sequence
 from types import MappingProxyType
-from typing import TYPE_CHECKING, Any
+from typing import Any, TypeVar, cast
 
 from dagcheck.analysis.cache import Cache
+from dagcheck.analysis.claims import CHECK
+from dagcheck.analysis.folders import Folder, Progress, Workshop
 from dagcheck.analysis.forms import Forms
 from dagcheck.analysis.merging import merge
-from dagcheck.analysis.results import Result
+from dagcheck.analysis.products import Product, Stock
 from dagcheck.findings import Report
 from dagcheck.project.files import Files
-from dagcheck.project.types import DagFolder, Project
+from dagcheck.project.types import Project
 
-if TYPE_CHECKING:
-    from dagcheck.analysis.checker import Checker
+T = TypeVar("T")
 
 
 class Analyser:
     """It may be run many times, and keeps in memory what it has parsed and found."""
 
-    def __init__(self, project: Project, use_cache: bool = True, needed_next: Iterable[str] = ()) -> None:
-        """`needed_next` names modules that the caller will use, to be imported if there is time to spare."""
-        self._project = project
-        self.cache = Cache(str(project.root), use_cache)
-        self.forms = Forms(self.cache)
-        self.files = Files(project.tree, {})  # as the last run saw them
-        self._folders = [_Folder(project, folder, self.cache, self.forms, needed_next) for folder in project.folders]
-
-    def run(self, buffers: Mapping[str, bytes] = MappingProxyType({})) -> Report:
-        files = self.files = Files(self._project.tree, buffers)
-        return merge(self._project, files, [folder.results(files, keep=not buffers) for folder in self._folders])
-
-
-class _Folder:
     def __init__(
-        self, project: Project, folder: DagFolder, cache: Cache, forms: Forms, needed_next: Iterable[str]
+        self,
+        project: Project,
+        use_cache: bool = True,
+        needed_next: Iterable[str] = (),
+        progress: Progress = lambda stage, done, total: None,
+        origin: Analyser | None = None,
     ) -> None:
-        self._needed_next = needed_next
-        self._project = project
-        self._folder = folder
-        self._cache = cache
-        self._forms = forms
-        self._checker: Checker | None = None
-        # What results depend on besides the files. Levels are applied later, and only the rules that are on count.
-        settings = project.settings._replace(levels=dict.fromkeys(sorted(project.settings.levels), "note"))
-        layout = project.root.name, folder.import_roots, [other.path for other in project.folders]
-        self._key = ascii((settings._replace(fail_on="note"), project.airflow[:2], project.cluster, layout)).encode()
-        stored: tuple[dict[str, Any], dict[str, object]] = cache.load(f"results:{folder.path}", self._key) or ({}, {})
-        self._results, self._answers = stored
+        """`needed_next` names modules that the caller will use, to be imported if there is time to spare."""
+        self.project = project
+        # The working tree and a commit each have their part of the cache. Any other tree is a passing one.
+        is_passing = project.source is not None and not project.commit
+        self.cache: Cache = Cache(str(project.root), use_cache, "commit" if project.commit else "", is_passing)
+        self.forms: Forms = Forms(self.cache, origin.forms if origin else None)
+        self.files = Files(project.tree, {})  # as the last run saw them
+        self._workshop = Workshop(project, self.cache, self.forms, tuple(needed_next), progress)
+        origins = origin._folders if origin else {}
+        self._folders: dict[str, Folder] = {
+            folder.path: Folder(self._workshop, folder, origins.get(folder.path)) for folder in project.folders
+        }
 
-    def results(self, files: Files, keep: bool) -> dict[str, Result]:
-        changed = {question for question, answer in self._answers.items() if files.answer(question) != answer}
-        known = self._results
-        self._results = {path: known[path] for path in self._folder.files if path in known}
-        if changed:
-            self._results = {path: result for path, result in self._results.items() if changed.isdisjoint(result[1])}
-            self._answers = {question: answer for question, answer in self._answers.items() if question not in changed}
-            if self._checker:
-                self._checker.processor.forget(changed)
-        stale = [path for path in self._folder.files if path not in self._results]
-        is_consistent = not stale or self._check(files, stale, changed, known)
-        results = {path: Result._make(self._results[path]) for path in self._folder.files}
-        if not is_consistent:
-            self._results, self._answers, self._checker = {}, {}, None
-        elif keep and (stale or changed or len(known) != len(results)):
-            needed = {question for result in results.values() for question in result.questions}
-            answers = {question: answer for question, answer in self._answers.items() if question in needed}
-            self._cache.store(f"results:{self._folder.path}", self._key, (self._results, answers))
-        return results
+    def at(self, project: Project) -> Analyser:
+        """For another version of this project, such as a commit. What holds for both is not worked out again."""
+        return Analyser(project, self.cache.is_on, progress=self._workshop.progress, origin=self)
 
-    def _check(self, files: Files, paths: list[str], changed: set[str], earlier: dict[str, Any]) -> bool:
-        """Check these files, and say whether every process saw the same project."""
-        from dagcheck.analysis.prefetch import prefetch
+    def run(self, buffers: Mapping[str, bytes] = MappingProxyType({}), also: Sequence[Product[Any]] = ()) -> Report:
+        """Check the files as they are now. The products in `also` are made from the same evaluations, for `made`."""
+        self.files = Files(self.project.tree, buffers)
+        stocks = self._update([CHECK, *also])
+        results = [_values(CHECK, stock) for stock in stocks]
+        return merge(self.project, self.files, results, lambda asked: {p for s in stocks for p in s.askers(asked)})
 
-        edited = {question[5:] for question in changed if question.startswith("data:") and question.endswith(".py")}
-        imports = Result(*earlier[paths[0]]).imports if edited == set(paths[:1]) and paths[0] in earlier else ()
-        prefetch(
-            self._forms, files, {*paths, *edited}, self._folder.import_roots, lambda: self._warm_up(files, imports)
-        )
+    def made(self, product: Product[T]) -> dict[str, T]:
+        """The product of each file that Airflow parses or that may make a DAG, as any last run saw the files."""
+        return {path: value for stock in self._update([product]) for path, value in _values(product, stock).items()}
 
-        from dagcheck.analysis.batches import check_files
+    def _update(self, products: Sequence[Product[Any]]) -> list[Stock]:
+        """Each folder's stock of the first product."""
+        folders = self._folders.values()
+        stocks = [folder.update(products, self.files)[0] for folder in folders]
+        if self.cache.may_write:  # once a file is deleted or no longer used, nothing that was learnt from it may stay
+            read = [path for stock in stocks for path in stock.read()]
+            if self.forms.keep_only(read) or any(folder.has_lost_file for folder in folders):
+                names = [folder.name(product) for folder in folders for product in products]
+                self.cache.keep_only([*names, *map(self.forms.name, read)])
+        return stocks
 
-        is_consistent = True
-        for results, answers in check_files(self._get_checker(), files, paths):
-            self._results.update(results)
-            for question, answer in answers.items():
-                is_consistent &= self._answers.setdefault(question, answer) == answer
-        return is_consistent
 
-    def _get_checker(self) -> Checker:
-        from dagcheck.analysis.checker import Checker  # none of the evaluator is loaded when nothing has changed
-
-        self._checker = self._checker or Checker(self._project, self._folder, self._forms)
-        return self._checker
-
-    def _warm_up(self, files: Files, modules: Iterable[str]) -> None:
-        """Use the wait for the parser to load the evaluator, and to evaluate what an edited file imported last time."""
-        from dagcheck.analysis.workers import on_deep_stack
-
-        checker = self._get_checker()
-        questions = on_deep_stack(checker.processor.preload, checker.world(files), modules)
-        self._answers.update({question: files.answer(question) for question in questions})
-        for name in ("dagcheck.analysis.batches", *self._needed_next):
-            import_module(name)
+def _values(product: Product[T], stock: Stock) -> dict[str, T]:
+    return {path: cast("T", value) for path in sorted(stock.made) if (value := stock.made[path].value) is not None}

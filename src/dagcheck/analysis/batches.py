@@ -1,46 +1,56 @@
-"""Check many files, in several processes if that pays."""
+"""Make the products of many files, in several processes if that pays."""
 
 from __future__ import annotations
 
 import gc
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
 
 from dagcheck.analysis import workers
 from dagcheck.analysis.checker import Checker
+from dagcheck.analysis.products import Product, Stock
+from dagcheck.analysis.sharing import Pool
 from dagcheck.project.files import Files
 
 GARBAGE_LIMIT = 100_000  # objects
-# The results by path, and the answers that they rest on as one process read them.
-Batch = tuple[dict[str, Any], dict[str, object]]
-
-_work: tuple[Checker, Files]  # of a worker process
+BATCHES_PER_PROCESS = 16  # more would even the load further, but only the files of one batch share what they keep
 
 
-def check_files(checker: Checker, files: Files, paths: list[str]) -> Iterator[Batch]:
+class Job(NamedTuple):
+    checker: Checker
+    products: Sequence[Product[Any]]
+    files: Files
+
+
+_job: Job  # of a worker process
+
+
+def make_all(job: Job, paths: list[str]) -> Iterator[list[Stock]]:
+    """For each batch of the files, a stock of each product."""
     processes = workers.processes_for(len(paths))
+    size = max(2, len(paths) // (max(processes, 1) * BATCHES_PER_PROCESS))
+    batches = [paths[start : start + size] for start in range(0, len(paths), size)]
     if processes < 2:
-        yield workers.on_deep_stack(_check, checker, files, paths)
+        pool = Pool()
+        yield from (workers.on_deep_stack(_make, job, batch, pool) for batch in batches)
         return
-    size = max(2, len(paths) // (processes * 32))
-    with workers.pool(processes, _adopt, checker, files) as pool:
-        yield from pool.map(_check_adopted, (paths[start : start + size] for start in range(0, len(paths), size)))
+    with workers.pool(processes, _adopt, job) as executor:
+        yield from executor.map(_make_adopted, batches)
 
 
-def _check(checker: Checker, files: Files, paths: list[str]) -> Batch:
-    results = {}
+def _make(job: Job, paths: list[str], pool: Pool) -> list[Stock]:
+    made = []
     for path in paths:
-        results[path] = checker.check(files, path)
+        made.append(job.checker.make(job.products, job.files, path, pool))
         if len(paths) > 1 and gc.get_count()[0] > GARBAGE_LIMIT:
-            gc.collect(0)  # the collector is off for speed, but a finished model is all cycles
-    answers = {question: files.answer(question) for result in results.values() for question in result.questions}
-    return {path: tuple(result) for path, result in results.items()}, answers
+            gc.collect(0)  # the collector is off for speed, but a finished evaluation is all cycles
+    return [Stock.of(dict(zip(paths, column, strict=True)), job.files) for column in zip(*made, strict=True)]
 
 
-def _adopt(checker: Checker, files: Files) -> None:
-    global _work
-    _work = checker, files
+def _adopt(job: Job) -> None:
+    global _job
+    _job = job
 
 
-def _check_adopted(paths: list[str]) -> Batch:
-    return workers.on_deep_stack(_check, *_work, paths)
+def _make_adopted(paths: list[str]) -> list[Stock]:
+    return workers.on_deep_stack(_make, _job, paths, Pool())

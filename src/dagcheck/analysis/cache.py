@@ -1,11 +1,18 @@
-"""Plain data on disk. Whatever is damaged, from another build, or cannot be written is simply done again."""
+"""Data on disk. Whatever is damaged, from another build, or cannot be written is simply done again.
+
+It holds the project's string literals, credentials included, so only its owner may read it.
+"""
 
 from __future__ import annotations
 
-import marshal
+import io
 import os
+import pickle
+import stat
 import sys
+from collections.abc import Collection, Iterator
 from contextlib import suppress
+from enum import Enum
 from functools import cache
 from hashlib import blake2b
 from typing import Any
@@ -13,50 +20,110 @@ from typing import Any
 import dagcheck
 
 FOLDER = ".dagcheck_cache"
-_PARTS = ". syntax evaluate evaluate/library airflow api api/data catalogue catalogue/data rules analysis project fix"
+_SEAL_SIZE = 16
+
+
+class Cache:
+    """Each entry has a name such as `form:dags/a.py`, and holds one value, which is good only for its key."""
+
+    def __init__(self, root: str, is_on: bool, part: str = "", is_read_only: bool = False) -> None:
+        """Each part has names of its own. The one with no name holds the others, and so can delete them."""
+        self._prefix = part and f"{part}."
+        self._folder = f"{root}/{FOLDER}"
+        # A link could lead anywhere, and a repository can hold one under this name.
+        self.is_on = is_on and not os.path.islink(self._folder)
+        self.may_write = self.is_on and not is_read_only
+        self._is_prepared = False
+
+    def read(self, name: str, key: bytes) -> bytes | None:
+        if self.is_on:
+            with suppress(OSError), open(f"{self._folder}/{self._file_name(name)}", "rb") as file:
+                seal, content = file.read(_SEAL_SIZE), file.read()
+                if seal == _seal(key, content):
+                    return content
+        return None
+
+    def write(self, name: str, key: bytes, content: bytes) -> None:
+        if self.may_write:
+            with suppress(OSError):
+                self._prepare()
+                path = f"{self._folder}/{self._file_name(name)}"
+                _create(draft := f"{path}.{os.getpid()}", _seal(key, content) + content)
+                os.replace(draft, path)
+
+    def load(self, name: str, key: bytes) -> Any:
+        """What `store` was given under this name and key, or None."""
+        content = self.read(name, key)
+        return None if content is None else _Unpickler(io.BytesIO(content)).load()
+
+    def store(self, name: str, key: bytes, value: object) -> None:
+        """The value may hold built-in data, dates and times, and dagcheck's named tuples and enumerations."""
+        if self.may_write:
+            self.write(name, key, pickle.dumps(value, pickle.HIGHEST_PROTOCOL))
+
+    def keep_only(self, names: Collection[str], kind: str = "") -> bool:
+        """Delete the other entries whose names start with `kind`, and say whether there were any."""
+        if not (self.may_write and os.path.isdir(self._folder)):
+            return False
+        others: set[str] = set()
+        with suppress(OSError):
+            others = {
+                file for file in os.listdir(self._folder) if file.startswith(self._prefix + kind.replace(":", "-"))
+            }
+            others -= {".gitignore", *map(self._file_name, names)}
+            for file in others:
+                os.unlink(f"{self._folder}/{file}")
+        return bool(others)
+
+    def _file_name(self, name: str) -> str:
+        return f"{self._prefix}{name.partition(':')[0]}-{blake2b(os.fsencode(name), digest_size=12).hexdigest()}"
+
+    def _prepare(self) -> None:
+        if self._is_prepared:
+            return
+        with suppress(FileExistsError):
+            os.mkdir(self._folder, 0o700)
+        mode = os.lstat(self._folder).st_mode
+        if stat.S_ISDIR(mode) and mode & 0o077:  # as a copy, or an earlier release, may have left it
+            with suppress(PermissionError):  # some file systems have no modes
+                os.chmod(self._folder, 0o700)
+        with suppress(FileExistsError):
+            _create(f"{self._folder}/.gitignore", b"*\n")
+        self._is_prepared = True
+
+
+class _Unpickler(pickle.Unpickler):
+    """Builds data and calls nothing else, so that a cache that came with a repository cannot run code."""
+
+    def find_class(self, module: str, name: str) -> type:
+        if module == "datetime" or module.startswith("dagcheck."):
+            found = super().find_class(module, name)
+            if isinstance(found, type) and (found.__module__ == "datetime" or issubclass(found, (tuple, Enum))):
+                return found
+        raise pickle.UnpicklingError(f"the cache may not hold {module}.{name}")
+
+
+def _create(path: str, content: bytes) -> None:
+    with open(path, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+        file.write(content)
+
+
+def _seal(key: bytes, content: bytes) -> bytes:
+    seal = blake2b(key, digest_size=_SEAL_SIZE, key=_build())
+    seal.update(content)
+    return seal.digest()
 
 
 @cache
 def _build() -> bytes:
     """Identifies the code that is running. The version would not do, since people install from git."""
-    folders = (f"{dagcheck.__path__[0]}/{part}" for part in _PARTS.split())
-    entries = (entry for folder in folders for entry in os.scandir(folder) if entry.is_file())
-    stamps = sorted((entry.name, (status := entry.stat()).st_size, status.st_mtime_ns) for entry in entries)
-    return blake2b(repr((sys.version, stamps)).encode(), digest_size=32).digest()
+    return blake2b(repr((sys.version, sorted(_stamps(dagcheck.__path__[0])))).encode(), digest_size=32).digest()
 
 
-class Cache:
-    def __init__(self, root: str, is_on: bool) -> None:
-        self._folder = f"{root}/{FOLDER}" if is_on else None
-
-    def load(self, name: str, key: bytes) -> Any:
-        """What was stored under this name and key, or None."""
-        if self._folder:
-            with suppress(OSError), open(self._path(name), "rb") as file:
-                seal, content = file.read(16), file.read()
-                if seal == _seal(key, content):
-                    return marshal.loads(content)
-        return None
-
-    def store(self, name: str, key: bytes, value: Any) -> None:
-        if not self._folder:
-            return
-        path = self._path(name)
-        with suppress(OSError, ValueError):  # marshal refuses what nests very deeply
-            content = marshal.dumps(value)
-            if not os.path.exists(f"{self._folder}/.gitignore"):
-                os.makedirs(self._folder, exist_ok=True)
-                with open(f"{self._folder}/.gitignore", "w") as ignore:
-                    ignore.write("*\n")
-            with open(f"{path}.{os.getpid()}", "wb") as file:
-                file.write(_seal(key, content) + content)
-            os.replace(file.name, path)
-
-    def _path(self, name: str) -> str:
-        return f"{self._folder}/{blake2b(os.fsencode(name), digest_size=12).hexdigest()}"
-
-
-def _seal(key: bytes, content: bytes) -> bytes:
-    seal = blake2b(key, digest_size=16, key=_build())
-    seal.update(content)
-    return seal.digest()
+def _stamps(folder: str) -> Iterator[tuple[str, int, int]]:
+    for entry in os.scandir(folder):
+        if entry.is_file():
+            status = entry.stat()
+            yield entry.name, status.st_size, status.st_mtime_ns
+        elif entry.name != "__pycache__":
+            yield from _stamps(entry.path)

@@ -2,23 +2,26 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from functools import cache
-from typing import Any
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from functools import partial
+from operator import attrgetter
 
 from dagcheck.analysis.lines import masked_lines
-from dagcheck.analysis.results import Result
-from dagcheck.findings import LEVELS, Finding, FoundDag, Link, Place, Report, Route
+from dagcheck.analysis.results import Comment, Result
+from dagcheck.analysis.routes import by_way_of
+from dagcheck.analysis.sharing import distinct
+from dagcheck.findings import LEVELS, Claim, Finding, Level, Place, Report, Route
 from dagcheck.project.files import Files
 from dagcheck.project.types import Project
-from dagcheck.rules import Claim, Rule, active_rules, find_rule, unreadable_file, unused_suppression
+from dagcheck.rules import RULES, Rule, active_rules, find_rule, unreadable_file, unused_suppression
+
+Askers = Callable[[Collection[str]], set[str]]  # the files whose results rest on any of these questions
 
 
-def merge(project: Project, files: Files, folders: Sequence[Mapping[str, Result]]) -> Report:
+def merge(project: Project, files: Files, folders: Sequence[Mapping[str, Result]], askers: Askers) -> Report:
     results = {path: result for folder in folders for path, result in folder.items()}
     parsed = {path: result for path, result in results.items() if result.is_parsed}
-    rules = active_rules(project)
-    claims = {rule: [claim for folder in folders for claim in _standing(rule, folder)] for rule in rules}
+    claims = {rule: [claim for each in folders for claim in _standing(rule, each)] for rule in active_rules(project)}
     if unreadable_file.RULE in claims:
         claims[unreadable_file.RULE] += _unsearched(project)
     if unused_suppression.RULE in claims:
@@ -26,120 +29,127 @@ def merge(project: Project, files: Files, folders: Sequence[Mapping[str, Result]
 
     is_ignored = _path_ignores(project)
     dag_files = {path for path, result in parsed.items() if result.dags}
-    link = cache(lambda step: Link(Place(*step[0]), *step[1:]))
     findings = [
-        _finding(rule, project, same, dag_files, link)
+        _summed_up(rule, project.settings.levels[rule.name], same, dag_files)
         for rule, found in claims.items()
         for same in _by_place(rule, found)
-        if not is_ignored(same[0].span[0], rule)
+        if not is_ignored(same[0].span.path, rule)
     ]
-    findings.sort(
-        key=lambda each: (LEVELS.index(each.level), -len(each.dag_files), each.place, each.code, each.subject)
-    )
     secrets = {secret for result in results.values() for secret in result.secrets}
+    groups = distinct(result.modules for result in parsed.values())
     return Report(
-        findings,
-        [FoundDag(dag_id, path, Place(*span)) for path, result in parsed.items() for dag_id, span in result.dags],
+        in_order(findings),
+        [dag for result in parsed.values() for dag in result.dags],
         sorted(parsed),
-        frozenset(module for result in parsed.values() for module in result.modules),
-        [link((*step, True)) for step in sorted({step for result in parsed.values() for step in result.unresolved})],
+        frozenset(module.path for group in groups for module in group if not module.is_in_task),
+        sorted({link for result in parsed.values() for link in result.unresolved}),
         masked_lines(files, secrets),
-        _readers(parsed),
+        lambda paths: askers([question for path in paths for question in _questions_about(path)]),
         frozenset(secrets),
+        partial(by_way_of, results),
     )
 
 
-def _readers(results: Mapping[str, Result]) -> Callable[[str], set[str]]:
-    @cache
-    def by_question() -> dict[str, set[str]]:
-        askers: dict[str, set[str]] = {}
-        for path, result in results.items():
-            for question in result.questions:
-                askers.setdefault(question, set()).add(path)
-        return askers
+def in_order(findings: Iterable[Finding]) -> list[Finding]:
+    return sorted(
+        findings, key=lambda each: (LEVELS.index(each.level), -len(each.dag_files), each.place, each.code, each.subject)
+    )
 
-    def readers(path: str) -> set[str]:
-        questions = f"data:{path}", f"kind:{path}", f"names:{path.rpartition('/')[0]}"
-        return set[str]().union(*(by_question().get(question, ()) for question in questions))
 
-    return readers
+def _summed_up(rule: Rule, level: Level, claims: Sequence[Claim], dag_files: Collection[str]) -> Finding:
+    """The finding for the claims at one place, of which at least one is not suppressed."""
+    standing = [claim for claim in claims if claim.chain is not None]
+    levels = [LEVELS.index(claim.level or level) for claim in standing]
+    mildness = max(LEVELS.index(level), min(levels))
+    best = min(
+        (claim for claim, own in zip(standing, levels, strict=True) if own <= mildness),
+        key=lambda claim: (-claim.rank, claim.span, *_shortest_first(claim, dag_files)[:3]),
+    )
+    ordered = sorted(standing, key=lambda claim: _shortest_first(claim, dag_files))
+    first = [] if rule.is_cost else [best]  # its words may hold for one route only
+    routes = tuple(dict.fromkeys([Route(claim.dag_file, claim.chain or ()) for claim in (*first, *ordered)]))
+    message = best.message + (_reach({claim.dag_file for claim in standing}, dag_files) if rule.is_cost else "")
+    if rule.counts_dags and (others := len({(claim.dag_file, claim.data) for claim in standing}) - 1):
+        message += f" (and {others} more built here)"
+    return Finding(
+        rule.code,
+        rule.name,
+        LEVELS[mildness],
+        message,
+        best.help,
+        best.span,
+        routes,
+        best.related,
+        best.subject,
+        evidence=frozenset(None if claim.silenced_by else claim.data for claim in claims),
+        claims=tuple(standing),
+    )
+
+
+def narrowed(finding: Finding, claims: Sequence[Claim], dag_files: Collection[str]) -> Finding:
+    """The finding as some of its claims would word it. A fix must still be right for all of them."""
+    if len(claims) == len(finding.claims):
+        return finding
+    return _summed_up(RULES[finding.rule], finding.level, claims, dag_files)._replace(evidence=finding.evidence)
+
+
+def _shortest_first(claim: Claim, dag_files: Collection[str]) -> tuple[bool, int, str, object]:
+    """A helper that Airflow also parses has the shortest route to its own lines, but a DAG file's says more."""
+    return claim.dag_file not in dag_files, len(claim.chain or ()), claim.dag_file, claim.chain
+
+
+def _reach(files: set[str], dag_files: Collection[str]) -> str:
+    with_dags = sum(file in dag_files for file in files)
+    counts = (with_dags, "DAG file"), (len(files) - with_dags, "other file" if with_dags else "file")
+    return " of " + " and ".join(f"{count} {noun}{'s' * (count > 1)}" for count, noun in counts if count)
+
+
+def _questions_about(path: str) -> tuple[str, ...]:
+    return f"data:{path}", f"kind:{path}", f"names:{path.rpartition('/')[0]}"
 
 
 def _standing(rule: Rule, results: Mapping[str, Result]) -> Iterable[Claim]:
-    claims = [Claim._make(claim) for path in sorted(results) for claim in results[path].claims.get(rule.name, ())]
+    claims = [claim for result in results.values() for claim in result.claims.get(rule.name, ())]
     return rule.reconcile(claims) if rule.reconcile else claims
-
-
-def _plain_claim(dag_file: str, span: Any, message: str, help: str, subject: str = "") -> Claim:
-    """One that is about a file itself, and that no route leads to."""
-    return Claim(dag_file, span, message, help, subject, (), 0, None, ((),), ())
 
 
 def _unsearched(project: Project) -> Iterator[Claim]:
     for folder in project.folders:
         for path, reason in folder.skipped:
-            yield _plain_claim(path, (path, 1, 1, 1, 1, ""), f"this was not checked: it {reason}", unreadable_file.HELP)
+            yield Claim(path, Place(path, 1, 1, 1, 1), f"this was not checked: it {reason}", unreadable_file.HELP)
 
 
 def _unused_suppressions(results: Mapping[str, Result], claims: Mapping[Rule, list[Claim]]) -> Iterator[Claim]:
-    used = {silencer for found in claims.values() for claim in found for silencer in claim.silenced_by}
+    used = {(place, rule) for rule, found in claims.items() for claim in found for place in claim.silenced_by}
     judged = {rule.name for rule in claims}
-    comments: dict[Any, list[str]] = {}  # with the files that read each
+    readers: dict[int, list[str]] = {}  # of each group of modules
     for path, result in results.items():
-        for comment in result.comments:
-            comments.setdefault(comment, []).append(path)
-    excused = [
-        (span[0], first, last) for names, first, last, span in comments if unused_suppression.RULE.is_among(names)
-    ]
-    for (names, _, _, span), readers in comments.items():
-        if any(path == span[0] and first - 1 <= span[1] <= last for path, first, last in excused):
+        for group in result.modules:
+            readers.setdefault(id(group), []).append(path)
+    comments: dict[Comment, list[list[str]]] = {}
+    for group in distinct(result.modules for result in results.values()):
+        for module in filter(attrgetter("comments"), group):
+            for comment in () if module.is_in_task else module.comments:
+                comments.setdefault(comment, []).append(readers[id(group)])
+    excuses = [comment for comment in comments if unused_suppression.RULE.is_among(comment.rules)]
+    for comment, lists in comments.items():
+        place = comment.place
+        if any(
+            each.place.path == place.path and each.first_line - 1 <= place.line <= each.last_line for each in excuses
+        ):
             continue
-        for written in names or ("",):
+        for written in comment.rules or ("",):
             rule = find_rule(written)
-            if words := unused_suppression.complaint(written, rule, judged, bool(rule and (span, rule.name) in used)):
-                yield from (_plain_claim(reader, span, *words, written) for reader in readers)
+            if words := unused_suppression.complaint(written, rule, judged, (place, rule) in used):
+                yield from (Claim(path, place, *words, written) for path in sorted(set[str]().union(*lists)))
 
 
 def _by_place(rule: Rule, claims: Iterable[Claim]) -> Iterable[list[Claim]]:
     """`connect().cursor().execute()` is one place, as is a call that several files word differently."""
     places: dict[object, list[Claim]] = {}
-    is_apart = rule.name in ("heavy-import", "unused-suppression")  # one statement may name several
     for claim in claims:
-        places.setdefault((claim.span[:3], claim.subject if is_apart else None), []).append(claim)
-    return [same for same in places.values() if any(claim.routes for claim in same)]
-
-
-def _finding(
-    rule: Rule, project: Project, claims: list[Claim], dag_files: set[str], link: Callable[[Any], Link]
-) -> Finding:
-    best = min((claim for claim in claims if claim.routes), key=lambda claim: _preference(claim, dag_files))
-    paths = {(claim.dag_file, path) for claim in claims for path in claim.routes}
-    # A helper that Airflow also parses has the shortest route to its own lines, but a DAG file's says more.
-    ordered = sorted([(dag_file not in dag_files, len(path), dag_file, path) for dag_file, path in paths])
-    if not rule.is_cost:  # its words may hold for one route only
-        ordered.sort(key=lambda route: route[2] != best.dag_file or route[3] not in best.routes)
-    routes = tuple([Route(dag_file, tuple(map(link, path))) for _, _, dag_file, path in ordered])
-    message = best.message + (_reach({route.dag_file for route in routes}, dag_files) if rule.is_cost else "")
-    if rule.counts_dags and (others := len({(claim.dag_file, claim.data) for claim in claims if claim.routes}) - 1):
-        message += f" (and {others} more built here)"
-    related = tuple(map(link, best.related))
-    level = project.settings.levels[rule.name]
-    words, evidence = (message, best.help), frozenset(None if claim.silenced_by else claim.data for claim in claims)
-    return Finding(
-        rule.code, rule.name, level, *words, Place(*best.span), routes, related, best.subject, None, evidence
-    )
-
-
-def _preference(claim: Claim, dag_files: set[str]) -> tuple[Any, ...]:
-    return -claim.rank, claim.span, claim.dag_file not in dag_files, min(map(len, claim.routes)), claim.dag_file
-
-
-def _reach(files: set[str], dag_files: set[str]) -> str:
-    counts = (
-        (len(files & dag_files), "DAG file"),
-        (len(files - dag_files), "other file" if files & dag_files else "file"),
-    )
-    return " of " + " and ".join(f"{count} {noun}{'s' * (count > 1)}" for count, noun in counts if count)
+        places.setdefault((claim.span[:3], rule.is_per_subject and claim.subject), []).append(claim)
+    return [same for same in places.values() if any(claim.chain is not None for claim in same)]
 
 
 def _path_ignores(project: Project) -> Callable[[str, Rule], bool]:

@@ -1,17 +1,44 @@
-"""What is kept of checking one file: plain data, for the cache and for passing between processes."""
+"""What a check keeps of each file."""
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
+
+from dagcheck.analysis.sharing import Groups
+from dagcheck.findings import Claim, FoundDag, Link, Place
+
+
+class Comment(NamedTuple):
+    """A suppression comment."""
+
+    rules: tuple[str, ...]  # as written
+    first_line: int  # of those that it covers
+    last_line: int
+    place: Place
+
+
+class Hop(NamedTuple):
+    """How one module's top level imports another."""
+
+    links: tuple[Link, ...]  # any calls, and then the import
+    target: str
+    is_in_task: bool  # only a task's code imports it
+
+
+class Module(NamedTuple):
+    """One of the project's modules, as a DAG file's import runs it."""
+
+    path: str
+    hops: tuple[Hop, ...]
+    comments: tuple[Comment, ...]
+    is_in_task: bool  # only a task's code imports it
 
 
 class Result(NamedTuple):
     is_parsed: bool  # by Airflow
-    questions: tuple[str, ...]  # to the file system; the result holds while their answers do
-    claims: dict[str, list[Any]]  # by rule, each with the fields of a Claim
-    dags: tuple[Any, ...]  # (id, span)
-    modules: tuple[str, ...]
+    claims: dict[str, list[Claim]]  # by rule
+    dags: tuple[FoundDag, ...]
+    modules: Groups[Module]  # the file itself among them
     imports: tuple[str, ...]  # the names of those that the file imports itself
-    comments: tuple[Any, ...]  # the suppressions in those modules
-    unresolved: tuple[Any, ...]  # (span, note)
+    unresolved: tuple[Link, ...]
     secrets: tuple[str, ...]

@@ -18,8 +18,8 @@ def select(report: Report, paths: Iterable[str]) -> Report:
     wanted = set(paths)
     if "" in wanted:
         return report
-    readers = set[str]().union(*map(report.readers, wanted))
-    wanted = wanted.union(*map(report.readers, wanted - report.read_files))
+    readers = report.readers(wanted)
+    wanted |= report.readers(wanted - report.read_files)
 
     @cache
     def is_wanted(path: str) -> bool:
@@ -33,4 +33,5 @@ def select(report: Report, paths: Iterable[str]) -> Report:
             for route in finding.routes
         )
 
-    return report._replace(findings=list(filter(is_touched, report.findings)))
+    findings = report.by_way_of(report.findings, set(filter(is_wanted, report.read_files)))
+    return report._replace(findings=list(filter(is_touched, findings)))

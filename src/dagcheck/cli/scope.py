@@ -75,7 +75,7 @@ class Scope:
             return dirname(name) if folder else None
         if name in self._read:
             return name if name.endswith(".py") else ""
-        if not name.endswith(".py") and self._readers(name):
+        if not name.endswith(".py") and self._readers([name]):
             return name
         if name.endswith(".zip") and self._covers(name):
             return name

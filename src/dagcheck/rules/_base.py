@@ -5,11 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from dagcheck.findings import Level, Link
+from dagcheck.findings import Claim, Level, Link
 from dagcheck.project.types import Project, Version
 
 if TYPE_CHECKING:
     from dagcheck.model import Model, Site
+
+__all__ = ["Claim", "Draft", "Rule"]
 
 
 class Draft(NamedTuple):
@@ -22,21 +24,10 @@ class Draft(NamedTuple):
     related: tuple[Link, ...] = ()
     rank: int = 0  # where DAG files see one place differently, the words of the highest rank are shown
     data: Any = None  # for `reconcile` or a fix: tuples, text and numbers only, since it is cached
-
-
-class Claim(NamedTuple):
-    """A draft as it is cached, with its site turned into routes."""
-
-    dag_file: str
-    span: tuple[str, int, int, int, int, str]
-    message: str
-    help: str
-    subject: str
-    related: tuple[Any, ...]  # (span, note)
-    rank: int
-    data: Any
-    routes: tuple[Any, ...]  # each a tuple of (span, note, is_import); none are left if all are suppressed
-    silenced_by: tuple[Any, ...]  # the spans of the suppression comments that took effect
+    level: Level | None = None  # if this case is milder than the rule's level; it never raises it
+    # What tells this fault from others with the same place and subject, such as a Variable's key. Baselines store its
+    # digest, so it must not change with our wording or the code's layout. None if there is nothing, or it is unknown.
+    identity: str | None = None
 
 
 Check = Callable[["Model", Project], Iterable[Draft]]
@@ -53,6 +44,7 @@ class Rule(NamedTuple):
     since: Version = (2, 0)
     reconcile: Reconcile | None = None  # sees the claims of a whole DAG folder, and yields those that stand
     counts_dags: bool = False  # each draft is about one DAG, which `data` tells from the others built at its place
+    is_per_subject: bool = False  # each subject at one place is a finding of its own
     sees_skipped_files: bool = False  # it also checks the files that safe mode skips
 
     def is_among(self, names_or_codes: Iterable[str]) -> bool:

@@ -27,7 +27,7 @@ def cost_rule(code: str, kind: str, level: Level, summary: str, advice: str, if_
             shapes = bool(if_it_shapes_the_dag) and any(map(_shapes_the_dag, model.uses(cost)))
             message = f"`{cost.subject}` runs on every parse"
             help = _BY_SUBJECT.get(cost.subject) or (if_it_shapes_the_dag if shapes else advice)
-            yield Draft(cost.site, message, help, cost.subject, rank=int(shapes))
+            yield Draft(cost.site, message, help, cost.subject, rank=int(shapes), identity=cost.key)
 
     return Rule(code, f"parse-time-{kind}", level, summary, check, is_cost=True)
 

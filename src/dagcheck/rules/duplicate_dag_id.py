@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import TYPE_CHECKING
 
+from dagcheck.findings import Link
 from dagcheck.project.types import Project
 from dagcheck.rules._base import Claim, Draft, Rule
 
@@ -47,11 +48,11 @@ def _worded(claim: Claim, rivals: list[Claim]) -> Claim:
         where = "is used by another DAG too"
     elif files := sorted({rival.dag_file for rival in rivals} - {claim.dag_file}):
         where = f"is made both by {min(claim.dag_file, files[0])} and by {max(claim.dag_file, files[0])}"
-        if any(link[2] for each in (claim, *rivals) for route in each.routes for link in route):
+        if any(link.is_import for each in (claim, *rivals) for link in each.chain or ()):
             help = "importing a file makes its DAGs again; move what is shared into a module that makes no DAG"
     else:
         where = "is given to more than one DAG here"
-    related = tuple((span, "has the same id") for span in elsewhere)
+    related = tuple(Link(span, "has the same id") for span in elsewhere)
     return claim._replace(message=f"the DAG id `{claim.subject}` {where}", help=help, related=related)
 
 

@@ -33,5 +33,11 @@ def _advice(use: Use) -> tuple[int, str]:
 
 
 RULE = Rule(
-    "DAG101", "heavy-import", "warning", "A slow library is imported while the file is parsed", check, is_cost=True
+    "DAG101",
+    "heavy-import",
+    "warning",
+    "A slow library is imported while the file is parsed",
+    check,
+    is_cost=True,
+    is_per_subject=True,
 )

@@ -29,7 +29,15 @@ def check(model: Model, project: Project) -> Iterator[Draft]:
             advice, default=(1, f"read it inside the task that needs it; if parsing needs it, {_ELSEWHERE}")
         )
         evidence = entered_in(cost.site.span[0], model), tuple(dict.fromkeys(map(_rendered_argument, uses)))
-        yield Draft(cost.site, f"`{cost.subject}` runs on every parse", help, cost.subject, rank=rank, data=evidence)
+        yield Draft(
+            cost.site,
+            f"`{cost.subject}` runs on every parse",
+            help,
+            cost.subject,
+            rank=rank,
+            data=evidence,
+            identity=cost.key,
+        )
 
 
 def _advice(use: Use, key: str | None) -> tuple[int, str]:

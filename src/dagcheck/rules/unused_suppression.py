@@ -5,7 +5,14 @@ from collections.abc import Container
 from dagcheck.rules._base import Rule
 
 # Only the whole project's findings tell that a comment is unused, so `analysis` asks `complaint` about each.
-RULE = Rule("DAG903", "unused-suppression", "warning", "A suppression comment silences nothing", lambda *_: ())
+RULE = Rule(
+    "DAG903",
+    "unused-suppression",
+    "warning",
+    "A suppression comment silences nothing",
+    lambda *_: (),
+    is_per_subject=True,
+)
 
 
 def complaint(written: str, rule: Rule | None, judged: Container[str], is_used: bool) -> tuple[str, str] | None:

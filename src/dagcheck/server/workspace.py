@@ -46,6 +46,7 @@ class Workspace:
         report = self._analysers[root][1].run(contents)
         if (accepted := root / baseline.DEFAULT_NAME).exists():
             report, _ = baseline.apply(report, accepted)
+        report = report._replace(findings=report.by_way_of(report.findings, buffers))
         return project, mark(report, self._analysers[root][1])
 
     def fixer(self, root: Path) -> Fixer:

@@ -1,0 +1,36 @@
+"""Files in a DAG folder that have nothing to do with Airflow. Where the root is that folder, there can be thousands."""
+
+from __future__ import annotations
+
+import re
+import sys
+from collections.abc import Iterable
+from posixpath import join
+
+from dagcheck.project.files import Files
+
+# What a file needs to make a DAG, unless it imports the project's code by name. Safe mode asks for more than this.
+_SIGNS = (b"airflow", b"dag", b"sys.path", b"importlib", b"__import__", b"exec(", b"runpy")
+_IMPORT = re.compile(
+    rb"\bfrom[\s\\]*(\.|[\w\x80-\xff]+)[\w.\x80-\xff\s\\]*?\bimport\b|\bimport\b((?:\\\r?\n|[^\n;#])*)"
+)
+
+
+def as_bystander(files: Files, path: str, roots: Iterable[str]) -> list[str] | None:
+    """If safe mode skips this file and it cannot make a DAG either, the questions on whose answers that rests."""
+    content = files.read(path)
+    if isinstance(content, str) or ".zip/" in path or any(map(content.lower().__contains__, _SIGNS)):
+        return None
+    names = _first_names(content) - sys.stdlib_module_names
+    places = [join(root, name + ending) for root in roots for name in names for ending in ("", ".py")]
+    if "." in names or any(map(files.kind, places)):
+        return None
+    return [f"data:{path}", *(f"kind:{place}" for place in places)]
+
+
+def _first_names(content: bytes) -> set[str]:
+    """Of whatever looks like an import. One name too many only costs an evaluation."""
+    names = set()
+    for source, modules in _IMPORT.findall(content):
+        names.update([source] if source else re.findall(rb"(?:^|,)[\s\\]*([\w\x80-\xff]+)", modules))
+    return {name.decode(errors="replace") for name in names}

@@ -1,0 +1,116 @@
+"""Run the rules on one file's evaluation."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from operator import attrgetter
+from typing import TYPE_CHECKING
+
+from dagcheck.analysis.products import Evaluation, Product
+from dagcheck.analysis.results import Comment, Hop, Module, Result
+from dagcheck.analysis.routes import Chain, Router
+from dagcheck.findings import Claim, FoundDag, Link, Place
+from dagcheck.rules import Rule, active_rules
+
+if TYPE_CHECKING:
+    from dagcheck.model import Model, Trail
+
+
+def check(evaluation: Evaluation) -> Result:
+    model, pool = evaluation.model, evaluation.pool
+    modules = _modules(evaluation)
+    router = Router(model.path, modules)
+    rules = [rule for rule in active_rules(evaluation.project) if model.is_parsed or rule.sees_skipped_files]
+    lost = (link for link in model.imports() if link.path is None)
+    secrets = (*model.facts("secret"), *model.facts("secret", in_tasks=True))
+    return Result(
+        model.is_parsed,
+        {rule.name: claims for rule in rules if (claims := list(_claims(rule, evaluation, router)))},
+        tuple(_found_dags(model)) if model.is_parsed else (),
+        pool.groups(modules, attrgetter("path"), model.path),
+        tuple(link.name for link in model.imports() if link.path and link.site.span[0] == model.path),
+        pool.one(tuple(Link(link.site.place, f"imports {link.name}", True) for link in lost)),
+        tuple(sorted({fact.detail for fact in secrets})),
+    )
+
+
+CHECK = Product("check", check)
+
+
+def _claims(rule: Rule, evaluation: Evaluation, router: Router) -> Iterator[Claim]:
+    """A call graph can have any number of paths to one place, so a path counts only if it has a call that is new."""
+    model, share = evaluation.model, evaluation.pool.one
+    seen: dict[object, set[Link | None]] = {}
+    for draft in rule.check(model, evaluation.project):
+        place = share(draft.site.place)
+        module, calls = _unwind(draft.site.trail)
+        chain, silencers = router.chain(module, calls, place, rule)
+        key = (
+            place,
+            module,
+            draft.message,
+            draft.help,
+            draft.subject,
+            draft.data,
+            draft.level,
+            draft.identity,
+            silencers,
+        )
+        steps, known = calls or (None,), seen.setdefault(key, set())
+        if known.issuperset(steps) and not rule.reconcile:
+            continue
+        known.update(steps)
+        yield Claim(
+            model.path,
+            place,
+            share(draft.message),
+            share(draft.help),
+            draft.subject,
+            draft.related,
+            draft.rank,
+            draft.data,
+            draft.level,
+            draft.identity,
+            chain and tuple(map(share, chain)),
+            module,
+            silencers,
+        )
+
+
+def _modules(evaluation: Evaluation) -> list[Module]:
+    model = evaluation.model
+    at_parse_time = {model.path, *(link.path for link in model.imports() if link.path)}
+    hops: dict[str, dict[Hop, None]] = {path: {} for path in at_parse_time}
+    for is_in_task in (False, True):
+        for link in model.imports(is_in_task):
+            importer, calls = _unwind(link.site.trail)
+            if link.path and link.path != importer:
+                hop = Hop((*calls, Link(link.site.place, f"imports {link.name}", True)), link.path, is_in_task)
+                hops.setdefault(importer, {})[hop] = None
+                hops.setdefault(link.path, {})
+    return [
+        Module(path, tuple(hops[path]), _comments(evaluation, path), path not in at_parse_time) for path in sorted(hops)
+    ]
+
+
+def _comments(evaluation: Evaluation, path: str) -> tuple[Comment, ...]:
+    found = evaluation.world.form(path).suppressions
+    return tuple(Comment(each.rules, each.first_line, each.last_line, Place(*each.span)) for each in found)
+
+
+def _unwind(trail: Trail) -> tuple[str, Chain]:
+    """The module at the bottom of a trail, and the calls from there on."""
+    calls: list[Link] = []
+    while trail[0]:
+        calls.append(Link(Place(*trail[1]), f"calls {trail[2].removesuffix('.__init__')}()"))
+        trail = trail[0]
+    return trail[2], tuple(reversed(calls))
+
+
+def _found_dags(model: Model) -> Iterator[FoundDag]:
+    """An id that is built in both arms of a condition is one DAG."""
+    seen: set[str | None] = set()
+    for dag in model.found_dags:
+        if dag.dag_id is None or dag.dag_id not in seen:
+            yield FoundDag(dag.dag_id, model.path, dag.site.place)
+        seen.add(dag.dag_id)

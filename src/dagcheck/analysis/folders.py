@@ -1,0 +1,142 @@
+"""Keep one DAG folder's products up to date, evaluating only the files whose inputs have changed."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from importlib import import_module
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from dagcheck.analysis.bystanders import as_bystander
+from dagcheck.analysis.cache import Cache
+from dagcheck.analysis.forms import Forms
+from dagcheck.analysis.products import Made, Product, Stock, changed
+from dagcheck.analysis.results import Result
+from dagcheck.analysis.sharing import Pool
+from dagcheck.findings import Level
+from dagcheck.project.files import Files
+from dagcheck.project.types import DagFolder, Project
+
+if TYPE_CHECKING:
+    from dagcheck.analysis.checker import Checker
+
+Progress = Callable[[str, int, int], None]  # is told what is being done, to how many files so far, and of how many
+_NO_ANSWER = object()
+
+
+class Workshop(NamedTuple):
+    """What a project's DAG folders have in common."""
+
+    project: Project
+    cache: Cache
+    forms: Forms
+    needed_next: tuple[str, ...]
+    progress: Progress
+
+
+class Folder:
+    def __init__(self, workshop: Workshop, folder: DagFolder, origin: Folder | None) -> None:
+        """`origin` is the same folder in another version of the project."""
+        self.has_lost_file = False  # the last update found that a file was deleted
+        self._workshop = workshop
+        self._folder = folder
+        self._key = _key(workshop.project, folder)
+        self._origin = origin if origin and origin._key == self._key else None
+        self._stored: dict[str, Stock] = {}  # by product, as the cache had it at first
+        self._latest: dict[str, Stock] = {}
+        self._checker: Checker | None = None
+        self._checker_saw: dict[str, object] = {}  # the answers that its shared modules may rest on
+
+    def name(self, product: Product[Any]) -> str:
+        """Of its entry in the cache."""
+        return f"{product.name}:{self._folder.path}"
+
+    def update(self, products: Sequence[Product[Any]], files: Files) -> list[Stock]:
+        before = [self._last_known(product) for product in products]
+        stocks = [self._holding(product, files) for product in products]
+        stale = [path for path in self._folder.files if any(path not in stock.made for stock in stocks)]
+        batches = list(self._make(products, files, stale, before[0])) if stale else []
+        outdated = (old for old, stock in zip(before, stocks, strict=True) if old is not stock)
+        self.has_lost_file = any(_is_deleted(path, old, files) for old in outdated for path in old.read())
+        for index, product in enumerate(products):
+            stock, is_consistent = stocks[index].joined([batch[index] for batch in batches])
+            if not is_consistent:  # a file was written meanwhile, so no answer can vouch for what was made
+                stock, self._checker = Stock(stock.made, dict.fromkeys(stock.answers, _NO_ANSWER)), None
+            elif stock is not before[index] and not files.buffers:
+                self._workshop.cache.store(self.name(product), self._key, stock)
+            stocks[index] = self._latest[product.name] = stock
+        return stocks
+
+    def _last_known(self, product: Product[Any]) -> Stock:
+        if product.name not in self._stored:
+            self._stored[product.name] = self._workshop.cache.load(self.name(product), self._key) or Stock({}, {})
+        return self._latest.get(product.name, self._stored[product.name])
+
+    def _holding(self, product: Product[Any], files: Files) -> Stock:
+        stock, paths = self._last_known(product).holding(self._folder.files, files), self._folder.files
+        # What the origin had stored before its own run is often just the last commit.
+        for other in (self._origin._last_known(product), self._origin._stored[product.name]) if self._origin else ():
+            if paths := tuple(path for path in paths if path not in stock.made):
+                stock, _ = stock.joined([other.holding(paths, files)])
+        return stock
+
+    def _make(
+        self, products: Sequence[Product[Any]], files: Files, paths: list[str], before: Stock
+    ) -> Iterator[list[Stock]]:
+        """Batches of these files, each with a stock for each product."""
+        bystanders = self._bystanders(files, paths)
+        yield [Stock.of(bystanders, files)] * len(products)
+        if not (paths := [path for path in paths if path not in bystanders]):
+            return
+        from dagcheck.analysis.prefetch import prefetch
+
+        edited = {path for path in before.read() if before.answers[f"data:{path}"] != files.digest(path)}
+        wanted = {*paths, *(path for path in edited if path.endswith(".py") and path not in bystanders)}
+        last = before.made.get(paths[0]) if edited == {paths[0]} else None
+        imports = last.value.imports if last and isinstance(last.value, Result) else ()
+        prefetch(self._workshop.forms, files, wanted, self._folder.import_roots, lambda: self._warm_up(files, imports))
+
+        from dagcheck.analysis.batches import Job, make_all
+
+        done = 0
+        for batch in make_all(Job(self._get_checker(files), products, files), paths):
+            self._checker_saw.update(batch[0].answers)
+            self._workshop.progress("checking", done := done + len(batch[0].made), len(paths))
+            yield batch
+
+    def _bystanders(self, files: Files, paths: list[str]) -> dict[str, Made]:
+        if not self._workshop.project.cluster.safe_mode:
+            return {}
+        pool = Pool()
+        found = ((path, as_bystander(files, path, self._folder.import_roots)) for path in paths)
+        return {path: Made.of(None, questions, path, pool) for path, questions in found if questions}
+
+    def _get_checker(self, files: Files) -> Checker:
+        from dagcheck.analysis.checker import Checker  # none of the evaluator is loaded when nothing has changed
+
+        self._checker = self._checker or Checker(self._workshop.project, self._folder, self._workshop.forms)
+        if outdated := changed(self._checker_saw, files):
+            self._checker.processor.forget(outdated)
+            self._checker_saw = {key: answer for key, answer in self._checker_saw.items() if key not in outdated}
+        return self._checker
+
+    def _warm_up(self, files: Files, modules: Sequence[str]) -> None:
+        """Use the wait for the parser to load the evaluator, and to evaluate what an edited file imported last time."""
+        from dagcheck.analysis.workers import on_deep_stack
+
+        checker = self._get_checker(files)
+        questions = on_deep_stack(checker.processor.preload, checker.world(files), modules)
+        self._checker_saw.update({question: files.answer(question) for question in questions})
+        for name in ("dagcheck.analysis.batches", *self._workshop.needed_next):
+            import_module(name)
+
+
+def _is_deleted(path: str, before: Stock, files: Files) -> bool:
+    return isinstance(before.answers[f"data:{path}"], bytes) and not isinstance(files.digest(path), bytes)
+
+
+def _key(project: Project, folder: DagFolder) -> bytes:
+    """What a product depends on besides the files. Levels are applied later, and only the rules that are on count."""
+    levels: dict[str, Level] = dict.fromkeys(sorted(project.settings.levels), "note")
+    settings = project.settings._replace(levels=levels, fail_on="note")
+    layout = project.root.name, folder._replace(files=(), skipped=()), [other.path for other in project.folders]
+    return ascii((settings, project.airflow[:2], project.cluster, project.requirements, layout)).encode()
