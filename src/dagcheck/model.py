@@ -7,8 +7,7 @@ from typing import Any, Literal, NamedTuple
 
 from dagcheck.findings import Place
 
-# The fields of a Place, as a plain tuple: there is one for every call in the project.
-Span = tuple[str, int, int, int, int, str]
+Span = Place
 # The calls under way, innermost first: (the rest of the trail, span of the call, callee).
 # At the bottom is (None, None, path of the module whose top level made the first call).
 Trail = tuple[Any, Any, str]
@@ -244,4 +243,4 @@ class Model(NamedTuple):
 
     @property
     def start(self) -> Site:
-        return Site((self.path, 1, 1, 1, 1, ""), (None, None, self.path))
+        return Site(Place(self.path, 1, 1, 1, 1), (None, None, self.path))

@@ -13,7 +13,7 @@ LAUGHS = "a0: &a0 [x, x]\\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\\n" 
 FOLLOWED, BOUNDED, UNREADABLE = set(), {"DAG902"}, {"DAG901"}
 
 PROGRAMS = {
-    "nested lists": ("x = " + "[" * 2500 + "]" * 2500, FOLLOWED),
+    "nested lists": ("x = " + "[" * 2500 + "]" * 2500, UNREADABLE),
     "return at the top level": ("return", UNREADABLE),
     "nested lists, small file": ("x = " + "[" * 14000 + "]" * 14000, UNREADABLE),
     "nested calls": ("x = " + "f(" * 100_000 + ")" * 100_000, UNREADABLE),

@@ -10,7 +10,7 @@ each_case = pytest.mark.parametrize("case", CASES, ids=[case.name for case in CA
 WAYS_TO_SAVE = {
     "plain": lambda text: text,
     "crlf and a bom": lambda text: b"\xef\xbb\xbf" + text.replace(b"\n", b"\r\n"),
-    "latin-1 and a form feed": lambda text: b"# coding: latin-1\nNAME = '\xe9'\n\x0c\n" + text,
+    "latin-1 and a form feed": lambda text: b"# coding: latin-1\n'\xe9'\n\x0c\n" + text,
     "no last newline": lambda text: text.removesuffix(b"\n"),
 }
 

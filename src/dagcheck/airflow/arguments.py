@@ -58,7 +58,7 @@ def inspect_task_argument(m: Machine, task: TaskValue, name: str, value: Value, 
                 task.blur()  # it may be an XCom
             for mark in leaf.marks:
                 if mark.kind != "unstable":
-                    m.note(Use(mark.site.span, "template" if is_templated else "task", name, site.span[:], task.model))
+                    m.note(Use(mark.site.span, "template" if is_templated else "task", name, site.place, task.model))
                 elif name not in _NOT_SERIALISED and (is_templated or _is_serialised(m, task, name)):
                     m.note(Fact("unstable", mark.subject, mark.site, f"`{name}`"))
 
@@ -95,13 +95,13 @@ def _inspect_literal(m: Machine, name: str, value: Value, site: Site) -> None:
     inspect_secret(m, name, value, site)
     if type(site.span) is Produced and _is_mistaken(name, value, site.span.callee):
         called = name_of(site.span.callee)
-        m.note(Fact("called", called if type(called) is str else "the function", m.moment(site.span[:]), name))
+        m.note(Fact("called", called if type(called) is str else "the function", m.moment(site.place), name))
 
 
 def inspect_secret(m: Machine, name: str, value: Value, site: Site) -> None:
     if type(value) is str:
         if secret := secrets.literal_secret(name, value):
-            m.note(Fact("secret", name, m.moment(site.span[:]), secret))
+            m.note(Fact("secret", name, m.moment(site.place), secret))
     elif type(value) is Dict:
         for key, entry in value.data.items():
             if type(key) is str and type(entry) is str:

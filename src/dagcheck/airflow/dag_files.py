@@ -16,6 +16,7 @@ from dagcheck.evaluate.exceptions import Raised
 from dagcheck.evaluate.machine import Machine, Record
 from dagcheck.evaluate.modules import Importer, Shared, World
 from dagcheck.evaluate.values import Module
+from dagcheck.findings import Place
 from dagcheck.model import Event, Fact, Model, index
 from dagcheck.project.types import Airflow, DagFolder, Settings
 
@@ -67,7 +68,7 @@ class DagProcessor:
         """Evaluate these modules ahead of the file that will share them, and return the questions asked."""
         with self._fresh(world, self._folder.import_roots, "") as (m, _), suppress(Raised):
             for name in modules:
-                m.importer.import_absolute(m, name, ("", 1, 1, 1, 1, ""))
+                m.importer.import_absolute(m, name, Place("", 1, 1, 1, 1))
         return _questions(m)
 
     @contextmanager

@@ -100,7 +100,7 @@ class DagFunction(Foreign):
         # Its arguments and defaults become the DAG's `params`, and arrive as DagParam objects.
         names: Collection[str] = ()
         if type(self.function) is Function:
-            names, params = self.function.code.keywords, bind(m, self.function, call).data
+            names, params = self.function.code.signature.keywords, bind(m, self.function, call).data
             inspect_dag_argument(m, "params", m.new_dict(params), self.site)
         arguments = Call(call.span, [], {name: Foreign() for name in names}) if names else call
         _enter(m, dag, call)

@@ -114,7 +114,7 @@ class GroupFunction(Decorated):
             sources, names = list(mapped.kwargs.values()), list(mapped.kwargs)
         else:  # expand_kwargs
             sources = iterate(m, rows, mapped.span) if type(rows := mapped.args[0]) is List else [rows]
-            keywords = self.function.code.keywords if type(self.function) is Function else ()
+            keywords = self.function.code.signature.keywords if type(self.function) is Function else ()
             names = [name for name in keywords if name not in fixed.kwargs]
         inputs = combined(sources)
         return inputs, Call(mapped.span, [], dict.fromkeys(names, inputs), is_open=mapped.is_open).over(fixed)

@@ -97,7 +97,7 @@ def _with_session(function: Value) -> Native:
     """What `@provide_session` makes of a function."""
 
     def provide(m: Machine, call: Call) -> Value:
-        positional = function.code.positional[: len(call.args)] if type(function) is Function else ()
+        positional = function.code.signature.positional[: len(call.args)] if type(function) is Function else ()
         provided = call if "session" in positional else call.over(Call(call.span, [], {"session": _SESSION}))
         return call_value(m, function, provided)
 

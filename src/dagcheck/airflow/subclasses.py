@@ -33,7 +33,7 @@ def before_init(m: Machine, instance: Instance, init: Function, call: Call) -> C
     if type(base) is not Outside or not host_of(m).library.meaning(base.origin).may_be_task:
         return call
     defaults = defaults_in_force(m, call)
-    unfilled = init.code.keywords.keys() - init.code.positional[: len(call.args) + 1]
+    unfilled = set(init.code.signature.keywords) - set(init.code.signature.positional[: len(call.args) + 1])
     found = {name: defaults.values.get(name, UNKNOWN) for name in sorted(unfilled) if defaults.may_hold(name)}
     return call.over(Call(call.span, [], found, defaults.spans))
 
@@ -66,9 +66,11 @@ def _describe_task(m: Machine, instance: Instance, task: TaskValue) -> None:
             task.set(m, name, value, instance.site.span)
     if task.dag:
         inits = (ancestor.data.get("__init__") for ancestor in cls.mro if type(ancestor) is Class)
-        task.dag.model.own_parameters.update(*(init.code.keywords for init in inits if type(init) is Function))
+        task.dag.model.own_parameters.update(
+            *(init.code.signature.keywords for init in inits if type(init) is Function)
+        )
     for name in ("execute", "poke", "pre_execute", "post_execute", "execute_complete"):
         if type(method := cls.find(name)) is Function:
             host_of(m).task_code[Bound(method, instance)] = None
-            if name == "execute" and "'defer'" in str(method.code.body):
+            if name == "execute" and "defer" in method.code.called_attributes:
                 task.model.settings["deferrable"] = UNKNOWN

@@ -14,7 +14,6 @@ from importlib import import_module
 from dagcheck.analysis import workers
 from dagcheck.analysis.forms import Forms
 from dagcheck.project.files import Files
-from dagcheck.syntax import form
 from dagcheck.syntax.form import Form
 
 BATCH_SIZE = 40_000  # bytes of source
@@ -66,13 +65,10 @@ def _parse(batch: list[tuple[str, bytes]]) -> list[tuple[str, bytes]]:
 
 def _imported(files: Files, path: str, lowered: Form, roots: Iterable[str]) -> Iterator[str]:
     """A guess at the project's files that a module's top-level imports lead to."""
-    for statement in lowered.body:
-        if statement[0] not in (form.IMPORT, form.IMPORT_FROM):
-            continue
-        level, members = statement[2:4] if statement[0] == form.IMPORT_FROM else (0, ())
-        parts = statement[1].split(".") if statement[1] else []
+    for module, level, members in lowered.outline.imports:
+        parts = module.split(".") if module else []
         for root in ["/".join(path.split("/")[:-level])] if level else roots:
-            for depth, names in enumerate([*([part] for part in parts), [name for name, _ in members]]):
+            for depth, names in enumerate([*([part] for part in parts), list(members)]):
                 folder = posixpath.join(root, *parts[:depth])
                 if files.kind(folder) != "folder":
                     break

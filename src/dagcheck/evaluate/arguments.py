@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from dagcheck.evaluate.uncertainty import present
 from dagcheck.evaluate.values import MISSING, NO_SPANS, UNKNOWN, Items, Value
@@ -55,7 +55,7 @@ class Call:
         return Call(self.span, earlier.args + self.args, kwargs, spans, self.is_open or earlier.is_open)
 
 
-class Produced(tuple[Any, ...]):
+class Produced(Span):
     """The span of an argument whose value a call has just produced."""
 
     callee: Value

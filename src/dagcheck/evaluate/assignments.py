@@ -23,35 +23,34 @@ from dagcheck.evaluate.values import (
     loose,
 )
 from dagcheck.model import Span
-from dagcheck.syntax import form
-from dagcheck.syntax.form import Block, Node
+from dagcheck.syntax import nodes
+from dagcheck.syntax.nodes import Target
 
 # Calls to these are known to leave their arguments as they are.
 _OBSERVERS = ("logging.", "builtins.", "pprint.", "json.", "yaml.", "warnings.", "structlog.", "airflow.", "loguru.")
 
 
-def assign(m: Machine, target: Node, value: Value, scope: Scope, span: Span) -> None:
-    tag = target[0]
-    if tag == form.NAME:
+def assign(m: Machine, target: Target, value: Value, scope: Scope, span: Span) -> None:
+    if type(target) is nodes.Name:
         if scope.parent is None:
-            m.host.rebinding(scope.data.get(target[1]))
-        (scope.data if scope.born is m.heap.now else m.heap.own(scope))[target[1]] = value
-    elif tag == form.ATTRIBUTE:
-        set_attribute(m, m.eval(target[1], scope), target[2], value, span)
-    elif tag == form.SUBSCRIPT:
-        set_item(m, m.eval(target[1], scope), m.eval(target[2], scope), value, span)
-    elif tag == form.DISPLAY:
-        for inner, item in zip(target[2], _unpacked(m, target[2], value, span), strict=True):
-            assign(m, inner[1] if inner[0] == form.STAR else inner, item, scope, span)
-    elif tag == form.OUTER:
+            m.host.rebinding(scope.data.get(target.name))
+        (scope.data if scope.born is m.heap.now else m.heap.own(scope))[target.name] = value
+    elif type(target) is nodes.Attribute:
+        set_attribute(m, m.eval(target.owner, scope), target.name, value, span)
+    elif type(target) is nodes.Subscript:
+        set_item(m, m.eval(target.owner, scope), m.eval(target.index, scope), value, span)
+    elif type(target) is nodes.Unpack:
+        for inner, item in zip(target.targets, _unpacked(m, target, value, span), strict=True):
+            assign(m, inner, item, scope, span)
+    elif type(target) is nodes.Outer:
         home = scope.parent or scope
-        while home.parent and (target[2] or target[1] not in home.data):
+        while home.parent and (target.is_global or target.name not in home.data):
             home = home.parent
-        m.heap.own(home)[target[1]] = value
+        m.heap.own(home)[target.name] = value
 
 
-def _unpacked(m: Machine, targets: Block, value: Value, span: Span) -> list[Value]:
-    star = next((index for index, target in enumerate(targets) if target[0] == form.STAR), None)
+def _unpacked(m: Machine, pattern: nodes.Unpack, value: Value, span: Span) -> list[Value]:
+    targets, star = pattern.targets, pattern.star
     if star is None:
         return unpack(m, value, len(targets), span)
     items = iterate(m, value, span)
@@ -61,21 +60,20 @@ def _unpacked(m: Machine, targets: Block, value: Value, span: Span) -> list[Valu
     return [*items[:star], m.new_list(items[star:end]), *items[end:]]
 
 
-@handles(form.ASSIGN)
-def assignment(m: Machine, node: Node, scope: Scope) -> None:
-    _, targets, value_node, span = node
-    value = HANDLERS[value_node[0]](m, value_node, scope)
-    for target in targets:
-        if target[0] == form.NAME and scope.function and scope.born is m.heap.now:
-            scope.data[target[1]] = value  # by far the most common case
+@handles(nodes.Assign)
+def assignment(m: Machine, node: nodes.Assign, scope: Scope) -> None:
+    value = HANDLERS[type(node.value)](m, node.value, scope)
+    for target in node.targets:
+        if type(target) is nodes.Name and scope.function and scope.born is m.heap.now:
+            scope.data[target.name] = value  # by far the most common case
         else:
-            assign(m, target, value, scope, span)
+            assign(m, target, value, scope, node.span)
 
 
-@handles(form.AUGMENT)
-def augmented(m: Machine, node: Node, scope: Scope) -> None:
-    _, target, operator, value_node, span = node
-    current, value = m.eval(target, scope), m.eval(value_node, scope)
+@handles(nodes.Augment)
+def augmented(m: Machine, node: nodes.Augment, scope: Scope) -> None:
+    target, operator, span = node.target, node.operator, node.span
+    current, value = m.eval(target, scope), m.eval(node.value, scope)
     if type(current) is List and operator == "Add":
         extend(m, current, value, span)
     elif isinstance(current, Dict) and operator == "BitOr":
@@ -89,40 +87,48 @@ def extend(m: Machine, target: List, value: Value, span: Span) -> None:
     m.heap.own(target).add(more if len(target.data) + len(more) <= MAX_ITEMS else loose(m.too_large(span)))
 
 
-@handles(form.ANNOTATE)
-def annotated(m: Machine, node: Node, scope: Scope) -> None:
+@handles(nodes.Annotate)
+def annotated(m: Machine, node: nodes.Annotate, scope: Scope) -> None:
     if scope.function is None:
-        note_annotation(m, node[2], scope)
-    if type(scope) is ClassBody and node[1] and not any(word in str(node[2]) for word in ("ClassVar", "KW_ONLY")):
-        scope.annotated.append(node[1])
+        note_annotation(m, node.annotation, scope)
+    if type(scope) is ClassBody and node.name and not any(map(_marks_no_field, nodes.walk(node.annotation))):
+        scope.annotated.append(node.name)
 
 
-@handles(form.DELETE)
-def delete(m: Machine, node: Node, scope: Scope) -> None:
-    target = node[1]
-    if target[0] == form.DISPLAY:
-        for inner in target[2]:
-            delete(m, (form.DELETE, inner), scope)
-    elif target[0] == form.NAME:
-        m.heap.own(scope).pop(target[1], None)
-    elif target[0] == form.SUBSCRIPT:
-        owner, key = core(m.eval(target[1], scope)), m.eval(target[2], scope)
+def _marks_no_field(part: nodes.Node) -> bool:
+    word = part.name if isinstance(part, (nodes.Name, nodes.Attribute)) else nodes.text_of(part) or ""
+    return "ClassVar" in word or "KW_ONLY" in word
+
+
+@handles(nodes.Delete)
+def delete(m: Machine, node: nodes.Delete, scope: Scope) -> None:
+    _delete(m, node.target, scope)
+
+
+def _delete(m: Machine, target: Target, scope: Scope) -> None:
+    if type(target) is nodes.Unpack:
+        for inner in target.targets:
+            _delete(m, inner, scope)
+    elif type(target) is nodes.Name:
+        m.heap.own(scope).pop(target.name, None)
+    elif type(target) is nodes.Subscript:
+        owner, key = core(m.eval(target.owner, scope)), m.eval(target.index, scope)
         if isinstance(owner, Dict):
             remove_key(m, owner, key)
         elif type(owner) is List:
             m.heap.replace(owner, loose(*owner.data))
-    elif target[0] == form.ATTRIBUTE and type(owner := m.eval(target[1], scope)) is Instance:
-        m.heap.own(owner).pop(target[2], None)
-    elif target[0] == form.OUTER:
+    elif type(target) is nodes.Attribute and type(owner := m.eval(target.owner, scope)) is Instance:
+        m.heap.own(owner).pop(target.name, None)
+    elif type(target) is nodes.Outer:
         assign(m, target, UNKNOWN, scope, somewhere(m))
 
 
-@handles(form.DISCARD)
-def discarded(m: Machine, node: Node, scope: Scope) -> None:
-    if node[1][0] != form.CALL:
-        m.eval(node[1], scope)
+@handles(nodes.Discard)
+def discarded(m: Machine, node: nodes.Discard, scope: Scope) -> None:
+    if type(node.value) is not nodes.Call:
+        m.eval(node.value, scope)
         return
-    callee, call = prepare_call(m, node[1], scope)
+    callee, call = prepare_call(m, node.value, scope)
     call_value(m, callee, call)
     # An unknown function whose result is not wanted is called for its effect, perhaps on what it was given.
     if type(callee) is Outside and (callee.origin.startswith(_OBSERVERS) or callee.origin in m.host.functions):

@@ -127,11 +127,11 @@ def _yielded(m: Machine, scope: Scope, span: Span) -> Items:
 
 def bind(m: Machine, function: Function, call: Call) -> Scope:
     """The scope of a call, holding its parameters."""
-    code, args = function.code, call.args
-    names = dict(zip(code.positional, args, strict=False))
+    signature, args = function.code.signature, call.args
+    names = dict(zip(signature.positional, args, strict=False))
     extra = {}
     for name, value in call.kwargs.items():
-        if name not in code.keywords:
+        if name not in signature.keywords:
             extra[name] = value
         elif type(value) is Either:
             names[name] = present(value, function.defaults.get(name, MISSING))
@@ -140,12 +140,14 @@ def bind(m: Machine, function: Function, call: Call) -> Scope:
     for name, value in function.defaults.items():
         if name not in names:
             names[name] = join(value, UNKNOWN) if call.is_open else value
-    if len(names) < len(code.keywords):
-        names = dict.fromkeys(code.keywords, UNKNOWN) | names
-    if code.star:
-        names[code.star] = m.new_list(rest) if (rest := call.positional(len(code.positional))).is_loose else tuple(rest)
-    if code.double_star:
-        names[code.double_star] = m.new_dict({**extra, REST: UNKNOWN} if call.is_open else extra, call.spans)
+    if len(names) < len(signature.keywords):
+        names = dict.fromkeys(signature.keywords, UNKNOWN) | names
+    if signature.star:
+        names[signature.star] = (
+            m.new_list(rest) if (rest := call.positional(len(signature.positional))).is_loose else tuple(rest)
+        )
+    if signature.double_star:
+        names[signature.double_star] = m.new_dict({**extra, REST: UNKNOWN} if call.is_open else extra, call.spans)
     scope = Scope(m.heap.now, names, function.closure, function.closure.module)
     scope.function = function
     scope.receiver = args[0] if args else UNKNOWN
@@ -163,7 +165,7 @@ def enter(m: Machine, scope: Scope, span: Span) -> Value:
     elif len(m.guard) > len(first_guard) + 2 or (m.guard != first_guard and m.depth > 40):
         return UNKNOWN  # recursion on unknown data never bottoms out, and has shown all that it does by now
     trail = m.trail
-    m.trail = (trail, span, code.name if function.body is None else f"{code.span[5]}.{code.name}")
+    m.trail = (trail, span, code.name if function.body is None else f"{code.span.scope}.{code.name}")
     m.depth += 1
     try:
         if m.enters_once and code.span in m.record.entered:

@@ -10,15 +10,15 @@ from dagcheck.evaluate.attributes import find_attribute
 from dagcheck.evaluate.calls import apply, lazy_items, special
 from dagcheck.evaluate.comparison import compare, truth
 from dagcheck.evaluate.containers import iterate, new_set, update
-from dagcheck.evaluate.exceptions import Raised, caught_names, raised_names
+from dagcheck.evaluate.exceptions import Raised, ancestry, caught_names, raised_names
 from dagcheck.evaluate.expressions import somewhere
 from dagcheck.evaluate.foreign import Foreign
 from dagcheck.evaluate.machine import BREAKS, CONTINUES, GOES_ON, MAX_ITEMS, RETURNS, Exhausted, Machine, handles
 from dagcheck.evaluate.uncertainty import join, present
 from dagcheck.evaluate.values import UNKNOWN, Comprehension, Either, Instance, Items, Scope, Value, enclosing
 from dagcheck.model import Span
-from dagcheck.syntax import form
-from dagcheck.syntax.form import Block, Node
+from dagcheck.syntax import nodes
+from dagcheck.syntax.nodes import Block, Expression
 
 Body = Callable[[Value], int]
 Catch = tuple[frozenset[str], Callable[[], int]]
@@ -35,47 +35,61 @@ def _skip() -> int:
     return 0
 
 
-@handles(form.IF)
-def choice(m: Machine, node: Node, scope: Scope) -> int:
-    _, test, body, otherwise = node
-    answer = truth(m, m.eval(test, scope))
+@handles(nodes.If)
+def choice(m: Machine, node: nodes.If, scope: Scope) -> int:
+    answer = truth(m, m.eval(node.test.value, scope))
     if answer is None:
-        return m.branch(scope, *(partial(_run_arm, m, node, scope, answer) for answer in (True, False)))
-    return m.run(body if answer else otherwise, scope)
+        return _fork(m, node.test, scope, partial(m.run, node.body, scope), partial(m.run, node.otherwise, scope))
+    return m.run(node.body if answer else node.otherwise, scope)
 
 
-def _run_arm(m: Machine, node: Node, scope: Scope, answer: bool) -> int:
-    _narrow(m, node[1], scope, answer)
-    return m.run(node[2 if answer else 3], scope)
+@handles(nodes.Assert)
+def asserted(m: Machine, node: nodes.Assert, scope: Scope) -> int:
+    def fail() -> int:
+        raise Raised(ancestry("AssertionError"), m.site(node.span))
+
+    answer = truth(m, m.eval(node.test.value, scope))
+    if answer is None:
+        return _fork(m, node.test, scope, _skip, fail)
+    return 0 if answer else fail()
 
 
-def _narrow(m: Machine, test: Node, scope: Scope, answer: bool) -> None:
+def _fork(m: Machine, test: nodes.Test, scope: Scope, then: Callable[[], int], otherwise: Callable[[], int]) -> int:
+    def run_arm(answer: bool) -> int:
+        _narrow(m, test.value, scope, answer)
+        return then() if answer else otherwise()
+
+    return m.branch(scope, partial(run_arm, True), partial(run_arm, False))
+
+
+def _narrow(m: Machine, test: Expression, scope: Scope, answer: bool) -> None:
     """Within the arm of `if x` or `if self.x is None`, keep only the options that lead into it."""
-    if test[0] == form.UNARY and test[1] == "Not":
-        return _narrow(m, test[2], scope, not answer)
-    asks_none = test[0] == form.COMPARE and test[2] in ((("Is", form.NONE),), (("IsNot", form.NONE),))
-    subject = test[1] if asks_none else test
+    if type(test) is nodes.Unary and test.operator == "Not":
+        return _narrow(m, test.operand, scope, not answer)
+    subject, ask = test, partial(truth, m)
+    if type(test) is nodes.Compare and len(test.rest) == 1 and (link := test.rest[0]).operator in ("Is", "IsNot"):
+        if type(link.operand) is not nodes.Constant or link.operand.value is not None:
+            return None
+        subject, ask = test.first, partial(compare, m, link.operator, right=None, span=somewhere(m))
     holder: Value = scope
-    name = subject[-1]
-    if subject[0] == form.ATTRIBUTE and subject[1][0] == form.NAME:
-        holder, name = scope.data.get(subject[1][1]), subject[2]
-    elif subject[0] != form.NAME:
+    if type(subject) is nodes.Attribute and type(subject.owner) is nodes.Name:
+        holder = scope.data.get(subject.owner.name)
+    elif type(subject) is not nodes.Name:
         return None
-    if isinstance(holder, (Scope, Instance)) and type(value := holder.data.get(name)) is Either:
-        ask = partial(compare, m, test[2][0][0], right=None, span=somewhere(m)) if asks_none else partial(truth, m)
+    if isinstance(holder, (Scope, Instance)) and type(value := holder.data.get(name := subject.name)) is Either:
         m.heap.own(holder)[name] = join(*(option for option in value.options if ask(option) is not (not answer)))
     return None
 
 
-@handles(form.RETURN)
-def returned(m: Machine, node: Node, scope: Scope) -> int:
-    value = m.eval(node[1], scope)
+@handles(nodes.Return)
+def returned(m: Machine, node: nodes.Return, scope: Scope) -> int:
+    value = node.value and m.eval(node.value, scope)
     scope.returns += (value,)
     return RETURNS
 
 
-handles(form.BREAK)(lambda m, node, scope: BREAKS)
-handles(form.CONTINUE)(lambda m, node, scope: CONTINUES)
+handles(nodes.Break)(lambda m, node, scope: BREAKS)
+handles(nodes.Continue)(lambda m, node, scope: CONTINUES)
 
 
 def for_each(m: Machine, scope: Scope, items: Items, body: Body) -> int:
@@ -110,9 +124,9 @@ def _after_loop(m: Machine, scope: Scope, ending: int, otherwise: Block) -> int:
     return m.branch(scope, partial(m.run, otherwise, scope), lambda: early)
 
 
-@handles(form.FOR)
-def loop(m: Machine, node: Node, scope: Scope) -> int:
-    _, target, iterable, body, otherwise, span = node
+@handles(nodes.For)
+def loop(m: Machine, node: nodes.For, scope: Scope) -> int:
+    target, iterable, body, otherwise, span = node.target, node.iterable, node.body, node.otherwise, node.span
 
     def run_round(item: Value) -> int:
         assign(m, target, item, scope, span)
@@ -121,9 +135,9 @@ def loop(m: Machine, node: Node, scope: Scope) -> int:
     return _after_loop(m, scope, for_each(m, scope, iterate(m, m.eval(iterable, scope), span), run_round), otherwise)
 
 
-@handles(form.WHILE)
-def repeat(m: Machine, node: Node, scope: Scope) -> int:
-    _, test, body, otherwise, _ = node
+@handles(nodes.While)
+def repeat(m: Machine, node: nodes.While, scope: Scope) -> int:
+    test, body, otherwise = node.test.value, node.body, node.otherwise
     left = 0
     for _ in range(MAX_ITEMS):
         m.spend()
@@ -132,7 +146,7 @@ def repeat(m: Machine, node: Node, scope: Scope) -> int:
             return _after_loop(m, scope, left and left | GOES_ON, otherwise)
         if answer is None or left:  # one round stands for all the rest
             left |= m.branch(scope, lambda: m.run(body, scope), _skip, widen=True) & (BREAKS | RETURNS)
-            is_endless = answer and test[0] == form.CONST
+            is_endless = answer and type(test) is nodes.Constant
             return _after_loop(m, scope, left if is_endless else left and left | GOES_ON, otherwise)
         ending = m.run(body, scope)
         left = ending & (BREAKS | RETURNS)
@@ -141,10 +155,10 @@ def repeat(m: Machine, node: Node, scope: Scope) -> int:
     raise Exhausted(f"a loop runs more than {MAX_ITEMS:,} times")
 
 
-@handles(form.COMPREHENSION)
-def comprehension(m: Machine, node: Node, outer: Scope) -> Value:
-    _, kind, element, clauses, span = node
-    source = m.eval(clauses[0][1], outer)
+@handles(nodes.Comprehension)
+def comprehension(m: Machine, node: nodes.Comprehension, outer: Scope) -> Value:
+    kind, element, clauses, span = node.kind, node.element, node.clauses, node.span
+    source = m.eval(clauses[0].iterable, outer)
 
     def collect() -> Items:
         scope, results, guard = Comprehension(m.heap.now, {}, enclosing(outer), outer.module), Items(), m.guard
@@ -157,15 +171,15 @@ def comprehension(m: Machine, node: Node, outer: Scope) -> Value:
                 if m.guard is not guard:
                     results.is_loose = True
                 return 0
-            items = iterate(m, m.eval(clauses[depth][1], scope) if depth else source, span)
+            items = iterate(m, m.eval(clauses[depth].iterable, scope) if depth else source, span)
             results.shuffle = results.shuffle or items.shuffle
             return for_each(m, scope, items, partial(run_round, depth))
 
         def run_round(depth: int, item: Value) -> int:
-            assign(m, clauses[depth][0], item, scope, span)
+            assign(m, clauses[depth].target, item, scope, span)
             is_sure = True
-            for test in clauses[depth][2]:
-                answer = truth(m, m.eval(test, scope))
+            for test in clauses[depth].tests:
+                answer = truth(m, m.eval(test.value, scope))
                 if answer is False:
                     return 0
                 is_sure = is_sure and bool(answer)
@@ -183,9 +197,9 @@ def comprehension(m: Machine, node: Node, outer: Scope) -> Value:
     return m.new_list(collect()) if kind == "list" else new_set(m, collect())
 
 
-@handles(form.WITH)
-def managed(m: Machine, node: Node, scope: Scope) -> int:
-    _, manager, target, block, span = node
+@handles(nodes.With)
+def managed(m: Machine, node: nodes.With, scope: Scope) -> int:
+    manager, target, block, span = node.manager, node.target, node.body, node.span
 
     def body(value: Value) -> int:
         if target:
@@ -213,23 +227,26 @@ def _manage(m: Machine, scope: Scope, manager: Value, body: Body, span: Span) ->
         apply(m, present(find_attribute(m, manager, "__exit__", span), UNKNOWN), span, None, None, None)
 
 
-@handles(form.RAISE)
-def raised(m: Machine, node: Node, scope: Scope) -> int:
-    if node[1] is None and m.handling:
+@handles(nodes.Raise)
+def raised(m: Machine, node: nodes.Raise, scope: Scope) -> int:
+    if node.exception is None and m.handling:
         raise m.handling
-    raise Raised(raised_names(m.eval(node[1], scope) if node[1] else UNKNOWN), m.site(node[2]))
+    raise Raised(raised_names(m.eval(node.exception, scope) if node.exception else UNKNOWN), m.site(node.span))
 
 
-@handles(form.TRY)
-def attempted(m: Machine, node: Node, scope: Scope) -> int:
-    _, body, handlers, otherwise, final = node
+@handles(nodes.Try)
+def attempted(m: Machine, node: nodes.Try, scope: Scope) -> int:
+    body, otherwise, final = node.body, node.otherwise, node.final
 
-    def handle(target: Node | None, block: Block) -> int:
-        if target:
-            m.heap.own(scope)[target[1]] = UNKNOWN
-        return m.run(block, scope)
+    def catch(handler: nodes.Handler) -> Catch:
+        def handle() -> int:
+            if handler.target:
+                m.heap.own(scope)[handler.target.name] = UNKNOWN
+            return m.run(handler.body, scope)
 
-    catches = [(caught_names(m.eval(kind, scope)), partial(handle, target, block)) for kind, target, block in handlers]
+        return caught_names(m.eval(handler.kind, scope)) if handler.kind else frozenset({"BaseException"}), handle
+
+    catches = list(map(catch, node.handlers))
     try:
         ending = protect(m, scope, lambda: m.run(body, scope), catches, otherwise) if catches else m.run(body, scope)
     except Raised:

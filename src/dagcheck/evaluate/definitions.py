@@ -24,8 +24,7 @@ from dagcheck.evaluate.values import (
     enclosing,
 )
 from dagcheck.model import Span
-from dagcheck.syntax import form
-from dagcheck.syntax.form import Node
+from dagcheck.syntax import nodes
 
 # Bases that add no behaviour that matters here.
 _PLAIN_BASES = ("builtins.object", "abc.ABC", "typing.Generic", "typing.Protocol", "typing_extensions.Protocol")
@@ -42,30 +41,29 @@ class Field(Foreign):
         self.is_parameter = is_parameter
 
 
-@handles(form.DEFINE)
-def define(m: Machine, node: Node, scope: Scope) -> None:
-    _, target, definition, decorator_nodes = node
-    decorators = [(m.eval(decorator, scope), span) for decorator, span in decorator_nodes]
-    value = m.eval(definition, scope)
+@handles(nodes.Define)
+def define(m: Machine, node: nodes.Define, scope: Scope) -> None:
+    decorators = [(m.eval(decorator.value, scope), decorator.span) for decorator in node.decorators]
+    value = m.eval(node.definition, scope)
     for decorator, span in reversed(decorators):
         decorated = apply(m, decorator, span, value)
         # A library's class decorator nearly always returns the class.
         value = value if type(value) is Class and isinstance(decorated, Unknown) else decorated
-    assign(m, target, value, scope, definition[-1])
+    assign(m, node.target, value, scope, node.span)
 
 
-@handles(form.CLASS)
-def define_class(m: Machine, node: Node, scope: Scope) -> Value:
-    _, name, base_nodes, keyword_nodes, block, span = node
-    bases = [_one_base(base) for base in evaluate_items(m, base_nodes, scope, span)]
-    keywords = {key: m.eval(value, scope) for key, value in keyword_nodes if key}
+@handles(nodes.Class)
+def define_class(m: Machine, node: nodes.Class, scope: Scope) -> Value:
+    name, span = node.name, node.span
+    bases = [_one_base(base) for base in evaluate_items(m, node.bases, scope, span)]
+    keywords = {keyword.name: m.eval(keyword.value, scope) for keyword in node.keywords if keyword.name}
     metaclass = keywords.pop("metaclass", None)
     for base in bases:
         if type(base) is Outside:
             m.note_use(base.marks, "base-class", name)
     body = ClassBody(m.heap.now, {}, enclosing(scope), scope.module)
     body.annotated = []
-    m.run(block, body)
+    m.run(node.body, body)
     origins = {base.origin.removesuffix("[]") for base in bases if type(base) is Outside}
     if origins & {"typing.TypedDict", "typing_extensions.TypedDict"}:
         return Outside("builtins.dict")

@@ -7,31 +7,29 @@ from dagcheck.evaluate.containers import iterate
 from dagcheck.evaluate.machine import Machine, handles
 from dagcheck.evaluate.values import MISSING, REST, UNKNOWN, Module, Outside, Scope, Value
 from dagcheck.model import Span
-from dagcheck.syntax import form
-from dagcheck.syntax.form import Node
+from dagcheck.syntax import nodes
 
 
-@handles(form.IMPORT)
-def import_module(m: Machine, node: Node, scope: Scope) -> None:
-    _, name, alias, span = node
-    top = name.partition(".")[0]
+@handles(nodes.Import)
+def import_module(m: Machine, node: nodes.Import, scope: Scope) -> None:
+    alias, name, span = node.alias, node.alias.name, node.span
     if modules := m.importer.import_absolute(m, name, span):
-        value: Value = modules[-1 if alias else 0]
+        value: Value = modules[-1 if alias.is_renamed else 0]
     else:
-        value = Outside(name if alias else top, m.host.imported(m, name, None, span))
-    m.heap.own(scope)[alias or top] = value
+        value = Outside(name if alias.is_renamed else name.partition(".")[0], m.host.imported(m, name, None, span))
+    m.heap.own(scope)[alias.target.name] = value
 
 
-@handles(form.IMPORT_FROM)
-def import_from(m: Machine, node: Node, scope: Scope) -> None:
-    _, name, level, members, span = node
+@handles(nodes.ImportFrom)
+def import_from(m: Machine, node: nodes.ImportFrom, scope: Scope) -> None:
+    name, level, span = node.module, node.level, node.span
     if level:
         module = m.importer.import_relative(m, scope.module, level, name, span)
     else:
-        modules = m.importer.import_absolute(m, name, span, tuple(member for member, _ in members))
+        modules = m.importer.import_absolute(m, name, span, tuple(alias.name for alias in node.aliases))
         module = modules[-1] if modules else None
-    for member, alias in members:
-        if member == "*":
+    for alias in node.aliases:
+        if (member := alias.name) == "*":
             names = _exported(m, module, span) if module else {REST: UNKNOWN} if level else {"*": name}
             m.heap.own(scope).update(names)
             if not module and not level:
@@ -43,7 +41,7 @@ def import_from(m: Machine, node: Node, scope: Scope) -> None:
             value = UNKNOWN
         else:
             value = m.host.read(m, Outside(f"{name}.{member}", m.host.imported(m, name, member, span)), span)
-        m.heap.own(scope)[alias or member] = value
+        m.heap.own(scope)[alias.target.name] = value
 
 
 def _member(m: Machine, module: Module, name: str, span: Span) -> Value:

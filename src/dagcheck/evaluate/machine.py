@@ -29,7 +29,7 @@ from dagcheck.evaluate.values import (
     Value,
 )
 from dagcheck.model import Event, Fact, Guard, Site, Span, Trail, Use
-from dagcheck.syntax.form import Block, Node
+from dagcheck.syntax import nodes
 
 if TYPE_CHECKING:
     from dagcheck.evaluate.modules import Importer
@@ -42,18 +42,19 @@ MAX_TEXT = 2_000_000  # characters in one computed string
 # How a statement ends. 0 is plainly going on; GOES_ON beside another flag means that either may happen.
 GOES_ON, RETURNS, BREAKS, CONTINUES = 1, 2, 4, 8
 
-Handler = Callable[["Machine", Node, Scope], Any]
-HANDLERS: list[Handler] = [None] * 64  # type: ignore[list-item]
+N = TypeVar("N", bound=nodes.Node)
+Handler = Callable[["Machine", N, Scope], Any]
+HANDLERS: dict[type[nodes.Node], Handler[Any]] = {}
 Modelled = Callable[["Machine", Call], Value]
 T = TypeVar("T")
 _arm_numbers = count(1)
 
 
-def handles(tag: int) -> Callable[[Handler], Handler]:
+def handles(kind: type[N]) -> Callable[[Handler[N]], Handler[N]]:
     """Register the function that evaluates one kind of node."""
 
-    def register(handler: Handler) -> Handler:
-        HANDLERS[tag] = handler
+    def register(handler: Handler[N]) -> Handler[N]:
+        HANDLERS[kind] = handler
         return handler
 
     return register
@@ -135,14 +136,14 @@ class Machine:
         self.caller: Scope  # of the call being made, for `globals()` and `super()`
         self.enters_once = False  # a quick look at what code may do, for which no value is needed
 
-    def eval(self, node: Node, scope: Scope) -> Value:
-        return HANDLERS[node[0]](self, node, scope)
+    def eval(self, node: nodes.Expression | nodes.Outer | nodes.Class, scope: Scope) -> Value:
+        return HANDLERS[type(node)](self, node, scope)
 
-    def run(self, block: Block, scope: Scope) -> int:
+    def run(self, block: nodes.Block, scope: Scope) -> int:
         self.steps -= len(block)
         statements = iter(block)
         for statement in statements:
-            ending: int = HANDLERS[statement[0]](self, statement, scope)
+            ending: int = HANDLERS[type(statement)](self, statement, scope)
             if ending:
                 if ending & GOES_ON and (rest := tuple(statements)):
                     return self.branch(scope, partial(self.run, rest, scope), partial(int, ending & ~GOES_ON))

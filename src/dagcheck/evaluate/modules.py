@@ -15,7 +15,7 @@ from dagcheck.evaluate.exceptions import Raised
 from dagcheck.evaluate.machine import MAX_STEPS, Exhausted, Machine, Record
 from dagcheck.evaluate.values import MISSING, REST, TEXT, UNKNOWN, Module, Outside, Value
 from dagcheck.model import Fact, Import, Span, Unreadable
-from dagcheck.syntax.form import Form, Node
+from dagcheck.syntax.form import Form
 
 MAX_STOPS = 5  # statements of one module that may hit a bound before the rest is given up
 Location = tuple[str | None, str | None]  # of a module: its file, and its folder if it is a package
@@ -121,9 +121,9 @@ class Importer:
         top = name.partition(".")[0]
         if top in sys.stdlib_module_names or self.world.is_installed(top):
             return
-        beside = self._child(m, posixpath.dirname(span[0]), top)[0]
-        if (beside and beside != span[0]) or any(
-            self._child(m, root, top)[0] not in (None, span[0]) for root in self.roots
+        beside = self._child(m, posixpath.dirname(span.path), top)[0]
+        if (beside and beside != span.path) or any(
+            self._child(m, root, top)[0] not in (None, span.path) for root in self.roots
         ):
             m.note(Import(name, None, m.moment(span)))
 
@@ -230,7 +230,7 @@ class Importer:
 def _run_top_level(m: Machine, module: Module, form: Form) -> None:
     m.record.reads.add(f"data:{module.path}")
     if problem := form.problem:
-        span = module.path, problem.line, problem.column, problem.line, problem.column + 1, ""
+        span = Span(module.path, problem.line, problem.column, problem.line, problem.column + 1)
         m.note(Unreadable(problem.message, m.moment(span), problem.is_limit))
         module.scope.data[REST] = UNKNOWN
     stops = 0
@@ -241,7 +241,7 @@ def _run_top_level(m: Machine, module: Module, form: Form) -> None:
             raise
         except Exception as error:
             reason = str(error) if isinstance(error, Exhausted) else _unexpected(error)
-            m.note(Fact("limit", reason, m.moment(_first_span(statement) or (module.path, 1, 1, 1, 2, ""))))
+            m.note(Fact("limit", reason, m.moment(statement.span)))
             m.heap.own(module.scope)[REST] = UNKNOWN
             m.host.lose_track(m)
             m.steps, stops = max(m.steps, MAX_STEPS // 20), stops + 1
@@ -253,12 +253,3 @@ def _unexpected(error: Exception) -> str:
     if isinstance(error, (RecursionError, MemoryError)):
         return "it nests too deeply"
     return f"dagcheck met an internal error ({type(error).__name__})"
-
-
-def _first_span(node: Node) -> Span | None:
-    pending = [node]
-    for part in pending:
-        if len(part) == 6 and type(part[0]) is str and type(part[1]) is int:
-            return part
-        pending += (child for child in part if type(child) is tuple)
-    return None

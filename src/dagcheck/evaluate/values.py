@@ -13,7 +13,7 @@ from pathlib import PurePosixPath
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from dagcheck.model import Site, Span
-from dagcheck.syntax.form import Code
+from dagcheck.syntax import nodes
 
 if TYPE_CHECKING:
     from dagcheck.evaluate.heap import Epoch
@@ -209,7 +209,7 @@ class Function(Mutable):
 
     __slots__ = ("body", "closure", "code", "defaults")
 
-    def __init__(self, born: Epoch, code: Code, scope: Scope, defaults: dict[str, Value]) -> None:
+    def __init__(self, born: Epoch, code: nodes.Function, scope: Scope, defaults: dict[str, Value]) -> None:
         self.born = born
         self.data = {}
         self.code = code

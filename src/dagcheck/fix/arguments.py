@@ -6,8 +6,10 @@ from dagcheck.findings import Finding
 from dagcheck.fix.edits import CopyEntry, DropEntry, Edit, Fix, PassUncalled, RenameArgument
 from dagcheck.fix.lookups import is_constant
 from dagcheck.fix.module import Module
-from dagcheck.fix.scopes import Spot
-from dagcheck.syntax import form
+from dagcheck.syntax import nodes
+from dagcheck.syntax.nodes import Node, text_of
+from dagcheck.syntax.positions import end_of, start_of
+from dagcheck.syntax.symbols import Spot
 
 
 def pass_uncalled(module: Module, finding: Finding) -> Fix | None:
@@ -15,17 +17,22 @@ def pass_uncalled(module: Module, finding: Finding) -> Fix | None:
     operator = module.call_with_keyword_at(finding.place)
     if not operator:
         return None
-    given = dict(operator.node[3])
+    given = _keywords(operator.node)
     call = given["python_callable"]
-    if call[0] != form.CALL or call[4][3:5] != finding.place[3:5]:  # or else brackets surround it
+    if type(call) is not nodes.Call or end_of(call.span) != end_of(finding.place):  # or else brackets surround it
         return None
-    _, _, arguments, keywords, *_ = call
-    if arguments or keywords:
+    if call.arguments or call.keywords:
         is_taken = not given.keys().isdisjoint((None, "op_args", "op_kwargs"))
-        is_spread = None in dict(keywords) or any(node[0] in (form.STAR, form.COMPREHENSION) for node in arguments)
+        is_spread = None in _keywords(call) or any(
+            type(node) in (nodes.Star, nodes.Comprehension) for node in call.arguments
+        )
         if is_taken or is_spread or not module.calls_airflow(operator):
             return None
-    return Fix("unsafe", (PassUncalled(finding.place[1:3]),))
+    return Fix("unsafe", (PassUncalled(start_of(finding.place)),))
+
+
+def _keywords(call: nodes.Call) -> dict[str | None, nodes.Expression]:
+    return {keyword.name: keyword.value for keyword in call.keywords}
 
 
 def use_current_name(module: Module, finding: Finding) -> Fix | None:
@@ -34,54 +41,53 @@ def use_current_name(module: Module, finding: Finding) -> Fix | None:
     if not call or not module.calls_airflow(call) or len(finding.evidence) > 1:
         return None
     ((current, winner, loser),) = finding.evidence
-    given, spans = dict(call.node[3]), call.node[5]
+    given, spans = _keywords(call.node), call.node.spans
     if None in given or winner not in given:
         return None
-    edits: list[Edit] = [RenameArgument(spans[winner][1:3], current)] if winner != current else []
+    edits: list[Edit] = [RenameArgument(start_of(spans[winner]), current)] if winner != current else []
     if loser:
-        if loser not in given or given[loser][0] not in (form.CONST, form.NAME):
+        if loser not in given or type(given[loser]) not in (nodes.Constant, nodes.Name):
             return None
-        edits.append(DropEntry(spans[loser][1:3]))
+        edits.append(DropEntry(start_of(spans[loser])))
     return Fix("safe", tuple(edits))
 
 
 def rename_default(module: Module, finding: Finding) -> Fix | None:
     """Give a key of `default_args` its current name, so that tasks get it again."""
     (dag, current), *others = finding.evidence
-    if dag or others or not any(spot.node[2].get(finding.subject) == finding.place for spot in module.dicts):
+    if dag or others or not any(spot.node.spans.get(finding.subject) == finding.place for spot in module.dicts):
         return None
-    return Fix("unsafe", (RenameArgument(finding.place[1:3], current),))
+    return Fix("unsafe", (RenameArgument(start_of(finding.place), current),))
 
 
 def move_setting(module: Module, finding: Finding) -> Fix | None:
     """Take a DAG's setting out of a `default_args` that only DAGs of this file are given."""
     key = finding.subject
-    defaults = next((spot for spot in module.dicts if spot.node[2].get(key) == finding.place), None)
+    defaults = next((spot for spot in module.dicts if spot.node.spans.get(key) == finding.place), None)
     if not defaults or any(".default_args" in line for line in module.lines):  # the key may be read back from the DAG
         return None
     name = module.assigned_name(defaults)
     uses = module.uses(name, defaults.scope) if name else [defaults]
-    nodes = [value for each, value in defaults.node[1] if each == (form.CONST, key)]
-    value = next(spot for spot in defaults.children if spot.node is nodes[0])
-    keywords = dict(
-        finding.evidence
-    )  # by the span of each DAG's `default_args`; empty where the DAG has the setting already
-    if not uses or len(nodes) > 1 or len(keywords) < len(finding.evidence):
+    entries = [spot for spot in defaults.children if text_of(spot.children[0].node) == key]
+    value = entries[0].children[-1]
+    # By the span of each DAG's `default_args`; empty where the DAG has the setting already.
+    keywords = dict(finding.evidence)
+    if not uses or len(entries) > 1 or len(keywords) < len(finding.evidence):
         return None
-    if any(use.keyword != "default_args" or not module.calls_airflow(use.parent) for use in uses):
+    if any(use.keyword != "default_args" or not use.taker or not module.calls_airflow(use.taker) for use in uses):
         return None
-    dags = {use.parent: keywords.get(use.parent.node[5]["default_args"]) for use in uses}
+    dags = {use.parent: keywords.get(use.parent.node.span) for use in uses}
     if None in dags.values() or len(dags) != len(keywords) or not _is_portable(module, value, list(dags)):
         return None
-    entry = finding.place[1:3]
-    copies = (CopyEntry(entry, keyword, dag.node[5]["default_args"][1:3]) for dag, keyword in dags.items() if keyword)
+    entry = start_of(finding.place)
+    copies = (CopyEntry(entry, keyword, dag.start) for dag, keyword in dags.items() if keyword)
     return Fix("unsafe", (DropEntry(entry), *copies), (name,) if name and defaults.scope.is_module else ())
 
 
-def _is_portable(module: Module, value: Spot, calls: list[Spot]) -> bool:
+def _is_portable(module: Module, value: Spot[Node], calls: list[Spot[Node]]) -> bool:
     """Whether an expression has the same value in each of these calls as where it stands."""
-    for read in value.inwards(form.NAME):
-        name = read.node[1]
+    for read in value.inwards(nodes.Name):
+        name = read.node.name
         home = read.scope.home_of(name)
         if not home or any(call.scope.home_of(name) is not home for call in calls):
             return False

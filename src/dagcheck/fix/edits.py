@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Literal, NamedTuple
 
-from dagcheck.fix.scopes import Position
+from dagcheck.syntax.positions import Position
 
 
 class MoveImport(NamedTuple):

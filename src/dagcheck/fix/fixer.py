@@ -18,10 +18,10 @@ from dagcheck.fix.marks import candidates, mark
 from dagcheck.fix.module import Module
 from dagcheck.fix.plans import plan
 from dagcheck.fix.rewrite import rewrite
-from dagcheck.fix.scopes import imported
 from dagcheck.project.files import Files
 from dagcheck.project.safe_mode import might_contain_dag
 from dagcheck.project.types import Project
+from dagcheck.syntax.symbols import imported
 
 MAX_ROUNDS = 10  # one fix can make way for another; each round removes findings, so few are ever needed
 

@@ -5,8 +5,10 @@ from __future__ import annotations
 from dagcheck.findings import Finding
 from dagcheck.fix.edits import Fix, MoveImport
 from dagcheck.fix.module import Module, entered_functions, outermost, task_time_function
-from dagcheck.fix.scopes import Position, Scope, Spot, annotation_of, imported
-from dagcheck.syntax import form
+from dagcheck.syntax import nodes
+from dagcheck.syntax.nodes import Node, text_of
+from dagcheck.syntax.positions import Position
+from dagcheck.syntax.symbols import Importing, Scope, Spot, annotation_of, imported
 
 _IGNORE_ANNOTATIONS = ("builtins.staticmethod", "builtins.classmethod", "builtins.property")
 
@@ -16,7 +18,7 @@ def plan(module: Module, finding: Finding) -> Fix | None:
     moves = {
         _move(module, statement, name, dotted, entered): statement.scope
         for statement in module.imports
-        if statement.span == finding.place
+        if statement.node.span == finding.place
         for name, dotted in imported(statement.node)
         if f"{dotted}.".startswith(f"{finding.subject}.")
     }
@@ -28,17 +30,20 @@ def plan(module: Module, finding: Finding) -> Fix | None:
     return Fix("safe", edits, tuple(edit.name for edit in edits if moves[edit].is_module), help)
 
 
-def is_export(module: Module, statement: Spot, name: str) -> bool:
+def is_export(module: Module, statement: Spot[Importing], name: str) -> bool:
     """Whether an import is marked, in one of the usual ways, as being there for other modules."""
-    path, line, _, end_line, *_ = statement.span
+    path, line, _, end_line, *_ = statement.node.span
     node = statement.node
     text = "".join(module.lines[line - 1 : end_line])
-    is_repeated = (name, name) in (node[3] if node[0] == form.IMPORT_FROM else [node[1:3]])
+    aliases = node.aliases if isinstance(node, nodes.ImportFrom) else (node.alias,)
+    is_repeated = any(alias.is_renamed and alias.name == alias.target.name == name for alias in aliases)
     is_excused = "F401" in text or "unused-import" in text or text.rstrip().endswith("noqa")
     return statement.scope.is_module and (is_repeated or is_excused or path.endswith("__init__.py"))
 
 
-def _move(module: Module, statement: Spot, name: str, dotted: str, entered: set[Position]) -> MoveImport | None:
+def _move(
+    module: Module, statement: Spot[Importing], name: str, dotted: str, entered: set[Position]
+) -> MoveImport | None:
     home = statement.scope
     uses = module.uses(name, home)
     # An import that nothing uses may be there for what importing does.
@@ -58,16 +63,18 @@ def _move(module: Module, statement: Spot, name: str, dotted: str, entered: set[
     return MoveImport(statement.start, name, positions, is_for_types)
 
 
-def _may_lend_submodule(module: Module, statement: Spot, dotted: str, functions: list[Scope]) -> bool:
+def _may_lend_submodule(module: Module, statement: Spot[Importing], dotted: str, functions: list[Scope]) -> bool:
     """Whether other code reads `package.part.name` through an import that may not load that part by itself."""
     package = dotted.partition(".")[0]
     others = [
-        other.node
+        other.node.alias
         for other in module.imports
-        if other is not statement and other.tag == form.IMPORT and other.node[1].partition(".")[0] == package
+        if other is not statement
+        and type(other.node) is nodes.Import
+        and other.node.alias.name.partition(".")[0] == package
     ]
-    submodules = [f"{node[1]}." for node in others if "." in node[1]]
-    for name in {imported(node)[0][0] for node in others}:
+    submodules = [f"{alias.name}." for alias in others if "." in alias.name]
+    for name in {alias.target.name for alias in others}:
         for read in module.reads.get(name, ()):
             owner = module.origin(read.with_attributes().node, read.scope).rpartition(".")[0]
             is_loaded = "." not in owner or any(
@@ -78,31 +85,28 @@ def _may_lend_submodule(module: Module, statement: Spot, dotted: str, functions:
     return False
 
 
-def _is_only_for_type_checkers(module: Module, use: Spot) -> bool:
+def _is_only_for_type_checkers(module: Module, use: Spot[Node]) -> bool:
     """Whether a use is in the signature of a function whose annotations nothing evaluates."""
     annotation = annotation_of(use)
-    if not annotation or annotation.parent.tag != form.FUNCTION or "get_type_hints" in "".join(module.lines):
+    function = annotation.parent.of(nodes.Function) if annotation else None
+    if not annotation or not function or "get_type_hints" in "".join(module.lines):
         return False
-    if use.tag != form.CONST and module.origin((form.NAME, "annotations"), module.top) != "__future__.annotations":
+    if not use.of(nodes.Constant) and not module.outline.has_future_annotations:
         return False
-    function = annotation.parent
     if not set(module.decorators(function)) <= set(_IGNORE_ANNOTATIONS):
         return False
     # TaskFlow reads the return annotation of a function that is handed to it, here or in another file,
     # and a mapping there makes one XCom of each key.
-    is_handed_on = any(read.field == 2 for read in module.reads.get(function.node[1], ()))
-    words = repr(annotation.node).lower()
-    is_mapping = annotation.node is form.Code(*function.node).annotations[-1] and (
-        "dict" in words or "mapping" in words
-    )
+    is_handed_on = any(read.field != "callee" and not read.keyword for read in module.reads.get(function.node.name, ()))
+    words = " ".join(getattr(part, "name", None) or text_of(part) or "" for part in nodes.walk(annotation.node)).lower()
+    is_mapping = annotation.field == "returns" and ("dict" in words or "mapping" in words)
     return not (is_handed_on or is_mapping)
 
 
-def _can_guard(module: Module, statement: Spot) -> bool:
+def _can_guard(module: Module, statement: Spot[Importing]) -> bool:
     """Whether the import can go under `if TYPE_CHECKING:`."""
     flags = module.top.bindings.get("TYPE_CHECKING", [])
     is_flag_sound = all(
-        flag.tag == form.IMPORT_FROM and flag.parent is module.top.owner and flag.start < statement.start
-        for flag in flags
+        flag.of(nodes.ImportFrom) and flag.parent is module.top.owner and flag.start < statement.start for flag in flags
     )
     return statement.parent is module.top.owner and is_flag_sound

@@ -5,9 +5,9 @@ from __future__ import annotations
 from dagcheck.findings import Finding
 from dagcheck.fix.edits import Fix, MoveAssignment
 from dagcheck.fix.module import Module, entered_functions, outermost, task_time_function
-from dagcheck.fix.scopes import Scope, Spot
-from dagcheck.syntax import form
-from dagcheck.syntax.form import Node
+from dagcheck.syntax import nodes
+from dagcheck.syntax.nodes import Node
+from dagcheck.syntax.symbols import Scope, Spot
 
 _TO_SCALAR = ("builtins.int", "builtins.float", "builtins.str", "builtins.bool")
 _TO_CONTAINER = ("json.loads", "ast.literal_eval")
@@ -29,13 +29,12 @@ def plan(module: Module, finding: Finding) -> Fix | None:
         return None
     functions = outermost(filter(None, around))
     # A coroutine may run in the triggerer, where a lookup would block every other trigger.
-    if any(form.Code(*function.owner.node).is_async for function in functions):
+    if any(function.definition and function.definition.node.is_async for function in functions):
         return None
     if not _is_same_everywhere(module, value, functions):
         return None
-    is_mutable = any(_makes_container(module, each) for each in value.inwards(form.CALL)) or value.tag in (
-        form.DICT,
-        form.DISPLAY,
+    is_mutable = any(_makes_container(module, each) for each in value.inwards(nodes.Call)) or isinstance(
+        value.node, (nodes.Dict, nodes.Display)
     )
     if is_mutable and any(map(_may_change, uses)):
         return None
@@ -44,18 +43,18 @@ def plan(module: Module, finding: Finding) -> Fix | None:
     return Fix("safe" if is_safe else "unsafe", (edit,), (name,) if home.is_module else (), _HELP)
 
 
-def is_lookup(module: Module, call: Spot) -> bool:
-    return module.calls_airflow(call) and module.origin(call.node[1], call.scope).endswith(".Variable.get")
+def is_lookup(module: Module, call: Spot[nodes.Call]) -> bool:
+    return module.calls_airflow(call) and module.origin(call.node.callee, call.scope).endswith(".Variable.get")
 
 
-def _is_same_everywhere(module: Module, value: Spot, functions: list[Scope]) -> bool:
+def _is_same_everywhere(module: Module, value: Spot[Node], functions: list[Scope]) -> bool:
     """Whether the value holds only lookups, constants and conversions, and means that in each function."""
-    if any(is_lookup(module, call) and call.span not in module.reported for call in value.inwards(form.CALL)):
+    if any(is_lookup(module, call) and call.node.span not in module.reported for call in value.inwards(nodes.Call)):
         return False
-    if any(value.inwards(tag) for tag in (form.WALRUS, form.COMPREHENSION, form.FUNCTION)):
+    if any(value.inwards(kind) for kind in (nodes.Walrus, nodes.Comprehension, nodes.Function)):
         return False
-    for read in value.inwards(form.NAME):
-        name = read.node[1]
+    for read in value.inwards(nodes.Name):
+        name = read.node.name
         home = read.scope.home_of(name)
         if any(function.home_of(name) is not home for function in functions):
             return False
@@ -68,29 +67,32 @@ def _is_same_everywhere(module: Module, value: Spot, functions: list[Scope]) -> 
 
 def is_constant(module: Module, name: str, home: Scope) -> bool:
     statement = home.bindings[name][0].parent if module.uses(name, home) else home.owner
-    return bool(statement.tag == form.ASSIGN and statement.node[2][0] == form.CONST)
+    return type(statement.node) is nodes.Assign and type(statement.node.value) is nodes.Constant
 
 
-def _makes_container(module: Module, call: Spot) -> bool:
-    _, callee, arguments, keywords, *_ = call.node
+def _makes_container(module: Module, call: Spot[nodes.Call]) -> bool:
+    callee, arguments, keywords = call.node.callee, call.node.arguments, call.node.keywords
     if is_lookup(module, call):
-        given: list[Node] = [*arguments[1:], *(value for _, value in keywords)]
-        is_json = len(arguments) > 2 or "deserialize_json" in dict(keywords)
-        return is_json or any(node[0] in (form.DICT, form.DISPLAY) for node in given)
-    return module.origin(callee, call.scope) in _TO_CONTAINER or (callee[0] == form.ATTRIBUTE and "split" in callee[2])
+        given = [*arguments[1:], *(keyword.value for keyword in keywords)]
+        is_json = len(arguments) > 2 or "deserialize_json" in call.node.spans
+        return is_json or any(isinstance(node, (nodes.Dict, nodes.Display)) for node in given)
+    return module.origin(callee, call.scope) in _TO_CONTAINER or (
+        type(callee) is nodes.Attribute and "split" in callee.name
+    )
 
 
-def _may_change(use: Spot) -> bool:
+def _may_change(use: Spot[Node]) -> bool:
     """Whether a use writes into the value, which other functions would no longer see."""
-    while use.parent.tag == form.SUBSCRIPT and use.field == 1:
+    while use.parent.of(nodes.Subscript) and use.field == "owner":
         use = use.parent
-    return use.is_target or (use.parent.tag == form.ATTRIBUTE and use.parent.node[2] not in _READING_METHODS)
+    return use.is_target or (type(use.parent.node) is nodes.Attribute and use.parent.node.name not in _READING_METHODS)
 
 
 def _starts_a_task(module: Module, function: Scope) -> bool:
     """Whether a function runs once, as its task starts: that is when a worker's own parse read the value."""
-    owner = function.owner
+    if not (owner := function.definition):
+        return False
     if origins := module.decorators(owner):
         return all(origin.startswith("airflow.") and "task" in origin.split(".") for origin in origins)
-    uses = module.uses(owner.node[1], owner.scope)
+    uses = module.uses(owner.node.name, owner.scope)
     return bool(uses) and all(use.keyword == "python_callable" for use in uses or ())

@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 import libcst as cst
 from libcst.metadata import MetadataWrapper, PositionProvider
 
-from dagcheck.fix.scopes import Position
+from dagcheck.syntax.positions import Position
 
 N = TypeVar("N", bound=cst.CSTNode)
 

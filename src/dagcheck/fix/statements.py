@@ -10,8 +10,8 @@ from typing import Any
 import libcst as cst
 
 from dagcheck.fix.edits import MoveAssignment, MoveImport
-from dagcheck.fix.scopes import Position
 from dagcheck.fix.source import Source
+from dagcheck.syntax.positions import Position
 
 _IMPORTS = (cst.Import, cst.ImportFrom)
 

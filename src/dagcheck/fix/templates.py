@@ -10,9 +10,10 @@ from dagcheck.findings import Finding
 from dagcheck.fix.edits import Fix, UseTemplate
 from dagcheck.fix.lookups import is_lookup
 from dagcheck.fix.module import Module
-from dagcheck.fix.scopes import Spot
-from dagcheck.syntax import form
-from dagcheck.syntax.form import Node
+from dagcheck.syntax import nodes
+from dagcheck.syntax.nodes import Node, text_of
+from dagcheck.syntax.positions import end_of
+from dagcheck.syntax.symbols import Spot
 
 _PARAMETERS = ("key", "default_var", "deserialize_json")
 _ACCESSOR_MEMBERS = ("get", "var")  # of Airflow's `var.value`, which hide the Variables of these names
@@ -22,7 +23,7 @@ _MAX_STEPS = 2_000
 
 
 class Lookup(NamedTuple):
-    spot: Spot  # the call, with any subscripts of a JSON value
+    spot: Spot[Node]  # the call, with any subscripts of a JSON value
     jinja: str
     is_text: bool
     default: Any = None
@@ -31,7 +32,7 @@ class Lookup(NamedTuple):
 class Flow(NamedTuple):
     """The value on its way outwards from the lookup."""
 
-    spot: Spot
+    spot: Spot[Node]
     text: str  # the string that it is part of so far
     is_text: bool
     is_contained: bool = False  # that string is inside a list or dict
@@ -47,7 +48,7 @@ def plan(module: Module, finding: Finding) -> Fix | None:
     seen = {sink for _, sinks in finding.evidence for sink in sinks}
     if not lookup or not seen or None in seen:
         return None
-    if any(outer.tag == form.FSTRING for outer in lookup.spot.parent.parent.outwards()):
+    if any(outer.of(nodes.Field) for outer in lookup.spot.parent.parent.outwards()):
         return None  # the template's quotes would end the string around it
     changed_globals: list[str] = []
     try:
@@ -60,20 +61,19 @@ def plan(module: Module, finding: Finding) -> Fix | None:
         return None
     if not all(_is_rendered_alike(end, lookup, sink) for end, sink in pairs):
         return None
-    edit = UseTemplate(lookup.spot.start, lookup.spot.span[3:5], f"{{{{ {lookup.jinja} }}}}")
+    edit = UseTemplate(lookup.spot.start, end_of(lookup.spot.node.span), f"{{{{ {lookup.jinja} }}}}")
     # A default in text may be a credential, and help is shown unmasked.
     shown = edit.jinja.replace(f", {lookup.default!r})", ", '<default>')") if lookup.is_text else edit.jinja
     help = f"it goes unchanged into `{min(sink[1] for sink in seen)}`, which is templated: pass `{shown}` instead"
     return Fix("unsafe", (edit,), tuple(changed_globals), help)
 
 
-def _lookup(call: Spot) -> Lookup | None:
-    _, _, arguments, keywords, *_ = call.node
-    given = dict(zip(_PARAMETERS, arguments, strict=False))
-    given |= {"default_var" if name == "default" else name: value for name, value in keywords}
+def _lookup(call: Spot[nodes.Call]) -> Lookup | None:
+    given: dict[str | None, Node] = dict(zip(_PARAMETERS, call.node.arguments, strict=False))
+    given |= {"default_var" if each.name == "default" else each.name: each.value for each in call.node.keywords}
     if not given.keys() <= set(_PARAMETERS) or not all(map(_is_plain, given.values())):
         return None
-    key, default, is_json = (given.get(name, form.NONE)[1] for name in _PARAMETERS)
+    key, default, is_json = (getattr(given.get(name), "value", None) for name in _PARAMETERS)
     if type(key) is not str:
         return None
     if "default_var" in given:
@@ -82,18 +82,20 @@ def _lookup(call: Spot) -> Lookup | None:
     if key in _ACCESSOR_MEMBERS or key.startswith("_"):
         return None
     jinja = f"var.{'json' if is_json else 'value'}{f'.{key}' if key.isidentifier() else f'[{key!r}]'}"
-    spot = call
-    while is_json and spot.parent.tag == form.SUBSCRIPT and spot.field == 1 and _is_plain(spot.parent.node[2]):
+    spot: Spot[Node] = call
+    while is_json and type(outer := spot.parent.node) is nodes.Subscript and spot.field == "owner":
+        if type(outer.index) is not nodes.Constant or not _is_plain(outer.index):
+            break
         spot = spot.parent
-        jinja += f"[{spot.node[2][1]!r}]"
+        jinja += f"[{outer.index.value!r}]"
     return Lookup(spot, jinja, not is_json)
 
 
 def _is_plain(node: Node) -> bool:
     """Whether a node is a constant that Jinja reads as Python does, in any kind of string."""
-    if node[0] != form.CONST or type(node[1]) not in (str, int, bool, type(None)):
+    if type(node) is not nodes.Constant or type(node.value) not in (str, int, bool, type(None)):
         return False
-    return not re.search(r"""[^ -~]|['"\\]|\{[{%#]""", str(node[1]))
+    return not re.search(r"""[^ -~]|['"\\]|\{[{%#]""", str(node.value))
 
 
 def _ends(module: Module, first: Flow, changed_globals: list[str]) -> Iterator[Flow]:
@@ -101,9 +103,9 @@ def _ends(module: Module, first: Flow, changed_globals: list[str]) -> Iterator[F
     pending = [first]
     for flow in pending:
         spot = flow.spot
-        if len(pending) > _MAX_STEPS or spot.tag == form.CONST:
+        if len(pending) > _MAX_STEPS or spot.of(nodes.Constant):
             raise NotProved
-        if spot.parent.tag == form.CALL and spot.field != 1:
+        if spot.taker:
             yield flow
         elif name := module.assigned_name(spot):
             uses = module.uses(name, spot.scope)
@@ -118,38 +120,42 @@ def _ends(module: Module, first: Flow, changed_globals: list[str]) -> Iterator[F
 def _step(flow: Flow) -> Flow:
     """The flow at the node around this one."""
     spot, outer = flow.spot, flow.spot.parent
+    if outer.of(nodes.Entry) and spot.field == "value":
+        return flow._replace(spot=outer.parent, is_contained=True)
+    if isinstance(outer.node, (nodes.Operation, nodes.Field)):
+        outer = outer.parent
     node = outer.node
-    if outer.tag == form.DISPLAY and node[1] != "set":
+    if type(node) is nodes.Display and node.kind != "set":
         return flow._replace(spot=outer, is_contained=True)
-    if outer.tag == form.DICT and any(value is spot.node for _, value in node[1]):
-        return flow._replace(spot=outer, is_contained=True)
-    if outer.tag == form.BINARY and all(operator == "Add" for operator, _, _ in node[2]):
+    if type(node) is nodes.Binary and all(link.operator == "Add" for link in node.rest):
         if flow.is_contained:
             return flow._replace(spot=outer)
-        parts = [node[1], *(operand for _, operand, _ in node[2])]
+        parts: list[Node] = [node.first, *(link.operand for link in node.rest)]
         if not flow.is_text and not any(_text(part).strip(_UNKNOWN) for part in parts):
             raise NotProved  # it may be a sum
-    elif outer.tag == form.FSTRING and not flow.is_contained:
-        parts = [part if type(part) is str else part[0] if part[1:] == (None, None) else form.NONE for part in node[1]]
-        if not any(part is spot.node for part in parts):
+    elif type(node) is nodes.FString and not flow.is_contained and outer.field != "spec":
+        parts = [
+            part.value if type(part) is nodes.Field and not (part.conversion or part.spec) else part
+            for part in node.parts
+        ]
+        if spot.node not in parts:
             raise NotProved  # it is converted or formatted
     else:
         raise NotProved
     return Flow(outer, "".join(flow.text if part is spot.node else _text(part) for part in parts), True)
 
 
-def _text(part: Node | str) -> str:
-    if isinstance(part, str):
-        return part
-    if part[0] == form.FSTRING:
-        return "".join(each if type(each) is str else _UNKNOWN for each in part[1])
-    return part[1] if part[0] == form.CONST and type(part[1]) is str else _UNKNOWN
+def _text(part: Node) -> str:
+    if type(part) is nodes.FString:
+        return "".join(map(_text, part.parts))
+    text = part.text if type(part) is nodes.Text else text_of(part)
+    return _UNKNOWN if text is None else text
 
 
 def _arrives(module: Module, end: Flow, sink: Any) -> bool:
     span, argument, is_taskflow, _ = sink
-    call = end.spot.parent
-    if call.span != span or (end.spot.field == 3 and not end.spot.keyword):
+    call = end.spot.taker
+    if not call or call.node.span != span or (end.spot.parent.of(nodes.Keyword) and not end.spot.keyword):
         return False
     if is_taskflow:
         return argument == ("op_kwargs" if end.spot.keyword else "op_args")  # type: ignore[no-any-return]

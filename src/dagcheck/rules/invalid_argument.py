@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from datetime import date, timedelta
 from typing import TYPE_CHECKING
 
+from dagcheck.findings import Place
 from dagcheck.project.types import Airflow, Project
 from dagcheck.rules._arguments import Parameters, near_miss
 from dagcheck.rules._base import Draft, Rule
@@ -105,7 +106,7 @@ def _check_task(task: Task, airflow: Airflow) -> Iterator[Draft]:
     if task.operator.is_sensor:
         yield from _check_choice("mode", ["poke", "reschedule"], task)
     span = arguments.spans.get("python_callable")
-    is_written = type(span) is tuple  # and not the result of a call, which callable-called reports
+    is_written = type(span) is Place  # and not the result of a call, which callable-called reports
     given = arguments.values.get("python_callable", ...)
     if is_written and (isinstance(given, (str, int)) or (given is None and task.operator.is_core)):
         help = "pass the function itself, and not its name in quotes or what it returns"

@@ -1,1 +1,1 @@
-"""From the bytes of one module to a compact plain-data form. Only `parse` and the lowering import libcst."""
+"""From the bytes of one module to typed nodes. Only `parse` and the lowering import libcst."""

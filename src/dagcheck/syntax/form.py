@@ -1,80 +1,15 @@
-"""The lowered form of a module: nested tuples that start with one of the tags below.
-
-Tuples, because the cache stores them with `marshal` and the evaluator dispatches on `node[0]`.
-"""
+"""The lowered form of a module: its statements, and what is known about it as a whole."""
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-Node = tuple[Any, ...]
-Block = tuple[Node, ...]
+from dagcheck.findings import Place
+from dagcheck.syntax.positions import Layout
 
-# Expressions. A span has the fields of `findings.Place`; `spans` maps a keyword or literal key to its span.
-CONST = 0  # value
-NAME = 1  # name
-ATTRIBUTE = 2  # owner, name, span
-CALL = 3  # callee, arguments, ((keyword or None for **, value), ...), span, spans
-SUBSCRIPT = 4  # owner, index, span
-SLICE = 5  # lower, upper, step
-BINARY = 6  # first, ((operator, operand, span), ...), left to right
-UNARY = 7  # operator, operand
-BOOLEAN = 8  # is_and, left, right
-COMPARE = 9  # first, ((operator, operand), ...)
-CONDITIONAL = 10  # test, then, otherwise
-FSTRING = 11  # (text or (value, conversion, format spec), ...)
-DISPLAY = 12  # "tuple" | "list" | "set", items
-DICT = 13  # ((key or None for **, value), ...), spans
-COMPREHENSION = 14  # "list" | "set" | "dict" | "generator", element, ((target, iterable, tests), ...), span
-FUNCTION = 15  # the fields of Code
-WALRUS = 16  # target, value
-YIELD = 17  # value, is_from
-AWAIT = 18  # value, span
-STAR = 19  # value
-OPAQUE = 20  # something that is not modelled, such as a template string
-
-# Assignment targets are NAME, ATTRIBUTE, SUBSCRIPT, DISPLAY, STAR and:
-OUTER = 21  # name, is_global
-
-# Statements.
-ASSIGN = 22  # targets, value, span
-AUGMENT = 23  # target, operator, value, span
-ANNOTATE = 24  # name or None, annotation
-DELETE = 25  # target
-IMPORT = 26  # module, alias, span
-IMPORT_FROM = 27  # module, level, ((name, alias), ...), span
-IF = 28  # test, body, otherwise
-FOR = 29  # target, iterable, body, otherwise, span
-WHILE = 30  # test, body, otherwise, span
-WITH = 31  # manager, target, body, span
-TRY = 32  # body, ((type, name, body), ...), otherwise, finally
-RAISE = 33  # exception, span
-RETURN = 34  # value
-BREAK = 35
-CONTINUE = 36
-DEFINE = 37  # target, FUNCTION or CLASS, ((decorator, span), ...)
-CLASS = 38  # name, bases, keywords, body, span
-DISCARD = 39  # an expression whose value is not used
-
-NONE: Node = (CONST, None)
-
-
-class Code(NamedTuple):
-    """A FUNCTION node, by name."""
-
-    tag: int
-    name: str
-    positional: tuple[str, ...]
-    keywords: dict[str, None]  # the parameters that can be passed by name, as an ordered set
-    star: str | None
-    double_star: str | None
-    defaults: tuple[tuple[str, Node], ...]
-    annotations: tuple[Node, ...]
-    body: Block
-    is_generator: bool
-    is_async: bool
-    returns_value: bool
-    span: tuple[str, int, int, int, int, str]
+if TYPE_CHECKING:
+    from dagcheck.syntax.nodes import Block
 
 
 class Suppression(NamedTuple):
@@ -83,7 +18,7 @@ class Suppression(NamedTuple):
     rules: tuple[str, ...]  # as written
     first_line: int  # of the statement that it covers
     last_line: int
-    span: tuple[str, int, int, int, int, str]
+    span: Place
 
 
 class Problem(NamedTuple):
@@ -95,16 +30,54 @@ class Problem(NamedTuple):
     is_limit: bool = False  # the file is valid Python, and the fault is ours
 
 
-class Form(NamedTuple):
-    body: Block = ()
-    suppressions: tuple[Suppression, ...] = ()
-    problem: Problem | None = None
-    left_out: tuple[str, ...] = ()  # the words of the code that the form drops, which a fix must still respect
+class Outline(NamedTuple):
+    """What can be said of a module without unpacking its statements."""
+
+    docstring: str | None = None
+    imports: tuple[tuple[str, int, tuple[str, ...]], ...] = ()  # at its top level: module, level and members
+    global_names: frozenset[str] = frozenset()  # those that any function declares `global`
+    has_future_annotations: bool = False
+    left_out: frozenset[str] = frozenset()  # the words of code that the form does not show, which a fix must respect
+
+
+class Form:
+    def __init__(
+        self,
+        body: Block = (),
+        outline: Outline = Outline(),  # noqa: B008
+        suppressions: tuple[Suppression, ...] = (),
+        problem: Problem | None = None,
+    ) -> None:
+        self.outline = outline
+        self.suppressions = suppressions
+        self.problem = problem
+        self._body = body
+        self._packed: tuple[Any, Any] | None = None  # the layout and the statements
+
+    @cached_property
+    def body(self) -> Block:
+        if not self._packed:
+            return self._body
+        from dagcheck.syntax.storage import unpack  # a check with nothing changed needs no nodes
+
+        layout, statements = self._packed
+        body: Block = unpack(Layout(*layout), statements)
+        return body
 
     def plain(self) -> tuple[Any, ...]:
-        return self.body, tuple(map(tuple, self.suppressions)), self.problem and tuple(self.problem), self.left_out
+        """As data that `marshal` can store."""
+        packed = self._packed
+        if self._body:
+            from dagcheck.syntax.storage import pack
+
+            packed = tuple(self._body[0].layout), pack(self._body)
+        suppressions = [(*each[:-1], tuple(each.span)) for each in self.suppressions]
+        return packed, tuple(self.outline), suppressions, self.problem and tuple(self.problem)
 
     @staticmethod
     def from_plain(plain: tuple[Any, ...]) -> Form:
-        body, suppressions, problem, left_out = plain
-        return Form(body, tuple(map(Suppression._make, suppressions)), problem and Problem._make(problem), left_out)
+        packed, outline, comments, problem = plain
+        suppressions = tuple(Suppression(rules, first, last, Place(*span)) for rules, first, last, span in comments)
+        form = Form((), Outline(*outline), suppressions, problem and Problem(*problem))
+        form._packed = packed
+        return form

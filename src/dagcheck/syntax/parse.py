@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
-import ast
+import sys
 import warnings
+from collections.abc import Iterator
 from importlib.util import decode_source
 from tokenize import TokenError
 
 import libcst as cst
 
-from dagcheck.syntax.form import Form, Problem
-from dagcheck.syntax.statements import Lowering
+from dagcheck.syntax import nodes
+from dagcheck.syntax.form import Form, Outline, Problem
+from dagcheck.syntax.statements import Lowering, docstring_of
 from dagcheck.syntax.tokens import find_suppressions, line_nested_past
 
 # libcst's parser recurses natively, so too deep a tree is a segmentation fault. With the stack that `analysis`
@@ -19,6 +21,7 @@ SHALLOW = 30_000
 _NESTERS = (*"([{+-*/%&|^~<>@.:", "not", "and", "or", "if", "await", "yield")
 MAX_NESTING = 20_000
 TOO_DEEP = "it nests too deeply"
+BEYOND_LIBCST = "it is valid Python, but libcst cannot parse it"
 
 
 def parse(path: str, content: bytes) -> Form:
@@ -33,21 +36,45 @@ def parse(path: str, content: bytes) -> Form:
         try:
             if sum(map(source.count, _NESTERS)) > SHALLOW and (line := line_nested_past(MAX_NESTING, source)):
                 return Form(problem=Problem(TOO_DEEP, line))
-            lowering = Lowering(path, source)
-            body = lowering.block(cst.parse_module(source).body)
-            return Form(body, tuple(find_suppressions(path, source)), None, tuple(sorted(lowering.left_out)))
+            return _lower(path, source)
         except (cst.ParserSyntaxError, cst.CSTValidationError, cst.CSTLogicError, TokenError, SyntaxError, ValueError):
-            return Form(problem=_ask_python(source))
+            # Python places and words an error better, and knows the valid code that libcst rejects.
+            return Form(problem=_ask_python(source) or Problem(BEYOND_LIBCST, is_limit=True))
         except RecursionError:
             return Form(problem=Problem(TOO_DEEP))
 
 
-def _ask_python(source: str) -> Problem:
-    """Python's own parser places and words an error better, and knows the valid code that libcst rejects."""
+def _lower(path: str, source: str) -> Form:
+    tree, lowering = cst.parse_module(source), Lowering(path, source)
+    body = lowering.block(tree.body)
+    # libcst lets much pass that Python refuses. But this Python cannot judge syntax that came after it.
+    problem = _ask_python(source) if lowering.oldest_python <= sys.version_info else None
+    if problem and problem.message != TOO_DEEP and not (sys.version_info < (3, 12) and "f-string" in problem.message):
+        return Form(problem=problem)
+    imports = tuple(_imports(body))
+    outline = Outline(
+        docstring=docstring_of(tree),
+        imports=imports,
+        global_names=frozenset(lowering.global_names),
+        has_future_annotations=any(module == "__future__" and "annotations" in names for module, _, names in imports),
+        left_out=frozenset(lowering.left_out),
+    )
+    return Form(body, outline, tuple(find_suppressions(path, source)))
+
+
+def _imports(body: nodes.Block) -> Iterator[tuple[str, int, tuple[str, ...]]]:
+    for statement in body:
+        if type(statement) is nodes.Import:
+            yield statement.alias.name, 0, ()
+        elif type(statement) is nodes.ImportFrom:
+            yield statement.module, statement.level, tuple(alias.name for alias in statement.aliases)
+
+
+def _ask_python(source: str) -> Problem | None:
     try:
-        compile(ast.parse(source), "", "exec", dont_inherit=True)  # compiled for its checks, and never run
+        compile(source, "", "exec", dont_inherit=True, optimize=0)  # compiled for its checks, and never run
     except SyntaxError as error:
         return Problem(f"syntax error: {error.msg}", error.lineno or 1, error.offset or 1)
     except (RecursionError, MemoryError):
         return Problem(TOO_DEEP)
-    return Problem("it is valid Python, but libcst cannot parse it", is_limit=True)
+    return None

@@ -9,6 +9,7 @@ import tokenize
 from collections.abc import Iterator
 from contextlib import suppress
 
+from dagcheck.findings import Place
 from dagcheck.syntax.form import Suppression
 
 _COMMENT = re.compile(r"#\s*dagcheck:\s*ignore(-file)?(?![\w-])\s*(?:\[([^\]]*)\])?")
@@ -33,7 +34,7 @@ def find_suppressions(path: str, source: str) -> Iterator[Suppression]:
         if token.type == tokenize.COMMENT:
             for comment in _COMMENT.finditer(token.string):
                 rules = tuple((comment[2] or "").replace(",", " ").split())
-                span = path, line, column + comment.start() + 1, line, column + comment.end() + 1, ""
+                span = Place(path, line, column + comment.start() + 1, line, column + comment.end() + 1)
                 if comment[1]:
                     yield Suppression(rules, 1, sys.maxsize, span)
                 else:
