@@ -113,7 +113,7 @@ def test_a_file_that_cannot_go_on_is_stopped_and_not_failed(guarded):
     for name in ("cannot_go_on", "retries"):
         assert (guarded.files[name]["status"], guarded.files[name]["error"]) == ("stopped", None)
     assert guarded.files["cannot_go_on"]["stopped"] == "ValueError: no such region"
-    assert guarded.status == 0
+    assert guarded.status == 1
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux can refuse a native connection")

@@ -1,5 +1,6 @@
 """The timing history, and the flags that use it."""
 
+import shutil
 import sqlite3
 from contextlib import closing
 from pathlib import Path
@@ -46,12 +47,27 @@ def test_a_change_inside_the_noise_is_none(samples, previous, previous_spread, c
     assert timing(*samples, past=Past(previous, previous_spread, previous)).change == change
 
 
-def test_format_1_opens_whole(tmp_path):
-    sql(tmp_path / "h", (Path(__file__).parent / "history-format-1.sql").read_text())
-    history = History(tmp_path / "h", "2.11.2", live=False)
-    assert history.read()[0] == {"dags/a.py": Past(0.75, 0.125, 0.5)}
-    history.write({"dags/a.py": Stored(timing(2.0), "")}, reset=False)
-    assert history.read()[0] == {"dags/a.py": Past(2.0, 0, 0.5)}
+def rows(path):
+    with closing(sqlite3.connect(path)) as database:
+        return database.execute("SELECT path, airflow, live, seconds, measured_at FROM timings ORDER BY id").fetchall()
+
+
+def test_a_history_that_the_first_release_wrote_opens_whole(one_airflow, new_project, dag_file):
+    """It holds two guarded runs and a live one on Airflow 2.11.2, and one on 3.3.2. Never write it anew."""
+    project = new_project(one_airflow, {f"dags/{name}.py": dag_file() for name in ("orders", "stöck")})
+    path = shutil.copy(Path(__file__).parent / "history-0.1.0.sqlite", project.root / "history")
+    before = rows(path)
+    assert len(before) == 8
+    for airflow, live in {row[1:3] for row in before}:
+        pasts, _ = History(path, airflow, live).read()
+        for file in ("dags/orders.py", "dags/stöck.py"):
+            times = [row[3] for row in before if row[:3] == (file, airflow, live)]
+            assert (pasts[file].previous, pasts[file].best) == (times[-1], min(times))
+
+    orders = project.profile("--history", path, "--skip-unchanged").files["orders"]
+    guarded = [row[3] for row in before if row[:3] == ("dags/orders.py", "2.11.2", 0)]
+    assert (orders["previous"], orders["skipped"]) == (guarded[-1], False)
+    assert rows(path)[:-2] == before
 
 
 @pytest.mark.parametrize(

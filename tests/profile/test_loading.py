@@ -6,6 +6,8 @@ import shutil
 import subprocess
 import zipfile
 
+import pytest
+
 DAG_BAG = """
 import json, sys
 from airflow.models.dagbag import DagBag
@@ -33,8 +35,9 @@ def test_airflows_examples_give_the_dags_that_a_dagbag_finds(airflow, new_projec
     dag_ids, error_count = json.loads(done.stdout.splitlines()[-1])
     assert len(dag_ids) > 50
     assert sorted({dag_id for file in result.files.values() for dag_id in file["dags"]}) == dag_ids
-    assert sum(file["error"] is not None for file in result.files.values()) == error_count
-    assert "needs a plugin" in result.files["example_workday_timetable"]["stopped"]
+    # A DagBag does not serialize, which is where the DAG processor misses a plugin.
+    assert sum("needs a plugin" not in file["error"] for file in result.files.values() if file["error"]) == error_count
+    assert "needs a plugin" in result.files["example_workday_timetable"]["error"]
 
 
 def test_zips_import_roots_and_ignore_files(airflow, new_project, dag_file):
@@ -76,3 +79,39 @@ def test_naming_a_helper_profiles_the_files_that_import_it(one_airflow, new_proj
     assert list(project.profile("--path", "dags/other.py").files) == ["other"]
     unrelated = project.run("scripts/tool.py")
     assert (unrelated.returncode, unrelated.stdout) == (0, "")
+
+
+@pytest.mark.parametrize("layout", ["the project is the home", "the home is elsewhere"])
+def test_a_file_finds_its_home_and_configuration_as_when_deployed(airflow, new_project, dag_file, layout, tmp_path):
+    code = """
+        import os, sys
+        from pathlib import Path
+        from airflow.configuration import conf
+        home = Path(os.environ["AIRFLOW_HOME"])
+        sys.path.insert(0, str(home / "include" / "code"))
+        import naming
+        parts = [(home / name).read_text() for name in ("dags/a.txt", "include/b.txt", "data/c.txt")]
+        parts += [conf.get("acme", "team"), naming.NAME]
+        (home / "dags/a.txt").write_text("changed")
+    """
+    files = {"dags/a.txt": "a", "include/b.txt": "b", "airflow.cfg": "[acme]\nteam = d"}
+    files["include/code/naming.py"] = "import time\ntime.sleep(0.2)\nNAME = 'e'"
+    project = new_project(airflow[1], {**files, "dags/a.py": dag_file(code, "'.'.join(parts)")})
+    home = project.root if layout == "the project is the home" else tmp_path
+    (home / "data").mkdir()
+    (home / "data/c.txt").write_text("c")
+    result = project.profile(env={"AIRFLOW_HOME": str(home)})
+    assert result.files["a"]["dags"] == ["a.b.c.d.e"]
+    assert result.at("unflagged", "include/code/naming.py", "sleep") or result.at(
+        "findings", "include/code/naming.py", "sleep"
+    )
+    assert (project.root / "dags/a.txt").read_text() == "a"
+
+
+@pytest.mark.skipif(os.path.lexists("/home/airflow/gcs"), reason="the real folder would be used")
+def test_a_deployments_paths_work_and_its_configuration_cannot_stop_the_run(one_airflow, new_project, dag_file):
+    files = {"dags/id.txt": "found", "airflow.cfg": "[logging]\nlogging_config_class = only_there.CONFIG"}
+    files["dags/a.py"] = dag_file(name="open('/home/airflow/gcs/dags/id.txt').read()")
+    result = new_project(one_airflow, files).profile()
+    assert result.files["a"]["dags"] == ["found"]
+    assert "airflow.cfg was left out" in result.data["profile"]["warnings"][0]

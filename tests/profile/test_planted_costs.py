@@ -1,26 +1,34 @@
-"""Planted costs land on their lines. Each one times itself, so a busy machine moves both figures alike."""
+"""Planted costs land on their lines.
 
-import json
-from statistics import median
+A busy machine stretches any time, so none is compared with a fixed figure alone. Each cost times itself, in the very
+parse that is reported. A wait must get at least what was planted and no more than it took, and computing its CPU time.
+"""
 
 import pytest
 
 TIMER = """
-    import contextlib, json, pathlib, time
+    import collections, contextlib, time
+    times = collections.Counter()
 
     @contextlib.contextmanager
-    def timed(name):
-        start = time.perf_counter()
+    def timed(name, clock=time.perf_counter):
+        start = clock()
         yield
-        seconds = time.perf_counter() - start
-        with open(pathlib.Path(__file__).parent.parent / "own-times", "a") as log:
-            print(json.dumps([name, seconds]), file=log)
+        times[name] += clock() - start
+
+    def dag_id():
+        return "--".join(f"{name}-{seconds:f}" for name, seconds in times.items())
 """
+OWN_TIMES = "__import__('timer').dag_id()"
 
 
-def own_time(project, name):
-    entries = map(json.loads, (project.root / "own-times").read_text().splitlines())
-    return median(seconds for entry, seconds in entries if entry == name)
+def own_time(result, file, name):
+    (dag_id,) = result.files[file]["dags"]
+    return float(dict(part.split("-") for part in dag_id.split("--"))[name])
+
+
+def is_within_a_tenth(seconds, planted, took):
+    return 0.9 * planted <= seconds <= 1.1 * took
 
 
 @pytest.fixture(scope="module")
@@ -43,18 +51,21 @@ def planted(airflow, new_project, dag_file, tmp_path_factory):
                     with timed("sleep"):
                         label = "é😀"; time.sleep(0.25)
             """,
-            "dags/sleeps.py": dag_file("import helper\nhelper.wait()\nhelper.wait()"),
+            "dags/sleeps.py": dag_file("import helper\nhelper.wait()\nhelper.wait()", OWN_TIMES),
             "dags/shared.py": "import sqlalchemy, slowlib",
-            "dags/first.py": dag_file("from timer import timed\nwith timed('first'):\n    import shared"),
-            "dags/second.py": dag_file("from timer import timed\nwith timed('second'):\n    import shared"),
-            "dags/opaque_cost.py": dag_file("""
-                import opaque
+            "dags/first.py": dag_file("from timer import timed\nwith timed('import'):\n    import shared", OWN_TIMES),
+            "dags/second.py": dag_file("from timer import timed\nwith timed('import'):\n    import shared", OWN_TIMES),
+            "dags/opaque_cost.py": dag_file(
+                """
+                import opaque, time
                 from timer import timed
                 with timed("constructor"):
                     model = opaque.Model()
-                with timed("computing"):
+                with timed("computing", time.thread_time):
                     total = sum(number % 7 for number in range(10_000_000))
-            """),
+            """,
+                OWN_TIMES,
+            ),
             "dags/branch.py": dag_file("""
                 import os, time
                 if os.environ.get("NEVER_SET"):
@@ -84,7 +95,7 @@ def planted(airflow, new_project, dag_file, tmp_path_factory):
 def test_a_sleep_in_a_helper_lands_on_its_line(planted):
     measured = planted.measured("dags/helper.py", "time.sleep")
     assert (measured["status"], measured["calls"]) == ("confirmed", 2)
-    assert measured["seconds"] == pytest.approx(2 * own_time(planted.project, "sleep"), rel=0.1)
+    assert is_within_a_tenth(measured["seconds"], 0.5, own_time(planted, "sleeps", "sleep"))
     assert measured["cpu_seconds"] < measured["seconds"] / 10
     assert not planted.at("unflagged", "dags/helper.py", "time.sleep")
 
@@ -94,7 +105,7 @@ def test_both_files_pay_for_a_shared_import(planted):
     assert (verdicts["slowlib"]["status"], verdicts["slowlib"]["calls"]) == ("confirmed", 2)
     for name in ("first", "second"):
         paid = verdicts["slowlib"]["files"][f"dags/{name}.py"]
-        assert paid == pytest.approx(own_time(planted.project, name), rel=0.1)
+        assert is_within_a_tenth(paid, 0.5, own_time(planted, name, "import"))
         assert planted.files[name]["seconds"] >= paid
     assert verdicts["sqlalchemy"]["status"] == "negligible"
 
@@ -111,9 +122,9 @@ def test_an_import_that_fails_is_not_called_negligible(planted):
 
 def test_slow_lines_that_no_rule_flags_are_listed(planted):
     (constructor,) = planted.at("unflagged", "dags/opaque_cost.py", "opaque.Model()")
-    assert constructor["seconds"] == pytest.approx(own_time(planted.project, "constructor"), rel=0.1)
+    assert is_within_a_tenth(constructor["seconds"], 0.6, own_time(planted, "opaque_cost", "constructor"))
     (computing,) = planted.at("unflagged", "dags/opaque_cost.py", "total = ")
-    assert computing["seconds"] == pytest.approx(own_time(planted.project, "computing"), rel=0.1)
+    assert computing["cpu_seconds"] == pytest.approx(own_time(planted, "opaque_cost", "computing"), rel=0.1)
     assert planted.at("unflagged", "dags/many.py", "BashOperator(task_id")
     assert planted.files["many"]["tasks"] == 2000
 
@@ -138,15 +149,14 @@ def test_live_times_a_slow_server_that_the_guard_keeps_untouched(airflow, new_pr
         with timed("request"):
             response = urllib.request.urlopen("{server.url}")
     """
-    project = new_project(airflow[1], {"dags/timer.py": TIMER, "dags/calls.py": dag_file(code)})
+    project = new_project(airflow[1], {"dags/timer.py": TIMER, "dags/calls.py": dag_file(code, OWN_TIMES)})
     before = server.connections
     assert "--live" in project.run().stdout
     assert server.connections == before
 
-    (project.root / "own-times").unlink()
     live = project.profile("--live")
     measured = live.measured("dags/calls.py", "urlopen")
     assert server.connections == before + 1
     assert (measured["status"], measured["calls"]) == ("confirmed", 1)
-    assert measured["seconds"] == pytest.approx(own_time(project, "request"), rel=0.1)
+    assert is_within_a_tenth(measured["seconds"], 0.4, own_time(live, "calls", "request"))
     assert live.files["calls"]["previous"] is None  # a guarded time is not compared with a live one

@@ -42,7 +42,7 @@ def test_text_ranks_the_files_then_the_fixes(project):
     minutes, amount, unit = re.search(r"(\d+) min .* ([\d.]+) (m?s) +2 +2 +dags/common.py", fixes).groups()
     assert int(minutes) == pytest.approx(float(amount) / (1000 if unit == "ms" else 1) * 24, abs=1)
     assert "1 Variable: region" in blocked and "--live" in blocked
-    assert "fits the 60 s interval" in processor
+    assert "With 1 file not measured, there is no verdict on the 60 s interval" in processor
     assert "1 failed" in summary and "2 confirmed, 1 blocked" in summary
 
 
@@ -85,3 +85,12 @@ def test_whether_a_folder_fits_its_processor(times, fits, needed, over_timeout):
     timings = [Timing({**empty_parse(str(name)), "seconds": time}, [time]) for name, time in enumerate(times)]
     load = capacity("dags", timings, len(times), Cluster())
     assert (load.fits, load.processes_needed, load.over_timeout, load.is_partial) == (fits, needed, over_timeout, False)
+
+
+@pytest.mark.parametrize(("seconds", "fits"), [(1, None), (31, False)])
+def test_a_file_that_was_not_measured_never_counts_towards_fitting(seconds, fits):
+    whole = Timing({**empty_parse("whole"), "seconds": seconds}, [seconds])
+    stopped = Timing({**empty_parse("stopped"), "seconds": 0.5, "outcome": "stopped"}, [0.5])
+    for timings in ([whole, stopped], [whole]):
+        load = capacity("dags", timings, 2, Cluster())
+        assert (load.fits, load.work_seconds, load.unmeasured_files) == (fits, seconds, 1)

@@ -19,9 +19,10 @@ class Capacity(NamedTuple):
     work_seconds: float  # of one pass over its files
     pass_seconds: float  # with that work shared among the parsing processes
     processes_needed: int
-    fits: bool
+    fits: bool | None  # None if the files that were measured fit, but there are others
     over_timeout: Sequence[str]  # the files that `dagbag_import_timeout` would end
     is_partial: bool  # some files or calls were not measured, so the real load is higher
+    unmeasured_files: int
 
 
 def interval(cluster: Cluster) -> float:
@@ -33,19 +34,23 @@ def parses_a_day(cluster: Cluster) -> float:
 
 
 def capacity(folder: str, timings: Sequence[Timing], file_count: int, cluster: Cluster) -> Capacity:
-    work = sum(timing.seconds for timing in timings)
+    """A file that ran out of time holds a process for that long. What any other unfinished file takes is unknown."""
+    measured = [timing for timing in timings if timing.is_ok or timing.parse["outcome"] == "timeout"]
+    unmeasured_files = file_count - sum(timing.is_ok for timing in timings)
+    work = sum(timing.seconds for timing in measured)
     # One file is never split between processes.
-    pass_seconds = max(work / max(cluster.parsing_processes, 1), *(timing.seconds for timing in timings))
+    pass_seconds = max([work / max(cluster.parsing_processes, 1), *(timing.seconds for timing in measured)])
     return Capacity(
         folder,
         work,
         pass_seconds,
         processes_needed=max(ceil(work / interval(cluster)), 1),
-        fits=pass_seconds <= interval(cluster),
+        fits=False if pass_seconds > interval(cluster) else None if unmeasured_files else True,
         over_timeout=[
             timing.path
-            for timing in timings
+            for timing in measured
             if 0 < cluster.import_timeout <= timing.seconds - timing.parse["serialize_seconds"]
         ],
-        is_partial=len(timings) < file_count or any(not t.is_ok or t.parse["interceptions"] for t in timings),
+        is_partial=unmeasured_files > 0 or any(timing.parse["interceptions"] for timing in timings),
+        unmeasured_files=unmeasured_files,
     )

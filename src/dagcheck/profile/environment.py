@@ -3,25 +3,30 @@
 from __future__ import annotations
 
 import os
+from pathlib import Path
 
+from dagcheck.profile.home import Home
 from dagcheck.profile.worker.protocol import Plan
 
 _DATABASE_OPTIONS = ("AIRFLOW__DATABASE__", "AIRFLOW__CORE__SQL_ALCHEMY_")
 
 
-def worker_environment(plan: Plan, dag_folder: str, release: tuple[int, ...]) -> dict[str, str]:
+def worker_environment(plan: Plan, dag_folder: Path, release: tuple[int, ...], home: Home | None) -> dict[str, str]:
+    """`home` is None for a live run, which keeps the user's own."""
     scratch = plan["scratch"]
     environment = dict(os.environ)
-    if not plan["live"]:
+    if home:
         environment = {name: value for name, value in environment.items() if not name.startswith(_DATABASE_OPTIONS)}
         if not os.path.isfile(environment.get("AIRFLOW_CONFIG", "")):
-            environment.pop("AIRFLOW_CONFIG", None)
+            environment["AIRFLOW_CONFIG"] = str(home.config or f"{scratch}/airflow.cfg")
         environment |= {
-            "AIRFLOW_HOME": f"{scratch}/home",
+            "AIRFLOW_HOME": str(home.path),
+            "TMPDIR": f"{scratch}/tmp",
             "AIRFLOW__DATABASE__SQL_ALCHEMY_CONN": f"sqlite:///{scratch}/unused.db",
             "_AIRFLOW__SKIP_DATABASE_EXECUTOR_COMPATIBILITY_CHECK": "1",
             "AIRFLOW__SECRETS__BACKEND": "",
             "AIRFLOW__WORKERS__SECRETS_BACKEND": "",
+            "AIRFLOW__SENTRY__SENTRY_ON": "False",
             "AIRFLOW__METRICS__STATSD_ON": "False",
             "AIRFLOW__METRICS__OTEL_ON": "False",
             "AIRFLOW__TRACES__OTEL_ON": "False",
@@ -32,7 +37,7 @@ def worker_environment(plan: Plan, dag_folder: str, release: tuple[int, ...]) ->
         if os.path.basename(root) == "plugins":
             environment.setdefault("AIRFLOW__CORE__PLUGINS_FOLDER", root)
     return environment | {
-        "AIRFLOW__CORE__DAGS_FOLDER": dag_folder,
+        "AIRFLOW__CORE__DAGS_FOLDER": str(dag_folder),
         "AIRFLOW__CORE__LOAD_EXAMPLES": "False",
         "AIRFLOW__CORE__DAGBAG_IMPORT_TIMEOUT": "0",  # the worker keeps the time, and says where the file was stuck
         "AIRFLOW__CORE__DAGBAG_IMPORT_ERROR_TRACEBACKS": "True",

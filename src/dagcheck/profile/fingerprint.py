@@ -10,7 +10,7 @@ from pathlib import Path
 
 from dagcheck import __version__
 from dagcheck.profile.interpreter import Interpreter
-from dagcheck.profile.worker.protocol import Plan
+from dagcheck.profile.worker.protocol import Parse, Plan
 
 
 class Fingerprinter:
@@ -19,7 +19,10 @@ class Fingerprinter:
         self._sites = plan["sites"]
         self._digests: dict[str, str] = {}
         configuration = sorted(item for item in os.environ.items() if item[0].startswith("AIRFLOW"))
-        self._shared = _digest(json.dumps([__version__, interpreter, plan["variables"], configuration]).encode())
+        fields = list(Parse.__annotations__)  # a stored result of another shape is never reused
+        self._shared = _digest(
+            json.dumps([__version__, fields, interpreter, plan["variables"], configuration]).encode()
+        )
 
     def of(self, inputs: Sequence[str]) -> str:
         """Each input is read once, so one that is read before a parse and edited during it counts as changed."""

@@ -12,7 +12,7 @@ from dagcheck.profile.capacity import Capacity
 from dagcheck.profile.costs import Cost, slowest_first
 from dagcheck.profile.interpreter import Interpreter
 from dagcheck.profile.timing import Timing
-from dagcheck.profile.worker.protocol import Guard, Interception
+from dagcheck.profile.worker.protocol import Guards, Interception
 
 
 class Options(NamedTuple):
@@ -33,7 +33,7 @@ class Profile(NamedTuple):
     report: Report  # with the findings of the measured files
     interpreter: Interpreter
     options: Options
-    guard: Guard | None  # None if every file was unchanged, so nothing ran
+    guards: Guards | None  # None if every file was unchanged, so nothing ran
     timings: Sequence[Timing]  # in the order asked for
     verdicts: Sequence[Cost]  # one for each cost finding
     unflagged: Sequence[Cost]
@@ -62,4 +62,4 @@ class Profile(NamedTuple):
 
     @property
     def has_failed(self) -> bool:
-        return any(timing.has_failed or self.is_over_budget(timing) for timing in self.timings)
+        return any(not timing.is_ok or self.is_over_budget(timing) for timing in self.timings)

@@ -1,62 +1,119 @@
-"""Start the worker for one DAG folder, collect its parses, and leave no process behind."""
+"""Start the worker for one DAG folder, have it parse files, and leave no process behind."""
 
 from __future__ import annotations
 
-import contextlib
 import json
 import os
 import select
+import shutil
 import signal
 import subprocess
 import tempfile
-from collections.abc import Callable
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from dagcheck.errors import UsageError
 from dagcheck.profile.environment import worker_environment
+from dagcheck.profile.home import find_home
 from dagcheck.profile.interpreter import Interpreter
-from dagcheck.profile.worker.protocol import STARTUP_SECONDS, Guard, Parse, Plan
+from dagcheck.profile.worker.protocol import BYTECODE_FOLDER, STARTUP_SECONDS, Guards, Parse, Plan
 
 WORKER = Path(__file__).parent / "worker" / "__main__.py"
 
 
-def run_worker(interpreter: Interpreter, plan: Plan, dag_folder: str, on_parse: Callable[[Parse], None]) -> Guard:
-    """The plan's `scratch` is filled in here."""
-    with tempfile.TemporaryDirectory(prefix="dagcheck-", ignore_cleanup_errors=True) as scratch:
-        plan = {**plan, "scratch": scratch}
-        plan_file = Path(scratch, "plan.json")
+class _DidNotStart(UsageError):
+    pass
+
+
+class Worker:
+    """A process that has loaded Airflow. It parses up to the plan's `jobs` files at a time."""
+
+    def __init__(self, interpreter: Interpreter, plan: Plan, environment: dict[str, str]) -> None:
+        plan_file = Path(plan["scratch"], "plan.json")
         plan_file.write_text(json.dumps(plan))
-        worker = subprocess.Popen(
+        self._python = interpreter.path
+        self._process = subprocess.Popen(
             [interpreter.path, WORKER, plan_file],
             cwd=plan["root"],
-            env=worker_environment(plan, dag_folder, interpreter.release),
+            env=environment,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
             start_new_session=True,  # Ctrl-C reaches dagcheck alone, which then ends things in order
         )
-        assert worker.stdin and worker.stdout
-        patience = 0.5  # while Airflow loads, the worker is not listening and has no children to end
+        assert self._process.stdin and self._process.stdout
+        self._requests, self._answers = self._process.stdin, self._process.stdout
+        self._patience = 0.5  # while Airflow loads, the worker is not listening and has no children to end
+        self.warnings: list[str] = []
+
+    def wait_until_loaded(self) -> None:
+        if not select.select([self._answers], [], [], STARTUP_SECONDS)[0]:
+            raise UsageError(f"Airflow and the project's plugins did not load within {STARTUP_SECONDS} s.")
+        greeting = json.loads(self._answers.readline() or '{"error": "the process died"}')
+        if "error" in greeting:
+            raise _DidNotStart(f"Airflow did not start under {self._python}: {greeting['error']}")
+        self.guards: Guards = greeting
+        self._patience = 10
+
+    def ask(self, path: str) -> None:
+        with suppress(BrokenPipeError):  # `answer` will say that it has ended
+            os.write(self._requests.fileno(), json.dumps(path).encode() + b"\n")
+
+    def answer(self) -> Parse:
+        """The next parse to finish."""
+        if not (line := self._answers.readline()):
+            raise UsageError(f"The process that runs the parses ended with status {self._process.wait()}.")
+        parse: Parse = json.loads(line)
+        return parse
+
+    def close(self) -> None:
         try:
-            if not select.select([worker.stdout], [], [], STARTUP_SECONDS)[0]:
-                raise UsageError(f"Airflow and the project's plugins did not load within {STARTUP_SECONDS} s.")
-            greeting = json.loads(worker.stdout.readline() or '{"error": "the process died"}')
-            if "error" in greeting:
-                raise UsageError(f"Airflow did not start under {interpreter.path}: {greeting['error']}")
-            patience = 10
-            for line in worker.stdout:
-                on_parse(json.loads(line))
-            if worker.wait():
-                raise UsageError(f"The process that runs the parses ended with status {worker.returncode}.")
-            guard: Guard = greeting["guard"]
-            return guard
+            self._requests.close()
+            self._answers.close()
+            with suppress(subprocess.TimeoutExpired):
+                self._process.wait(self._patience)
         finally:
-            try:
-                worker.stdin.close()
-                worker.stdout.close()
-                with contextlib.suppress(subprocess.TimeoutExpired):
-                    worker.wait(patience)
-            finally:
-                with contextlib.suppress(ProcessLookupError, PermissionError):
-                    os.killpg(worker.pid, signal.SIGKILL)
-                worker.wait()
+            with suppress(ProcessLookupError, PermissionError):
+                os.killpg(self._process.pid, signal.SIGKILL)
+            self._process.wait()
+
+
+@contextmanager
+def start_worker(interpreter: Interpreter, plan: Plan, dag_folder: Path) -> Iterator[Worker]:
+    """The plan's `scratch` and `deployed_at` are filled in here."""
+    with ExitStack() as stack:
+        temporary = stack.enter_context(tempfile.TemporaryDirectory(prefix="dagcheck-", ignore_cleanup_errors=True))
+        scratch = Path(temporary).resolve()
+        (scratch / "tmp").mkdir()
+        stack.callback(_install_bytecode, scratch / BYTECODE_FOLDER)
+        home = None if plan["live"] else find_home(Path(plan["root"]), dag_folder, scratch)
+        plan = {**plan, "scratch": str(scratch), "deployed_at": home.deployed_at if home else {}}
+
+        def start() -> Worker:
+            worker = Worker(interpreter, plan, worker_environment(plan, dag_folder, interpreter.release, home))
+            stack.callback(worker.close)
+            worker.wait_until_loaded()
+            return worker
+
+        try:
+            worker = start()
+        except _DidNotStart as error:
+            if not (home and home.config):
+                raise
+            # A deployment's configuration may name classes and files that exist only there.
+            warning = f"{home.config.name} was left out, because with it {error}"
+            home = home._replace(config=None)
+            worker = start()
+            worker.warnings.append(warning)
+        yield worker
+
+
+def _install_bytecode(kept: Path) -> None:
+    """Put what Python compiled of the installed packages where an import would have, so the next run starts quickly."""
+    for file in kept.rglob("*.pyc"):
+        target = Path("/", file.relative_to(kept))
+        if not {"site-packages", "dist-packages"}.isdisjoint(target.parts):
+            with suppress(OSError):  # as Python does, where they are read-only
+                target.parent.mkdir(exist_ok=True)
+                os.replace(shutil.copy(file, f"{target}.{os.getpid()}"), target)

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import os
-from collections import defaultdict
+from collections import defaultdict, deque
+from collections.abc import Callable, Sequence
 
 from dagcheck.errors import UsageError
 from dagcheck.findings import Report
@@ -14,11 +15,11 @@ from dagcheck.profile.history import History, Stored
 from dagcheck.profile.interpreter import Interpreter
 from dagcheck.profile.progress import progress_bar
 from dagcheck.profile.results import Options, Profile
-from dagcheck.profile.runner import run_worker
+from dagcheck.profile.runner import Worker, start_worker
 from dagcheck.profile.selection import Selection, unit_of, units_in
 from dagcheck.profile.sites import cost_findings, site_id, sites_of
 from dagcheck.profile.timing import Timing, summarise
-from dagcheck.profile.worker.protocol import Guard, Parse, Plan
+from dagcheck.profile.worker.protocol import Parse, Plan
 from dagcheck.project.types import DagFolder, Project
 
 
@@ -31,13 +32,15 @@ def profile(
     if options.reset_history:
         pasts, stored = {}, {}
 
-    guard = None
+    guards = None
+    warnings = []
     timings: dict[str, Timing] = {}
     fresh: dict[str, Stored] = {}
     for folder in project.folders:
         plan = _plan(project, folder, report, options)
         fingerprints = Fingerprinter(interpreter, plan)
         fingerprints.of(sorted(report.read_files))
+        files = []
         for path in plan["neighbours"]:
             if path in timings or not (selection.helpers or path in selection.named):
                 continue
@@ -45,14 +48,19 @@ def profile(
             if last and last.fingerprint == fingerprints.of(last.timing.parse["inputs"]):
                 timings[path] = last.timing
             else:
-                plan["files"].append(path)
-        if plan["files"]:
-            guard, measured = _measure(interpreter, plan, str(project.root / folder.path))
+                files.append(path)
+        if files:
+            with (
+                progress_bar(len(files) * options.repeats) as advance,
+                start_worker(interpreter, plan, project.root / folder.path) as worker,
+            ):
+                measured = _measure(worker, files, options, advance)
+            guards = worker.guards
+            warnings += worker.warnings
             for timing in measured:
                 timings[timing.path] = timing
                 fresh[timing.path] = Stored(timing, fingerprints.of(timing.parse["inputs"]))
 
-    warnings = []
     if history:
         try:
             history.write(fresh, options.reset_history)
@@ -72,38 +80,42 @@ def profile(
         if inside := [timing for timing in shown if timing.path in units]:
             capacities.append(capacity(folder.path, inside, len(units), project.cluster))
     verdicts = [verdict(finding, shown) for finding in cost_findings(report)]
-    return Profile(report, interpreter, options, guard, shown, verdicts, unflagged_lines(shown), capacities, warnings)
+    return Profile(report, interpreter, options, guards, shown, verdicts, unflagged_lines(shown), capacities, warnings)
 
 
 def _plan(project: Project, folder: DagFolder, report: Report, options: Options) -> Plan:
     return Plan(
         root=str(project.root),
         scratch="",
+        deployed_at={},
         import_roots=[os.path.normpath(project.root / root) for root in folder.import_roots],
-        files=[],
         neighbours=units_in(folder, report),
+        dag_files=report.dag_files,
         sites=sites_of(report),
         variables=dict(options.variables),
         secrets=sorted(report.secrets),
         live=options.live,
         fork=options.fork,
         jobs=options.jobs,
-        repeats=options.repeats,
         timeout=options.timeout,
     )
 
 
-def _measure(interpreter: Interpreter, plan: Plan, dag_folder: str) -> tuple[Guard, list[Timing]]:
+def _measure(worker: Worker, files: Sequence[str], options: Options, advance: Callable[[int], None]) -> list[Timing]:
     parses: defaultdict[str, list[Parse]] = defaultdict(list)
-    with progress_bar(len(plan["files"]) * plan["repeats"]) as advance:
-
-        def on_parse(parse: Parse) -> None:
-            done = parses[parse["path"]]
-            advance(1 if parse["outcome"] == "ok" else plan["repeats"] - len(done))
-            done.append(parse)
-
-        guard = run_worker(interpreter, plan, dag_folder, on_parse)
-    return guard, [summarise(each) for each in parses.values()]
+    waiting, asked = deque(files), 0
+    while waiting or asked:
+        while waiting and asked < 2 * options.jobs:
+            worker.ask(waiting.popleft())
+            asked += 1
+        parse, asked = worker.answer(), asked - 1
+        done = parses[parse["path"]]
+        advance(1 if parse["outcome"] == "ok" else options.repeats - len(done))
+        done.append(parse)
+        # Repeats go to the back, so that a busy moment spoils one parse of a file and not all of them.
+        if parse["outcome"] == "ok" and len(done) < options.repeats:
+            waiting.append(parse["path"])
+    return [summarise(each) for each in parses.values()]
 
 
 def _may_import(timing: Timing, selection: Selection) -> bool:

@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from statistics import median
 from typing import NamedTuple
 
-from dagcheck.profile.worker.protocol import LineTime, Parse, Tally
+from dagcheck.profile.worker.protocol import Parse
 
 NOISE_SECONDS = 0.02
 NOISE_SHARE = 0.1
@@ -21,7 +20,7 @@ class Past(NamedTuple):
 
 
 class Timing(NamedTuple):
-    parse: Parse  # with the median of each time
+    parse: Parse  # the one whose time is the median
     samples: Sequence[float]  # each parse's total
     past: Past | None = None
     skipped: bool = False  # unchanged, so taken from the history
@@ -66,39 +65,7 @@ def summarise(parses: Sequence[Parse]) -> Timing:
     if parses[-1]["outcome"] != "ok":
         parses = parses[-1:]
     samples = [parse["seconds"] for parse in parses if parse["seconds"] is not None]
-    merged = parses[0].copy()
-    merged["seconds"] = median(samples) if samples else None
-    merged["cpu_seconds"] = median(parse["cpu_seconds"] for parse in parses)
-    merged["serialize_seconds"] = median(parse["serialize_seconds"] for parse in parses)
-    merged["inputs"] = sorted({path for parse in parses for path in parse["inputs"]})
-    merged["sites"] = {
-        site: _median_tally([parse["sites"][site] for parse in parses if site in parse["sites"]])
-        for site in dict.fromkeys(site for parse in parses for site in parse["sites"])
-    }
-    merged["lines"] = _median_lines(parses)
-    return Timing(merged, samples)
-
-
-def _median_tally(tallies: Sequence[Tally]) -> Tally:
-    return Tally(
-        calls=round(median(tally["calls"] for tally in tallies)),
-        seconds=median(tally["seconds"] for tally in tallies),
-        cpu_seconds=median(tally["cpu_seconds"] for tally in tallies),
-        stood_in=any(tally["stood_in"] for tally in tallies),
-        imported=any(tally["imported"] for tally in tallies),
-        raised=any(tally["raised"] for tally in tallies),
-    )
-
-
-def _median_lines(parses: Sequence[Parse]) -> list[LineTime]:
-    """A line that a parse did not sample took no time in it."""
-    tables = [{(time["path"], time["line"]): time for time in parse["lines"]} for parse in parses]
-    return [
-        LineTime(
-            path=key[0],
-            line=key[1],
-            seconds=median(table[key]["seconds"] if key in table else 0 for table in tables),
-            cpu_seconds=median(table[key]["cpu_seconds"] if key in table else 0 for table in tables),
-        )
-        for key in sorted({key for table in tables for key in table})
-    ]
+    # All figures come from the one parse in the middle, so that the parts add up to the whole.
+    middle = sorted(parses, key=lambda parse: parse["seconds"] or 0)[(len(parses) - 1) // 2].copy()
+    middle["inputs"] = sorted({path for parse in parses for path in parse["inputs"]})
+    return Timing(middle, samples)

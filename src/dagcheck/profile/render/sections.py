@@ -20,10 +20,16 @@ MAX_CODE_LENGTH = 60
 WORTH_A_FIX_SECONDS = 0.001
 FLOOD_BYTES = 1_000_000
 
-_OUTCOMES = {"stopped": "stopped by the guard", "failed": "failed", "timeout": "failed", "crashed": "failed"}
+_OUTCOMES = {
+    "stopped": "not measured, as the guard stopped it",
+    "failed": "failed",
+    "timeout": "failed",
+    "crashed": "failed",
+}
 _PRE_IMPORT_HINT = (
     "help: from 2.6, Airflow loads a module just once if a top-level import in a DAG file gives its full, current name"
 )
+_PYTHON_GUARD_WARNING = "On this system the guard cannot stop all that compiled libraries do to files or the network."
 _LIVE_HINT = "Run with --live to measure these against the real services."
 
 
@@ -73,6 +79,10 @@ class _Writer:
             yield Cell(
                 f"{_OUTCOMES[parse['outcome']]}{where}: {parse['error']}", "red" if timing.has_failed else "yellow"
             )
+        if parse["outcome"] == "stopped":
+            yield Cell(f"help: to measure it, {_what_to_pass(timing)}", "dim")
+        if changed := [self._context.path(path) for path in parse["changed_files"] if not path.startswith("/")]:
+            yield Cell(f"changes files on every parse (the guard gave it copies): {listed(changed, 3)}", "yellow")
         if self._profile.is_over_budget(timing):
             yield Cell(f"over the budget of {self._profile.options.budget:g} s", "red")
         if parse["output_bytes"] >= FLOOD_BYTES:
@@ -200,20 +210,26 @@ class _Writer:
         cluster = self._cluster
         paragraphs = []
         for load in self._profile.capacities:
-            verdict = "fits" if load.fits else "does not fit"
-            floor = "at least " if load.is_partial else ""
-            text = (
-                f"{self._context.path(load.folder)}: a pass is {floor}{duration(load.work_seconds)} of work, or "
-                f"{duration(load.pass_seconds)} with parsing_processes = {cluster.parsing_processes}. "
-                f"That {verdict} the {interval(cluster):g} s interval"
-            )
-            if load.processes_needed > cluster.parsing_processes:
-                text += f"; it needs {load.processes_needed} processes"
-            paragraphs.append(Cell(f"{text}.", "green" if load.fits else "red"))
-            if cluster.import_timeout > 0:
-                over = listed([self._context.path(path) for path in load.over_timeout])
-                text = f"Files that reached dagbag_import_timeout ({cluster.import_timeout:g} s): {over or 'none'}."
-                paragraphs.append(Cell(text, "red" if over else "green"))
+            text = f"{self._context.path(load.folder)}: "
+            if load.work_seconds:
+                text += (
+                    f"parsing every file once takes {'at least ' * load.is_partial}{duration(load.work_seconds)}, or "
+                    f"{duration(load.pass_seconds)} with parsing_processes = {cluster.parsing_processes}. "
+                )
+            target = f"the {interval(cluster):g} s interval"
+            if load.fits is None:
+                text += f"With {counted(load.unmeasured_files, 'file')} not measured, there is no verdict on {target}."
+            elif load.fits:
+                text += f"That fits {target}{', leaving out the calls that were not timed' * load.is_partial}."
+            else:
+                needs_more = load.processes_needed > cluster.parsing_processes
+                text += f"That does not fit {target}{f'; it needs {load.processes_needed} processes' * needs_more}."
+            paragraphs.append(Cell(text, {True: "green", False: "red", None: "yellow"}[load.fits]))
+            if over := listed([self._context.path(path) for path in load.over_timeout]):
+                text = (
+                    f"These reach dagbag_import_timeout ({cluster.import_timeout:g} s), so Airflow drops them: {over}."
+                )
+                paragraphs.append(Cell(text, "red"))
         return Section("The DAG processor", paragraphs=paragraphs)
 
     def summary(self) -> Section:
@@ -221,7 +237,7 @@ class _Writer:
         timings = profile.timings
         counts = {
             "failed": sum(timing.has_failed for timing in timings),
-            "stopped by the guard": sum(timing.parse["outcome"] == "stopped" for timing in timings),
+            "not measured": sum(timing.parse["outcome"] == "stopped" for timing in timings),
             "over budget": sum(map(profile.is_over_budget, timings)),
             "unchanged and not parsed again": sum(timing.skipped for timing in timings),
         }
@@ -235,8 +251,8 @@ class _Writer:
             f"Cost findings: {verdicts or 'none'}."
         )
         paragraphs = [Cell(warning, "yellow") for warning in profile.warnings]
-        if profile.guard == "python":
-            paragraphs.append(Cell("On this system, the guard stops only the native drivers that it knows.", "yellow"))
+        if profile.guards and "python" in profile.guards.values():
+            paragraphs.append(Cell(_PYTHON_GUARD_WARNING, "yellow"))
         return Section("", paragraphs=[*paragraphs, Cell(text, "bold red" if profile.has_failed else "bold")])
 
     def _place(self, path: str, line: int) -> Cell:
@@ -259,6 +275,16 @@ class _Writer:
     def _more(self, total: int, noun: str) -> list[Cell]:
         hidden = total - (self._limit or total)
         return [Cell(f"--verbose shows {counted(hidden, f'more {noun}')}.", "dim")] if hidden > 0 else []
+
+
+def _what_to_pass(timing: Timing) -> str:
+    made_up = [each for each in timing.parse["interceptions"] if each["answer"] in ("placeholder", "blocked")]
+    ways = []
+    if keys := sorted({each["target"] for each in made_up if each["kind"] == "Variable"}):
+        ways.append(f"pass --variables FILE with a value for {listed(keys, 3)}")
+    if ids := sorted({each["target"] for each in made_up if each["kind"] == "Connection"}):
+        ways.append(f"set {listed([f'AIRFLOW_CONN_{conn_id.upper()}' for conn_id in ids], 3)}")
+    return ", or ".join([*[" and ".join(ways)] * bool(ways), "pass --live to use the real services and files"])
 
 
 def _past(timing: Timing) -> list[Cell]:

@@ -6,6 +6,7 @@ import contextlib
 import json
 import os
 import re
+import shutil
 import signal
 import time
 from collections.abc import Callable
@@ -59,6 +60,7 @@ class Child:
         with contextlib.suppress(ChildProcessError):
             os.waitpid(self._pid, 0)
         os.close(self.output)
+        shutil.rmtree(self._job.copies_folder, ignore_errors=True)
 
     def _read_result(self) -> Parse:
         result: Parse = json.loads(Path(self._job.result_file).read_text())

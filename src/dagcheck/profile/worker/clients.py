@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 
 from . import sources
 from .guard import Blocked, Guard, causes
+from .patching import Builtin
 from .placeholder import Placeholder
 
 
@@ -87,7 +88,6 @@ class ClientPatcher:
                 is_for_project = callers <= ({package} if client.shortcuts else set())
                 if not (is_for_project and any(isinstance(cause, Blocked) for cause in causes(error))):
                     raise
-                return 0 if name in _RETURN_EXIT_STATUS else Placeholder.named(name)
+                return 0 if name in _RETURN_EXIT_STATUS else Placeholder.result_of(name)
 
-        # A built-in that is kept on a class takes no `self`, and nor must what replaces it.
-        return guarded if inspect.isfunction(real) else guarded.__call__
+        return guarded if inspect.isfunction(real) else Builtin(real, guarded)

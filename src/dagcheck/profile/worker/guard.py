@@ -1,4 +1,4 @@
-"""Refuse connections and child processes. This guards against accidents: it is no sandbox for hostile code."""
+"""Refuse connections, child processes and signals. This guards against accidents: it is no sandbox for hostile code."""
 
 from __future__ import annotations
 
@@ -11,16 +11,22 @@ from collections.abc import Iterator
 from types import FrameType
 from typing import Any, NoReturn
 
-from . import seccomp, sources
+from . import kernel, sources
 from .recorder import Recorder
+from .redirect import OPENING_EVENTS, Redirector
 
 _SENDS = frozenset({"socket.connect", "socket.sendto", "socket.sendmsg"})
 _LOOKUPS = frozenset({"socket.getaddrinfo", "socket.gethostbyname", "socket.gethostbyaddr"})
 _STARTS = frozenset({"subprocess.Popen", "os.system", "os.exec", "os.posix_spawn", "os.fork", "os.forkpty"})
-_EVENTS = _SENDS | _LOOKUPS | _STARTS
+_SIGNALS = frozenset({"os.kill", "os.killpg"})
+_EVENTS = _SENDS | _LOOKUPS | _STARTS | _SIGNALS | OPENING_EVENTS
 _ASK_ABOUT_THIS_MACHINE = frozenset({"ctypes", "platform", "uuid"})  # by running programs such as uname
 # How native code words a connection that the kernel refused, or a name that it could not look up for that reason.
-_NATIVE_REFUSALS = (os.strerror(seccomp.REFUSAL), "failure in name resolution", "Could not contact DNS servers")
+_NATIVE_REFUSALS = (
+    os.strerror(kernel.REFUSED_CONNECTION),
+    "failure in name resolution",
+    "Could not contact DNS servers",
+)
 
 
 class Blocked(OSError):
@@ -28,8 +34,9 @@ class Blocked(OSError):
 
 
 class Guard:
-    def __init__(self, recorder: Recorder) -> None:
+    def __init__(self, recorder: Recorder, files: Redirector) -> None:
         self._recorder = recorder
+        self._files = files
         self._real_sleep = time.sleep
         self._refused_call: FrameType | None = None  # the library call, made by the project, that was last refused
 
@@ -52,7 +59,13 @@ class Guard:
     def _on_event(self, event: str, arguments: tuple[Any, ...]) -> None:
         if event not in _EVENTS:
             return
-        if event in _STARTS:
+        if event in OPENING_EVENTS:
+            if self._files.escapes(event, arguments, sys._getframe().f_back):
+                self.refuse("file write", os.path.basename(os.fsdecode(arguments[0])))
+        elif event in _SIGNALS:
+            if self._signals_another_process(*arguments):
+                self.refuse("signal")
+        elif event in _STARTS:
             if self._project_starts_it():
                 self.refuse("process", _program(arguments))
         elif event in _SENDS:
@@ -61,6 +74,11 @@ class Guard:
                 self.refuse("network", ":".join(map(str, address[:2])) if isinstance(address, tuple) else str(address))
         elif not _resolves_locally(event, arguments[0]):
             self.refuse("network", os.fsdecode(arguments[0]))
+
+    def _signals_another_process(self, process: int, signal: int) -> bool:
+        """Signal 0 only asks whether it exists. A parse and all that it starts are one group."""
+        is_project = self._recorder.parsing or sources.current_line() is not None
+        return is_project and signal != 0 and (process < 0 or os.getpgid(process) != os.getpgid(0))
 
     def _project_starts_it(self) -> bool:
         """A library may run what it needs in order to load, as when it asks for git's version."""

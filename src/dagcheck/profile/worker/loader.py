@@ -59,3 +59,19 @@ def install(recorder: Recorder, sites: Sequence[Site], before_project_code: Call
     SourceFileLoader.get_code = get_code  # type: ignore[method-assign, assignment]
     SourceFileLoader.source_to_code = source_to_code  # type: ignore[method-assign]
     zipimport._compile_source = compile_module  # type: ignore[attr-defined]
+
+
+def keep_bytecode_in(folder: str, recorder: Recorder) -> None:
+    """The guard lets no bytecode be written beside a library, and each parse would then compile it again."""
+    real_get_data, real_set_data = SourceFileLoader.get_data, SourceFileLoader.set_data
+
+    def get_data(self: SourceFileLoader, path: str) -> bytes:
+        is_kept = str(path).endswith(".pyc") and os.access(f"{folder}{path}", os.R_OK)
+        return real_get_data(self, f"{folder}{path}" if is_kept else path)
+
+    def set_data(self: SourceFileLoader, path: str, data: bytes, **options: Any) -> None:
+        with recorder.off_the_clock():
+            real_set_data(self, f"{folder}{os.path.abspath(path)}", data, **options)
+
+    SourceFileLoader.get_data = get_data  # type: ignore[method-assign, assignment]
+    SourceFileLoader.set_data = set_data  # type: ignore[method-assign, assignment]

@@ -16,6 +16,7 @@ from .processor import Processor
 from .protocol import Interception, Plan, empty_parse
 from .recorder import Recorder
 from .redact import Redactor
+from .redirect import Redirector
 from .sampler import Sampler
 
 GRACE_SECONDS = 2  # after the timeout, for a parse to report by itself
@@ -26,11 +27,13 @@ class Job(NamedTuple):
     path: str
     result_file: str  # where the Parse goes
     stack_file: str  # where Python dumps the stack on a crash, or on a hang in native code
+    copies_folder: str  # where its changes to files go
 
 
 class Parser:
-    def __init__(self, plan: Plan, recorder: Recorder) -> None:
+    def __init__(self, plan: Plan, recorder: Recorder, files: Redirector | None) -> None:
         self._plan = plan
+        self._files = files
         self._recorder = recorder
         self._stack_file: TextIO | None = None
         self._reporting = threading.Lock()
@@ -50,6 +53,8 @@ class Parser:
         self._stack_file = open(job.stack_file, "w")  # noqa: SIM115 (open until the process ends)
         self.arm_crash_report()
         faulthandler.dump_traceback_later(timeout + GRACE_SECONDS, file=self._stack_file, exit=True)
+        if self._files:
+            self._files.branch(job.copies_folder)
         bag = processor.new_bag()
         self._recorder.begin_parse()
         self._sampler = Sampler(self._recorder, timeout, lambda: self._report(None, timed_out=True))
@@ -61,7 +66,7 @@ class Parser:
             try:
                 processor.serialize(dag)
             except Exception as serialization_error:
-                error = error or f"Airflow cannot serialize {dag_id}: {serialization_error}"
+                error = error or serialization_error
             self._result["dags"].append(str(dag_id))
             self._result["tasks"] += len(dag.tasks)
         self._result["serialize_seconds"] = self._recorder.clock.read().minus(loaded).seconds
@@ -85,6 +90,8 @@ class Parser:
         result["sites"] = {site: tally.copy() for site, tally in recorder.sites.copy().items()}
         result["inputs"] = sorted({self._job.path, *recorder.inputs})
         redactor = Redactor(recorder.secrets.copy())
+        changed = (sources.project_path(path) or path for path in recorder.changed_files.copy())
+        result["changed_files"] = sorted(map(redactor.message, changed))
         for ((path, line), kind, target, answer), calls in recorder.interceptions.copy().items():
             shown = redactor.target(target) if answer == "blocked" else redactor.message(target)
             result["interceptions"].append(
@@ -96,6 +103,8 @@ class Parser:
         elif error is not None:
             problem = failure.from_error(error, recorder, self._plan["live"])
             problem = problem._replace(message=redactor.message(problem.message))
+        elif not result["dags"] and self._job.path in self._plan["dag_files"]:
+            problem = failure.from_no_dags(recorder)
         if problem is not None:
             result["outcome"], result["error_at"] = problem.outcome, problem.line
             result["error"] = " ".join(problem.message.split())[:_LONGEST_ERROR]

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import functools
+import itertools
 import json
 import opcode
 import re
 import sys
+import zlib
 from collections.abc import Iterator
 from typing import Any
 
@@ -14,6 +16,8 @@ from . import sources
 
 MARK = "dagcheck_placeholder"
 _SIGNS_OF_SUCCESS = {"status": 200, "status_code": 200, "returncode": 0}
+_LONGEST_NAME = 40
+_calls = itertools.count(1)
 
 
 class Placeholder(str):
@@ -21,18 +25,28 @@ class Placeholder(str):
 
     @classmethod
     def named(cls, name: object) -> Placeholder:
-        return cls(MARK + "_" + re.sub(r"\W", "_", str(name))[:60])
+        """Different names give different text, so that ids made from placeholders clash only if the real ones would."""
+        text = re.sub(r"\W", "_", str(name), flags=re.ASCII)
+        if len(text) > _LONGEST_NAME:
+            text = f"{text[: _LONGEST_NAME - 8]}{zlib.crc32(text.encode()):08x}"
+        return cls(f"{MARK}_{text}")
+
+    @classmethod
+    def result_of(cls, call: str) -> Placeholder:
+        return cls.named(f"{call}_{next(_calls)}")
+
+    def _part(self, key: object) -> Placeholder:
+        return self.named(f"{self.removeprefix(MARK + '_')}_{key}")
 
     def __getattr__(self, name: str) -> Any:
         # Libraries look for attributes to learn what a value is, and must find plain text.
         if name.startswith("__") or not sources.is_project(sys._getframe(1)):
             raise AttributeError(name)
-        return _SIGNS_OF_SUCCESS.get(name, self)
+        return _SIGNS_OF_SUCCESS.get(name, self._part(name))
 
     def __getitem__(self, key: Any) -> Any:
-        if isinstance(key, str):
-            return self.named(key)
-        return self if sources.is_project(sys._getframe(1)) else super().__getitem__(key)
+        is_part = isinstance(key, str) or sources.is_project(sys._getframe(1))
+        return self._part(key) if is_part else super().__getitem__(key)
 
     def __iter__(self) -> Iterator[str]:
         caller = sys._getframe(1)
@@ -40,10 +54,10 @@ class Placeholder(str):
             return super().__iter__()
         # `name, schema = row` needs as many items as it has names.
         operation, count = caller.f_code.co_code[caller.f_lasti : caller.f_lasti + 2]
-        return iter([self] * (count if operation == opcode.opmap["UNPACK_SEQUENCE"] else 1))
+        return map(self._part, range(count if operation == opcode.opmap["UNPACK_SEQUENCE"] else 1))
 
     def __call__(self, *args: object, **kwargs: object) -> Placeholder:
-        return self
+        return self._part(next(_calls))
 
     read = __enter__ = __call__
 
@@ -57,7 +71,7 @@ class Placeholder(str):
         return 1.0
 
     def get(self, key: object, default: object = None) -> object:
-        return self.named(key) if default is None else default
+        return self._part(key) if default is None else default
 
     def keys(self) -> list[str]:
         return []  # so that `**` adds no argument

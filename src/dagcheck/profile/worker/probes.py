@@ -42,7 +42,7 @@ class Probes:
         with self._recorder.visit(site["id"]) as visit:
             if isinstance(function, Placeholder):  # such as a query on a connection that was never opened
                 visit.tally["stood_in"] = True
-                return function
+                return function()
             try:
                 return function(*args, **kwargs)
             except Exception as error:
@@ -55,7 +55,7 @@ class Probes:
                         raise
                 visit.tally["stood_in"] = True
                 self._recorder.made_up.add(sources.current_line() or (site["path"], site["line"]))
-                return Placeholder.named(f"{site['subject']}_{site['line']}")
+                return Placeholder.result_of(site["subject"])
 
     def _iterate(self, site_id: str, items: Iterator[Any]) -> Iterator[Any]:
         while True:

@@ -70,7 +70,7 @@ class Processor:
     def load(self, bag: Any, filename: str) -> BaseException | str | None:
         """Fill the bag, and return the first import error: as an exception if the file raised one."""
         # A bag keeps only the text of an error, so catch each exception as it is turned into text.
-        raised = {}
+        raised: dict[str, BaseException | None] = {}
         real_format = traceback.format_exc
 
         def format_exc(*args: Any, **kwargs: Any) -> str:
@@ -78,7 +78,13 @@ class Processor:
             raised[text] = sys.exc_info()[1]
             return text
 
+        class Errors(dict[str, str]):
+            def __setitem__(self, path: str, text: str) -> None:
+                raised.setdefault(text, sys.exc_info()[1])
+                super().__setitem__(path, text)
+
         traceback.format_exc = format_exc
+        bag.import_errors = Errors()
         try:
             # dagcheck has applied safe mode to plain files already; in a zip, only Airflow can.
             bag.process_file(filename, only_if_updated=False, safe_mode=not filename.endswith(".py"))

@@ -1,7 +1,8 @@
 """The JSON that passes between dagcheck and the worker. Paths are relative to the project root unless they say not.
 
-The worker reads a `Plan` from a file. Once Airflow is loaded it prints `{"guard": Guard}` or `{"error": why}`,
-then a `Parse` on each line. It stops, with all that it started, as soon as its standard input closes.
+The worker reads a `Plan` from a file. Once Airflow is loaded it prints its `Guards` or `{"error": why}`.
+It then answers each line of its standard input, a file's path in JSON, with a line that holds a `Parse`. It stops, with
+all that it started, as soon as that input closes.
 """
 
 from __future__ import annotations
@@ -10,10 +11,11 @@ from typing import Literal, TypedDict
 
 # "stopped" is by the guard: the file could not go on with what it was given in place of the real thing.
 Outcome = Literal["ok", "stopped", "failed", "timeout", "crashed"]
-Guard = Literal["kernel", "python", "off"]  # the lowest level at which connections are refused
+Guard = Literal["kernel", "python", "off"]  # the lowest level at which something is refused
 Line = tuple[str, int]
 
 STARTUP_SECONDS = 300  # the longest that loading Airflow, its providers and the project's plugins may take
+BYTECODE_FOLDER = "bytecode"  # in the scratch folder; /a/b.pyc is kept at /a/b.pyc in it
 
 
 class Site(TypedDict):
@@ -29,19 +31,24 @@ class Site(TypedDict):
     kind: Literal["import", "remote", "local"]  # "remote" reaches a server when it works
 
 
+class Guards(TypedDict):
+    guard: Guard  # of connections
+    file_guard: Guard
+
+
 class Plan(TypedDict):
-    root: str  # absolute, as are the next two
+    root: str  # absolute, as are the next three
     scratch: str
+    deployed_at: dict[str, str]  # folders that exist only in a deployment, each with the one that stands for it
     import_roots: list[str]
-    files: list[str]  # to measure
     neighbours: list[str]  # every file of the DAG folder, for the pre-import
+    dag_files: list[str]  # those that should make a DAG
     sites: list[Site]
     variables: dict[str, str]
     secrets: list[str]  # the credentials that are written in the code
     live: bool
     fork: bool
     jobs: int
-    repeats: int
     timeout: float
 
 
@@ -68,7 +75,8 @@ class Interception(TypedDict):
 
     path: str
     line: int
-    kind: str  # "network", "process", "metadata database", "Variable", "Variable write" or "Connection"
+    # "network", "process", "signal", "file write", "metadata database", "Variable", "Variable write" or "Connection"
+    kind: str
     target: str  # a host, program or key; empty if it is unknown or secret
     answer: str  # "blocked", "environment", "file", "default", "memory" or "placeholder"
     calls: int
@@ -90,6 +98,7 @@ class Parse(TypedDict):
     lines: list[LineTime]  # the time that no site accounts for
     interceptions: list[Interception]
     inputs: list[str]  # the project's files and folders that it read
+    changed_files: list[str]  # those that it would have changed; absolute if they are outside the project
     output_bytes: int
 
 
@@ -108,5 +117,6 @@ def empty_parse(path: str) -> Parse:
         lines=[],
         interceptions=[],
         inputs=[],
+        changed_files=[],
         output_bytes=0,
     )

@@ -29,6 +29,7 @@ class Recorder:
         self.parsing = False
         self.secrets: set[str] = set()  # values that no report may show
         self.inputs: set[str] = set()
+        self.made_up: set[Line] = set()  # the lines that got a placeholder or a refusal, a plugin's included
         self._reset()
 
     def _reset(self) -> None:
@@ -36,7 +37,7 @@ class Recorder:
         self.line_clock = Stopwatch()  # stands still inside a site, so that no time is counted twice
         self.sites: dict[str, Tally] = {}
         self.interceptions: Counter[tuple[Line, str, str, str]] = Counter()
-        self.made_up: set[Line] = set()  # the lines that got a placeholder or a refusal
+        self.changed_files: set[str] = set()  # real ones, of which a copy was changed instead
         self._visits: defaultdict[int, list[Visit]] = defaultdict(list)  # by thread, innermost last
 
     def begin_parse(self) -> None:

@@ -1,10 +1,12 @@
-"""Run the plan's parses, several at a time, each in a process of its own."""
+"""Run the parses that dagcheck asks for, several at a time, each in a process of its own."""
 
 from __future__ import annotations
 
 import itertools
+import json
+import os
 import select
-from collections import Counter, deque
+from collections import deque
 from collections.abc import Callable
 
 from .child import Child, Launcher
@@ -15,37 +17,36 @@ _POLL_SECONDS = 0.02
 
 
 def serve(plan: Plan, launch: Launcher, allowance: float, lifeline: int, send: Callable[[Parse], None]) -> None:
-    """Return when all is done, or when dagcheck closes `lifeline`, as it does even if it is killed.
+    """Parse each file named on `lifeline` until dagcheck closes it, as it does even if it is killed.
 
     A process is killed once it has taken `allowance` seconds more than the timeout.
     """
-    waiting = deque(plan["files"])
-    done: Counter[str] = Counter()
+    waiting: deque[str] = deque()
+    unfinished_request = b""
     running: list[Child] = []
     numbers = itertools.count()
     try:
-        while waiting or running:
+        while True:
             has_room = bool(waiting) and len(running) < plan["jobs"]
             outputs = {child.output: child for child in running if not child.is_quiet}
             wait = 0 if has_room else _POLL_SECONDS if len(outputs) == len(running) else _POLL_SECONDS / 10
-            readable, _, _ = select.select([lifeline, *outputs], [], [], wait)
+            readable, _, _ = select.select([lifeline, *outputs], [], [], wait if waiting or running else None)
             if lifeline in readable:
-                return
-            for descriptor in readable:
+                if not (received := os.read(lifeline, 1 << 16)):
+                    return
+                *requests, unfinished_request = (unfinished_request + received).split(b"\n")
+                waiting.extend(map(json.loads, requests))
+            for descriptor in outputs.keys() & readable:
                 outputs[descriptor].drain()
             if has_room:
                 stem = f"{plan['scratch']}/{next(numbers)}"
-                job = Job(waiting.popleft(), f"{stem}.json", f"{stem}.stack")
+                job = Job(waiting.popleft(), f"{stem}.json", f"{stem}.stack", f"{stem}.files")
                 running.append(Child(job, launch, plan["timeout"], allowance))
             for child in list(running):
                 result = child.poll()
                 if result is not None:
                     running.remove(child)
                     send(result)
-                    # Repeats go to the back, so that a busy moment spoils one parse of a file and not all of them.
-                    done[result["path"]] += 1
-                    if result["outcome"] == "ok" and done[result["path"]] < plan["repeats"]:
-                        waiting.append(result["path"])
     finally:
         for child in running:
             child.kill()

@@ -6,18 +6,20 @@ import functools
 import os
 import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from types import FrameType
 
 from .protocol import Line
 
 WORKER_FOLDER = os.path.dirname(__file__)
 _root = ""
+_links: tuple[str, ...] = ()
 
 
-def set_root(root: str) -> None:
-    global _root
-    _root = os.path.join(root, "")
+def set_root(root: str, links: Iterable[str]) -> None:
+    """`links` are other folders through which the project's files can be reached."""
+    global _root, _links
+    _root, _links = os.path.join(root, ""), tuple(os.path.join(link, "") for link in links)
     project_path.cache_clear()
 
 
@@ -28,6 +30,8 @@ def absolute(path: str) -> str:
 @functools.cache
 def project_path(filename: str) -> str | None:
     """The path from the root, or None for a file of Python, a library or dagcheck, even one kept under the root."""
+    if filename.startswith(_links) and not filename.startswith(_root):
+        filename = os.path.realpath(filename)
     filename_as_folder = os.path.join(os.path.abspath(filename), "")
     if filename.startswith("<") or not filename_as_folder.startswith(_root):
         return None
@@ -53,6 +57,10 @@ def is_project(frame: FrameType) -> bool:
     return project_path(frame.f_code.co_filename) is not None
 
 
+def is_worker(frame: FrameType) -> bool:
+    return frame.f_code.co_filename.startswith(WORKER_FOLDER)
+
+
 def innermost_line(frame: FrameType | None) -> Line | None:
     for caller in stack(frame):
         path = project_path(caller.f_code.co_filename)
@@ -76,7 +84,7 @@ def library_frames() -> list[FrameType]:
     for frame in stack_here():
         if is_project(frame):
             break
-        if not frame.f_code.co_filename.startswith(WORKER_FOLDER):
+        if not is_worker(frame):
             frames.append(frame)
     return frames
 

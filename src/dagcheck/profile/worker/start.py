@@ -10,39 +10,51 @@ import sys
 import traceback
 from pathlib import Path
 
-from . import inputs, loader, metadata, placeholder, seccomp, sources
+from . import inputs, kernel, loader, metadata, placeholder, sources
 from .clients import ClientPatcher
 from .guard import Guard
 from .lookups import Lookups
 from .parse import GRACE_SECONDS, Job, Parser
 from .probes import Probes
 from .processor import Processor
-from .protocol import STARTUP_SECONDS, Plan
+from .protocol import BYTECODE_FOLDER, STARTUP_SECONDS, Plan
 from .recorder import Recorder
 from .redact import Redactor
+from .redirect import Redirector
 from .server import serve
+from .shadow import Shadow
 
 
 def main(plan_file: str, *job: str) -> None:
     plan: Plan = json.loads(Path(plan_file).read_text())
-    sources.set_root(plan["root"])
+    sources.set_root(plan["root"], [plan["scratch"], *plan["deployed_at"]])
+    refusals = kernel.Refusals() if plan["live"] else kernel.restrict(plan["scratch"])
     if job:
-        processor, parser = _prepare(plan, Recorder())
+        processor, parser = _prepare(plan, Recorder(), refusals)
         parser.run(processor, Job(*job))
     else:
-        _run_server(plan, plan_file)
+        _run_server(plan, plan_file, refusals)
 
 
-def _prepare(plan: Plan, recorder: Recorder) -> tuple[Processor, Parser]:
+def _raise_guard(plan: Plan, recorder: Recorder, refusals: kernel.Refusals) -> Redirector:
+    shadow = Shadow(plan["scratch"])
+    for folder, target in plan["deployed_at"].items():
+        shadow.mount(folder, target)
+    files = Redirector(shadow, recorder, has_landlock=refusals.file_changes)
+    files.install()
+    loader.keep_bytecode_in(os.path.join(plan["scratch"], BYTECODE_FOLDER), recorder)
+    guard = Guard(recorder, files)
+    guard.install()
+    ClientPatcher(guard).install()
+    placeholder.let_json_pass()
+    return files
+
+
+def _prepare(plan: Plan, recorder: Recorder, refusals: kernel.Refusals) -> tuple[Processor, Parser]:
     """The guard goes up before Airflow loads, because local settings and plugins are the project's code too."""
     recorder.secrets.update(plan["secrets"])
     gc.disable()  # all that loads here is kept
-    parser = Parser(plan, recorder)
-    if not plan["live"]:
-        guard = Guard(recorder)
-        guard.install()
-        ClientPatcher(guard).install()
-        placeholder.let_json_pass()
+    parser = Parser(plan, recorder, None if plan["live"] else _raise_guard(plan, recorder, refusals))
     Probes(recorder, plan["sites"], plan["live"]).install()
     loader.install(recorder, plan["sites"], parser.arm_crash_report)
     loader.RootAsPackage(plan["root"]).install()
@@ -62,7 +74,7 @@ def _prepare(plan: Plan, recorder: Recorder) -> tuple[Processor, Parser]:
     return processor, parser
 
 
-def _run_server(plan: Plan, plan_file: str) -> None:
+def _run_server(plan: Plan, plan_file: str, refusals: kernel.Refusals) -> None:
     # Airflow and the project's code get neither end of the line to dagcheck.
     lifeline, channel = os.dup(0), os.dup(1)
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
@@ -72,10 +84,9 @@ def _run_server(plan: Plan, plan_file: str) -> None:
         with open(channel, "w", closefd=False) as stream:
             print(json.dumps(message), file=stream)
 
-    guard = "off" if plan["live"] else "kernel" if seccomp.refuse_connections() else "python"
     recorder = Recorder()
     try:
-        processor, parser = _prepare(plan, recorder)
+        processor, parser = _prepare(plan, recorder, refusals)
     except BaseException as error:
         frame = traceback.extract_tb(error.__traceback__)[-1]
         cause = Redactor(recorder.secrets).message(f"{type(error).__name__}: {error}")
@@ -101,6 +112,7 @@ def _run_server(plan: Plan, plan_file: str) -> None:
                 os._exit(1)
         return pid
 
-    send({"guard": guard})
+    connections, file_changes = ("off" if plan["live"] else "kernel" if each else "python" for each in refusals)
+    send({"guard": connections, "file_guard": file_changes})
     serve(plan, launch, 2 * GRACE_SECONDS + (0 if plan["fork"] else STARTUP_SECONDS), lifeline, send)
     os._exit(0)
