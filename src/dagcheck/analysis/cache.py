@@ -54,12 +54,12 @@ class Cache:
     def load(self, name: str, key: bytes) -> Any:
         """What `store` was given under this name and key, or None."""
         content = self.read(name, key)
-        return None if content is None else _Unpickler(io.BytesIO(content)).load()
+        return None if content is None else unpack(content)
 
     def store(self, name: str, key: bytes, value: object) -> None:
         """The value may hold built-in data, dates and times, and dagcheck's named tuples and enumerations."""
         if self.may_write:
-            self.write(name, key, pickle.dumps(value, pickle.HIGHEST_PROTOCOL))
+            self.write(name, key, pack(value))
 
     def keep_only(self, names: Collection[str], kind: str = "") -> bool:
         """Delete the other entries whose names start with `kind`, and say whether there were any."""
@@ -90,6 +90,14 @@ class Cache:
         with suppress(FileExistsError):
             _create(f"{self._folder}/.gitignore", b"*\n")
         self._is_prepared = True
+
+
+def pack(value: object) -> bytes:
+    return pickle.dumps(value, pickle.HIGHEST_PROTOCOL)
+
+
+def unpack(content: bytes) -> Any:
+    return _Unpickler(io.BytesIO(content)).load()
 
 
 class _Unpickler(pickle.Unpickler):

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable, Iterator
 from typing import TextIO
 
@@ -10,6 +9,7 @@ from dagcheck.profile.render.blocks import Cell, Section
 from dagcheck.profile.render.sections import sections
 from dagcheck.profile.results import Profile
 from dagcheck.report.context import Context
+from dagcheck.report.markup import code_span, escaped
 from dagcheck.report.wording import printable
 
 
@@ -45,12 +45,6 @@ def _inline(cell: Cell) -> str:
     text = printable(cell.text.strip())
     if not text:
         return ""
-    if cell.is_code:
-        fence = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
-        space = " " if "`" in text else ""
-        text = fence + space + text.replace("|", r"\|") + space + fence
-    else:
-        text = re.sub(r"[\\`*_\[\]<>|&~#$]|:(?=//)|(?<=www)\.|^[-+](?= )", r"\\\g<0>", text)
-        text = text.replace("@", "@&#8203;")  # or it would notify whoever has that name
+    text = code_span(text.replace("|", r"\|")) if cell.is_code else escaped(text)
     indent = "&emsp;" if cell.text.startswith(" ") else ""
     return indent + (f"**{text}**" if "bold" in cell.style else text)
