@@ -95,6 +95,15 @@ class FoundDag(NamedTuple):
     place: Place
 
 
+class Unchecked(NamedTuple):
+    """Something that could not be judged without running the code. It is no finding, but the summary owns up to it."""
+
+    kind: Literal["factory", "policy"]  # a library that makes DAGs out of our sight, or a value that a policy tests
+    name: str  # of that library or policy
+    link: Link
+    number: int = 1  # of values
+
+
 class Report(NamedTuple):
     """The result of checking a whole project."""
 
@@ -110,6 +119,7 @@ class Report(NamedTuple):
     secrets: frozenset[str] = frozenset()  # the credentials that were found, to keep them out of other text too
     # The findings, each with a further route for every import by which one of these files leads to it.
     by_way_of: Callable[[Sequence[Finding], Collection[str]], Sequence[Finding]] = lambda findings, paths: findings
+    unchecked: Sequence[Unchecked] = ()
 
     @property
     def dag_files(self) -> list[str]:

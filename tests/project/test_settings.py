@@ -32,7 +32,7 @@ def test_pyproject_as_windows_saves_it(load):
         costly-calls = {network = ["acme.Client().fetch_*", "acme.Client"]}
     """
     files = {"pyproject.toml": text.replace("\n", "\r\n").encode("utf-8-sig")}
-    assert load(files).settings[1:] == (
+    assert load(files).settings[1:6] == (
         {"dags/old/": ("heavy-import",)},
         "note",
         {"network": ("acme.Client().fetch_*", "acme.Client")},

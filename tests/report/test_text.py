@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from report.samples import CHAIN, NETWORK, Terminal, render, report_of, typo, variable, with_dags
 
-from dagcheck.findings import Link, Place, Route
+from dagcheck.findings import Link, Place, Route, Unchecked
 from dagcheck.project.types import Airflow
 
 
@@ -119,9 +119,20 @@ def test_the_last_line_owns_up_to_what_was_hidden_or_not_followed():
     report = report_of([], unresolved=CHAIN[:1])
     assert render("text", report, baselined=300, airflow=Airflow((2, 0), (3, 3), "")) == (
         "Checked 1 DAG file with 1 DAG for Airflow 2 and 3 (no version found): no new findings; "
-        "300 in the baseline; 1 import could not be followed (see --verbose).\n"
+        "300 in the baseline; 1 import could not be followed: `common.settings` (see --verbose).\n"
     )
     assert "dags/sales.py:4   imports common.settings" in render("text", report, verbose=True)
+
+
+def test_the_last_line_names_unseen_factories_and_counts_unchecked_values():
+    place = CHAIN[0].place
+    unchecked = [Unchecked("factory", name, Link(place, f"calls {name}")) for name in "abbcde"]
+    report = report_of([])._replace(unchecked=[*unchecked, Unchecked("policy", "owned", Link(place, "`owner`"), 12)])
+    assert render("text", report).endswith(
+        "no findings; DAGs made by `b`, `a`, `c` and 2 more were not seen; "
+        "12 policy values could not be checked (see --verbose).\n"
+    )
+    assert re.findall(r"sales.py:4 +(.*)", render("text", report, verbose=True))[-2:] == ["calls e", "`owner`"]
 
 
 @pytest.mark.parametrize(

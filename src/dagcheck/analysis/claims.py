@@ -44,7 +44,7 @@ def _claims(rule: Rule, evaluation: Evaluation, router: Router) -> Iterator[Clai
     for draft in rule.check(model, evaluation.project):
         place = share(draft.site.place)
         module, calls = _unwind(draft.site.trail)
-        chain, silencers = router.chain(module, calls, place, rule)
+        chain, silencers = router.chain(module, calls, place, rule.about(draft.subject))
         key = (
             place,
             module,

@@ -10,7 +10,7 @@ from dagcheck.analysis.lines import masked_lines
 from dagcheck.analysis.results import Comment, Result
 from dagcheck.analysis.routes import by_way_of
 from dagcheck.analysis.sharing import distinct
-from dagcheck.findings import LEVELS, Claim, Finding, Level, Place, Report, Route
+from dagcheck.findings import LEVELS, Claim, Finding, Level, Place, Report, Route, Unchecked
 from dagcheck.project.files import Files
 from dagcheck.project.types import Project
 from dagcheck.rules import RULES, Rule, active_rules, find_rule, unreadable_file, unused_suppression
@@ -22,10 +22,16 @@ def merge(project: Project, files: Files, folders: Sequence[Mapping[str, Result]
     results = {path: result for folder in folders for path, result in folder.items()}
     parsed = {path: result for path, result in results.items() if result.is_parsed}
     claims = {rule: [claim for each in folders for claim in _standing(rule, each)] for rule in active_rules(project)}
+    unchecked: list[Unchecked] = []
+    for rule in claims:
+        if rule.conclude:
+            concluded = list(rule.conclude(claims[rule], project))
+            claims[rule] = [each for each in concluded if isinstance(each, Claim)]
+            unchecked += (each for each in concluded if isinstance(each, Unchecked))
     if unreadable_file.RULE in claims:
         claims[unreadable_file.RULE] += _unsearched(project)
     if unused_suppression.RULE in claims:
-        claims[unused_suppression.RULE] = list(_unused_suppressions(parsed, claims))
+        claims[unused_suppression.RULE] = list(_unused_suppressions(project, parsed, claims))
 
     is_ignored = _path_ignores(project)
     dag_files = {path for path, result in parsed.items() if result.dags}
@@ -47,6 +53,7 @@ def merge(project: Project, files: Files, folders: Sequence[Mapping[str, Result]
         lambda paths: askers([question for path in paths for question in _questions_about(path)]),
         frozenset(secrets),
         partial(by_way_of, results),
+        sorted(unchecked),
     )
 
 
@@ -119,8 +126,16 @@ def _unsearched(project: Project) -> Iterator[Claim]:
             yield Claim(path, Place(path, 1, 1, 1, 1), f"this was not checked: it {reason}", unreadable_file.HELP)
 
 
-def _unused_suppressions(results: Mapping[str, Result], claims: Mapping[Rule, list[Claim]]) -> Iterator[Claim]:
-    used = {(place, rule) for rule, found in claims.items() for claim in found for place in claim.silenced_by}
+def _unused_suppressions(
+    project: Project, results: Mapping[str, Result], claims: Mapping[Rule, list[Claim]]
+) -> Iterator[Claim]:
+    used = {
+        (place, name)
+        for rule, found in claims.items()
+        for claim in found
+        for place in claim.silenced_by
+        for name in (rule.name, rule.about(claim.subject).part)
+    }
     judged = {rule.name for rule in claims}
     readers: dict[int, list[str]] = {}  # of each group of modules
     for path, result in results.items():
@@ -139,8 +154,9 @@ def _unused_suppressions(results: Mapping[str, Result], claims: Mapping[Rule, li
         ):
             continue
         for written in comment.rules or ("",):
-            rule = find_rule(written)
-            if words := unused_suppression.complaint(written, rule, judged, (place, rule) in used):
+            rule = find_rule(written, project.settings.policies)
+            is_used = rule is not None and (place, rule.part or rule.name) in used
+            if words := unused_suppression.complaint(written, rule, judged, is_used):
                 yield from (Claim(path, place, *words, written) for path in sorted(set[str]().union(*lists)))
 
 

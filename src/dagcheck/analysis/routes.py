@@ -18,7 +18,7 @@ Chain = tuple[Link, ...]
 class _View(NamedTuple):
     """Which imports may be followed."""
 
-    silenced: str | None  # the rule whose suppressions block the way, if any comment names it
+    silenced: Rule | None  # the rule whose suppressions block the way, if any comment names it
     with_tasks: bool
 
 
@@ -56,7 +56,7 @@ class Router:
 
     def _view(self, module: str, rule: Rule) -> _View:
         with_tasks = module in self._modules and self._modules[module].is_in_task
-        return _View(rule.name if rule.is_among(self._names) else None, with_tasks)
+        return _View(rule if rule.is_among(self._names) else None, with_tasks)
 
     def _search(self, start: str, view: _View, is_backward: bool = False) -> tuple[dict[str, Chain], set[Place]]:
         """The shortest chain from a module to each other, or to it from each; and the comments met on the way."""
@@ -92,7 +92,7 @@ class Router:
         return (view.with_tasks or not hop.is_in_task) and not (view.silenced and self._blockers(hop, view))
 
     def _blockers(self, hop: Hop, view: _View) -> list[Place]:
-        return self._silencers([link.place for link in hop.links], RULES[view.silenced]) if view.silenced else []
+        return self._silencers([link.place for link in hop.links], view.silenced) if view.silenced else []
 
     def _silencers(self, places: Iterable[Place], rule: Rule) -> list[Place]:
         return [
@@ -123,13 +123,14 @@ def by_way_of(results: Mapping[str, Result], findings: Sequence[Finding], paths:
 
     def detours(finding: Finding) -> Iterator[Route]:
         done: set[tuple[str, str, Chain]] = set()  # one DAG file is enough to show the way through a shared module
+        rule = RULES[finding.rule].about(finding.subject)
         for claim in finding.claims:
             if claim.module in ("", claim.dag_file):
                 continue
             calls = claim.calls
             for between in named_in(claim.dag_file):
                 if (key := (between.path, claim.module, calls)) not in done:
-                    chains = router(claim.dag_file).detours(between.path, claim.module, RULES[finding.rule])
+                    chains = router(claim.dag_file).detours(between.path, claim.module, rule)
                     done.update(() if chains is None else [key])
                     yield from (Route(claim.dag_file, chain + calls) for chain in chains or ())
 

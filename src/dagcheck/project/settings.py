@@ -24,6 +24,8 @@ KEYS = (
     "heavy-imports",
     "environment-variables",
     "cluster",
+    "policies",
+    "banned",
 )
 COST_KINDS = ("variable", "connection", "metadata-db", "network", "database", "subprocess", "data-load", "sleep")
 CALL_PATTERN = r"[\w*]+(\(\))*(\.[\w*]+(\(\))*)*\.[\w*]+"
@@ -51,7 +53,7 @@ def read_settings(
     calls = table.table("costly-calls")
     calls.allow_only(COST_KINDS)
     configured_fail_on = table.choice("fail-on", LEVELS)
-    return Settings(
+    settings = Settings(
         levels=_levels(table, rules, select, ignore),
         per_path_ignores={
             pattern: _rule_names(by_path.strings(pattern), rules, by_path.where(pattern)) for pattern in by_path.values
@@ -64,6 +66,12 @@ def read_settings(
         heavy_imports=_names(table, "heavy-imports", MODULE_NAME, 'a module name such as "acme.models"'),
         environment_variables=table.strings("environment-variables"),
     )
+    if "policies" not in table.values and "banned" not in table.values:
+        return settings
+    from dagcheck.project.policy_tables import read_bans, read_policies
+
+    taken = {word.lower() for name, rule in rules.items() for word in (name, rule.code)}
+    return settings._replace(policies=read_policies(table, taken), bans=read_bans(table))
 
 
 def _levels(table: Table, rules: Rules, select: Sequence[str], ignore: Sequence[str]) -> dict[str, Level]:

@@ -37,10 +37,10 @@ def read_settings_file(tree: Tree) -> Table:
     else:
         import tomli as tomllib
     try:
-        document = tomllib.loads(tree.read(path, MAX_HINT_SIZE).decode("utf-8-sig"))
+        document = tomllib.loads(text := tree.read(path, MAX_HINT_SIZE).decode("utf-8-sig"))
     except (OSError, ValueError) as error:
         raise UsageError(f"cannot read {tree.root / path}: {error}") from error
-    table = Table(document, path)
+    table = Table(document, path, text=text)
     return table if path == "dagcheck.toml" else table.table("tool").table("dagcheck")
 
 
@@ -56,10 +56,11 @@ def suggestion(word: str, choices: Iterable[str]) -> str:
 class Table:
     """One TOML table. Each getter checks the type, and gives None or an empty value for an absent key."""
 
-    def __init__(self, values: dict[str, Any], file: str, prefix: str = "") -> None:
+    def __init__(self, values: dict[str, Any], file: str, prefix: str = "", text: str = "") -> None:
         self.values = values
         self.file = file
         self.prefix = prefix
+        self.text = text  # of the whole file
 
     def where(self, key: str) -> str:
         return f"{self.file}: `{self.prefix}{key}`"
@@ -77,7 +78,7 @@ class Table:
         return value
 
     def table(self, key: str) -> Table:
-        return Table(self.get(key, "a table", dict) or {}, self.file, f"{self.prefix}{key}.")
+        return Table(self.get(key, "a table", dict) or {}, self.file, f"{self.prefix}{key}.", self.text)
 
     def strings(self, key: str) -> tuple[str, ...]:
         expected = 'a list of strings, such as ["a", "b"]'

@@ -8,6 +8,7 @@ from types import MappingProxyType
 from typing import Literal, NamedTuple
 
 from dagcheck.findings import Level
+from dagcheck.project.policies import Ban, Policy
 from dagcheck.project.tree import Disk, Tree
 
 Version = tuple[int, int]
@@ -66,6 +67,8 @@ class Settings(NamedTuple):
     costly_calls: Mapping[str, tuple[str, ...]] = MappingProxyType({})  # kind of cost to call patterns
     heavy_imports: tuple[str, ...] = ()
     environment_variables: tuple[str, ...] = ()  # fnmatch patterns of Variable keys that the environment supplies
+    policies: tuple[Policy, ...] = ()
+    bans: tuple[Ban, ...] = ()
 
 
 class Skipped(NamedTuple):

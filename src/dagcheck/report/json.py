@@ -8,7 +8,7 @@ from typing import Any, TextIO
 from dagcheck import __version__
 from dagcheck.findings import Finding, Link, Report
 from dagcheck.report.context import Context
-from dagcheck.report.wording import airflow_version, level_counts
+from dagcheck.report.wording import airflow_version, level_counts, unchecked_values
 
 
 def write(report: Report, out: TextIO, context: Context) -> None:
@@ -31,6 +31,10 @@ def document(report: Report, context: Context) -> dict[str, Any]:
             for dag in report.dags
         ],
         "unresolved": [_link(link, context) for link in report.unresolved],
+        "unchecked": [
+            {"kind": each.kind, "name": each.name, "count": each.number, **_link(each.link, context)}
+            for each in report.unchecked
+        ],
         "summary": {
             "parsed_files": len(report.parsed_files),
             "dag_files": len(report.dag_files),
@@ -40,6 +44,7 @@ def document(report: Report, context: Context) -> dict[str, Any]:
             "fixable": sum(finding.fix is not None for finding in report.findings),
             "baselined": context.baselined,
             "unresolved": len(report.unresolved),
+            "unchecked": unchecked_values(report),
             "airflow_version": airflow_version(airflow),
             "airflow_version_source": airflow.source or None,
         },

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from itertools import islice
 from typing import TextIO
 
-from dagcheck.findings import Finding, Link, Report
+from dagcheck.findings import Finding, Report
 from dagcheck.report.causes import Cause, causes
 from dagcheck.report.context import Context
 from dagcheck.report.entry import EVERY_PLACE, EVERYTHING, entry, links, title
@@ -16,6 +16,10 @@ from dagcheck.report.terminal import INDENT, SCREEN_ROWS, Line, draw, rows, scre
 from dagcheck.report.wording import FIX_FLAGS, counted, summary
 
 FEW = 10  # findings, which are always shown whole
+UNCHECKED = {
+    "factory": "DAGs that a library makes, which were not seen:",
+    "policy": "Values that a policy tests, which are known only when the code runs:",
+}
 
 
 def write(report: Report, out: TextIO, context: Context) -> None:
@@ -67,7 +71,9 @@ def _folded(notes: list[Finding], context: Context) -> Line:
 
 
 def _not_checked(report: Report, context: Context) -> Iterator[Line]:
-    lists: dict[str, Sequence[Link]] = {"Imports that could not be followed:": report.unresolved}
+    lists = {"Imports that could not be followed:": report.unresolved}
+    for kind, heading in UNCHECKED.items():
+        lists[heading] = [each.link for each in report.unchecked if each.kind == kind]
     for heading, listed in lists.items():
         if listed:
             yield [(heading, "bold")]

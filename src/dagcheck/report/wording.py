@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from dagcheck.findings import LEVELS, Finding, Link, Report
 from dagcheck.project.types import Airflow
 from dagcheck.report.context import Context
 
+MAX_NAMES = 3  # of what was not checked, in the summary
 FIX_FLAGS = {"safe": "--fix", "unsafe": "--fix --unsafe-fixes"}
 
 _UNSAFE_RANGES = (
@@ -55,13 +56,33 @@ def summary(report: Report, context: Context) -> str:
     results = [", ".join(counts) or ("no new findings" if context.baselined else "no findings")]
     if context.baselined:
         results.append(f"{context.baselined:,} in the baseline")
-    if report.unresolved:
-        hint = "" if context.verbose else " (see --verbose)"
-        results.append(f"{counted(len(report.unresolved), 'import')} could not be followed{hint}")
+    if gaps := list(_not_checked(report)):
+        results.append("; ".join(gaps) + ("" if context.verbose else " (see --verbose)"))
     return (
         f"Checked {counted(len(report.dag_files), 'DAG file')} with {counted(len(report.dags), 'DAG')} "
         f"for Airflow {airflow_version(airflow)} ({reason}): {'; '.join(results)}."
     )
+
+
+def _not_checked(report: Report) -> Iterator[str]:
+    if report.unresolved:
+        modules = _listed(link.note.removeprefix("imports ") for link in report.unresolved)
+        yield f"{counted(len(report.unresolved), 'import')} could not be followed: {modules}"
+    if factories := [each.name for each in report.unchecked if each.kind == "factory"]:
+        yield f"DAGs made by {_listed(factories)} were not seen"
+    if values := unchecked_values(report):
+        yield f"{counted(values, 'policy value')} could not be checked"
+
+
+def unchecked_values(report: Report) -> int:
+    return sum(each.number for each in report.unchecked if each.kind == "policy")
+
+
+def _listed(names: Iterable[str]) -> str:
+    """The first few, the commonest first."""
+    ranked = [f"`{name}`" for name, _ in Counter(names).most_common()]
+    rest = len(ranked) - MAX_NAMES
+    return ", ".join(ranked[:MAX_NAMES]) + f" and {rest:,} more" * (rest > 0)
 
 
 def lead_message(finding: Finding, link: Link, context: Context) -> str:

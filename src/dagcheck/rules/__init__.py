@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Iterable
 from importlib import import_module
 
+from dagcheck.project.policies import Policy
 from dagcheck.project.types import Project
 from dagcheck.rules._base import Claim, Rule
 
@@ -15,8 +17,10 @@ _rules: list[Rule] = sorted(import_module(f"{__name__}.{name}").RULE for name in
 RULES = {rule.name: rule for rule in _rules}
 
 
-def find_rule(name_or_code: str) -> Rule | None:
-    return next((rule for rule in _rules if rule.is_among([name_or_code])), None)
+def find_rule(name_or_code: str, policies: Iterable[Policy] = ()) -> Rule | None:
+    """A policy's name stands for its own part of team-policy."""
+    parts = [RULES["team-policy"]._replace(part=policy.name.lower()) for policy in policies]
+    return next((rule for rule in (*_rules, *parts) if rule.is_among([name_or_code])), None)
 
 
 def active_rules(project: Project) -> list[Rule]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from dagcheck.findings import Claim, Level, Link
+from dagcheck.findings import Claim, Level, Link, Unchecked
 from dagcheck.project.types import Project, Version
 
 if TYPE_CHECKING:
@@ -32,6 +32,7 @@ class Draft(NamedTuple):
 
 Check = Callable[["Model", Project], Iterable[Draft]]
 Reconcile = Callable[[Sequence[Claim]], Iterable[Claim]]
+Conclude = Callable[[Sequence[Claim], Project], Iterable[Claim | Unchecked]]
 
 
 class Rule(NamedTuple):
@@ -46,6 +47,13 @@ class Rule(NamedTuple):
     counts_dags: bool = False  # each draft is about one DAG, which `data` tells from the others built at its place
     is_per_subject: bool = False  # each subject at one place is a finding of its own
     sees_skipped_files: bool = False  # it also checks the files that safe mode skips
+    conclude: Conclude | None = None  # like `reconcile`, for the whole project; it also says what it could not judge
+    part_of: Callable[[str], str] | None = None  # from a subject, the part of the rule that a comment may name alone
+    part: str = ""
+
+    def about(self, subject: str) -> Rule:
+        """The rule as suppression comments know it for a finding with this subject."""
+        return self._replace(part=self.part_of(subject).lower()) if self.part_of else self
 
     def is_among(self, names_or_codes: Iterable[str]) -> bool:
-        return any(name.lower() in (self.name, self.code.lower()) for name in names_or_codes)
+        return any(name.lower() in (self.name, self.code.lower(), self.part or self.name) for name in names_or_codes)
