@@ -3,8 +3,7 @@
   description: Find what Airflow DAG files do at parse time, without running them.
   entry: dagcheck check --changed
   language: python
-  # Code, the data that DAG factories read, and whatever changes how dagcheck reads them.
-  files: '(\.(py|zip|ya?ml|json|toml|cfg)|\.airflowignore|\.dagcheck-baseline\.jsonl)$'
+  # There is no `files` pattern: a DAG file may read a file of any kind.
   types: []
   types_or: [file, symlink]
   always_run: true # a commit that only deletes files has no names to pass

@@ -1,4 +1,8 @@
-from dagcheck.analysis import select
+import pytest
+
+from dagcheck.cli.scope import Scope
+from dagcheck.project.load import load_project
+from dagcheck.rules import RULES
 
 PROJECT = {
     "dags/ids.py": "NAME = 'a'",
@@ -16,20 +20,27 @@ PROJECT = {
 }
 
 
-def selected(report, path):
-    return {(finding.code, finding.place.path) for finding in select(report, [path]).findings}
+@pytest.fixture
+def selected(write, analyse):
+    def run(path, compared=None):
+        project, report = load_project(write(PROJECT), rules=RULES), analyse()
+        findings = Scope(project, report, [path], {}, compared).select(report).findings
+        return {(finding.code, finding.place.path) for finding in findings}
+
+    return run
 
 
-def test_a_module_on_any_route_selects_the_finding(write, analyse):
-    write(PROJECT)
-    assert ("DAG105", "dags/slow.py") in selected(analyse(), "dags/middle.py")
+def test_a_module_on_any_route_selects_the_finding(selected):
+    assert ("DAG105", "dags/slow.py") in selected("dags/middle.py")
 
 
-def test_a_constant_selects_the_duplicate_that_it_causes_but_not_its_readers_costs(write, analyse):
-    write(PROJECT)
-    assert selected(analyse(), "dags/ids.py") == {("DAG201", "dags/b.py")}
+def test_a_constant_selects_the_duplicate_that_it_causes_but_not_its_readers_costs(selected):
+    assert selected("dags/ids.py") == {("DAG201", "dags/b.py")}
 
 
-def test_a_data_file_selects_the_findings_of_its_readers(write, analyse):
-    write(PROJECT)
-    assert selected(analyse(), "dags/c.json") == {("DAG201", "dags/c.py")}
+def test_a_change_with_nothing_to_compare_with_selects_all_the_findings_of_its_readers(selected):
+    assert selected("dags/ids.py", compared=()) >= {("DAG201", "dags/b.py"), ("DAG109", "dags/b.py")}
+
+
+def test_a_data_file_selects_the_findings_of_its_readers(selected):
+    assert selected("dags/c.json") == {("DAG201", "dags/c.py")}

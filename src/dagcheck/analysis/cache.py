@@ -18,6 +18,7 @@ from hashlib import blake2b
 from typing import Any
 
 import dagcheck
+from dagcheck.project.paths import is_installed
 
 FOLDER = ".dagcheck_cache"
 _SEAL_SIZE = 16
@@ -31,7 +32,7 @@ class Cache:
         self._prefix = part and f"{part}."
         self._folder = f"{root}/{FOLDER}"
         # A link could lead anywhere, and a repository can hold one under this name.
-        self.is_on = is_on and not os.path.islink(self._folder)
+        self.is_on = is_on and not os.path.islink(self._folder) and not is_installed(root)
         self.may_write = self.is_on and not is_read_only
         self._is_prepared = False
 

@@ -6,15 +6,18 @@ import gc
 import os
 import sys
 from argparse import Namespace
+from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from dagcheck import report as formats
-from dagcheck.analysis import Analyser, baseline, select
-from dagcheck.cli.console import complain, tell
+from dagcheck.analysis import Analyser, baseline
+from dagcheck.cli.console import complain, progress_line, tell
 from dagcheck.cli.options import parse_options, repeatable
-from dagcheck.cli.scope import Scope, staged_deletions
+from dagcheck.cli.scope import Scope
 from dagcheck.errors import UsageError
-from dagcheck.findings import Report
+from dagcheck.findings import Finding, Report
 from dagcheck.fix import mark
 from dagcheck.project.load import load_project, with_file
 from dagcheck.project.paths import relative
@@ -22,6 +25,11 @@ from dagcheck.project.root import group_by_root
 from dagcheck.project.settings_file import suggestion
 from dagcheck.project.types import Project
 from dagcheck.rules import RULES
+
+if TYPE_CHECKING:
+    from dagcheck.analysis.folders import Progress
+    from dagcheck.cli.commit import Change
+    from dagcheck.project.tree import Tree
 
 # These can be written one after another, or not at all. The others are single documents.
 LINE_FORMATS = ("text", "concise", "github", "statistics")
@@ -33,12 +41,25 @@ def main(argv: list[str]) -> int:
     cwd = Path.cwd()
     if not options.stdin_filename:
         _require(options.paths)
-    changes = [*options.paths, *staged_deletions(cwd)] if options.changed else options.paths
-    projects = group_by_root(cwd, changes) if changes or options.changed else {cwd: []}
+    change = _read_change(cwd, options.paths) if options.changed else None
+    paths = change.paths if change else options.paths
+    groups = group_by_root(cwd, paths).values() if paths or change else [[]]
+    projects = [(_load(cwd, named, options), named) for named in groups]
     if len(projects) > 1 and (options.format not in LINE_FORMATS or options.baseline):
-        flag = "--baseline" if options.baseline else f"--format {options.format}"
-        raise UsageError(f"{flag} takes one project, but the paths are in {' and '.join(map(str, projects))}")
-    return max((_check(cwd, paths, options) for paths in projects.values()), default=0)
+        # A commit may also touch files that are in no Airflow project at all.
+        projects = [each for each in projects if each[0].folders or not change] or projects[:1]
+        if len(projects) > 1:
+            flag = "--baseline" if options.baseline else f"--format {options.format}"
+            roots = " and ".join(str(project.root) for project, _ in projects)
+            raise UsageError(f"{flag} takes one project, but the paths are in {roots}")
+    with progress_line() as progress:
+        return max((_check(cwd, *each, change, options, progress) for each in projects), default=0)
+
+
+def _read_change(cwd: Path, paths: list[Path]) -> Change:
+    from dagcheck.cli.commit import read_change
+
+    return read_change(cwd, paths)
 
 
 def _require(paths: list[Path]) -> None:
@@ -48,8 +69,8 @@ def _require(paths: list[Path]) -> None:
             raise UsageError(f"no such file or folder: {path}{hint}")
 
 
-def _check(cwd: Path, paths: list[Path], options: Namespace) -> int:
-    project = load_project(
+def _load(cwd: Path, paths: list[Path], options: Namespace, source: Tree | None = None) -> Project:
+    return load_project(
         cwd,
         paths,
         rules=RULES,
@@ -57,7 +78,13 @@ def _check(cwd: Path, paths: list[Path], options: Namespace) -> int:
         select=options.select,
         ignore=options.ignore,
         fail_on=options.fail_on,
+        source=source,
     )
+
+
+def _check(
+    cwd: Path, project: Project, paths: list[Path], change: Change | None, options: Namespace, progress: Progress
+) -> int:
     names = [relative(project.root, path) for path in paths]
     buffers = {}
     if options.stdin_filename:
@@ -67,10 +94,17 @@ def _check(cwd: Path, paths: list[Path], options: Namespace) -> int:
         _describe(project)
     # With no DAG folder this may be any folder at all, and should be left as it was.
     use_cache = bool(project.folders) and not options.no_cache
-    analyser = Analyser(project, use_cache, needed_next=["dagcheck.fix.plans", f"dagcheck.report.{options.format}"])
+    analyser = Analyser(project, use_cache, ["dagcheck.fix.plans", f"dagcheck.report.{options.format}"], progress)
     report = analyser.run(buffers)
 
-    scope = Scope(project, report, names, buffers, is_change=options.changed)
+    def before() -> Sequence[Finding]:
+        try:
+            return analyser.at(_load(cwd, paths, options, change and change.undone(project.root))).run().findings
+        except (UsageError, OSError):  # the project could not be checked then, so all that is found now is news
+            return ()
+
+    compared = None if change is None else change.compared_in(project.root)
+    scope = Scope(project, report, names, buffers, compared, cache(before) if compared else None)
     gaps = list(scope.gaps())
     if options.write_baseline and not gaps:
         _write_baseline(report, project, names, options)
@@ -89,7 +123,7 @@ def _check(cwd: Path, paths: list[Path], options: Namespace) -> int:
     report, baselined = _apply_baseline(report, scope, options)
     report = mark(report, analyser)
     context = formats.Context(project, cwd, scope.files, options.verbose, baselined, options.all, repeatable(options))
-    if not scope.is_empty or (options.format not in LINE_FORMATS and not gaps):
+    if scope.selection or report.findings or (options.format not in LINE_FORMATS and not gaps):
         out = sys.stderr if options.fix and buffers else sys.stdout  # the fixed buffer has taken standard output
         formats.write(report, options.format, out, context)
     return _conclude(scope, gaps, any(context.fails(finding.level) for finding in report.findings), options)
@@ -117,12 +151,12 @@ def _write_baseline(report: Report, project: Project, names: list[str], options:
 
 def _apply_baseline(report: Report, scope: Scope, options: Namespace) -> tuple[Report, int]:
     """The selected findings that are new, and how many of the selected ones are not."""
-    selected = select(report, scope.selection)
     path = _baseline_path(scope.project, options)
     if not options.baseline and not os.path.lexists(path):
-        return selected, 0
-    new = select(baseline.apply(report, path)[0], scope.selection)
-    return new, len(selected.findings) - len(new.findings)
+        return scope.select(report), 0
+    new, _ = baseline.apply(report, path)
+    hidden = len(scope.touched(report).findings) - len(scope.touched(new).findings)
+    return scope.select(new), hidden
 
 
 def _describe(project: Project) -> None:

@@ -46,8 +46,8 @@ def main(argv: list[str]) -> int:
     analyser = Analyser(project, use_cache=bool(project.folders) and not arguments.no_cache)
     report = mark(analyser.run(), analyser)
     names = [relative(project.root, path) for path in paths]
-    if gaps := list(Scope(project, report, names, {}, is_change=True).gaps()):
-        raise UsageError("\n".join(gaps))
+    if gaps := list(Scope(project, report, names, {}, compared=()).gaps()):
+        raise UsageError("; ".join(gaps))
     selection = select_files(report, names)
     if not report.parsed_files or not (selection.named or selection.helpers):
         if not paths or any(path.is_dir() for path in paths):

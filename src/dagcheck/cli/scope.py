@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 from posixpath import basename, dirname
 
-from dagcheck.analysis import Analyser, baseline
-from dagcheck.findings import Report
+from dagcheck.analysis import Analyser, baseline, select
+from dagcheck.findings import Finding, Report
 from dagcheck.project.discovery import ENVIRONMENT_MARKERS
 from dagcheck.project.folders import TEST_FOLDERS, import_roots
 from dagcheck.project.ignore import IGNORE_FILE
-from dagcheck.project.paths import is_within
+from dagcheck.project.paths import is_within, parents
 from dagcheck.project.safe_mode import builds_dag, read_if_possible
 from dagcheck.project.settings_file import find_settings_file
 from dagcheck.project.types import DagFolder, Project
@@ -22,27 +22,51 @@ class Scope:
     """Paths are relative to the root, and no path at all means the whole project."""
 
     def __init__(
-        self, project: Project, report: Report, names: Sequence[str], buffers: Mapping[str, bytes], is_change: bool
+        self,
+        project: Project,
+        report: Report,
+        names: Sequence[str],
+        buffers: Mapping[str, bytes],
+        compared: Collection[str] | None = None,
+        before: Callable[[], Sequence[Finding]] | None = None,
     ) -> None:
+        """`compared` is given if the names are a change: those whose effects show against the findings `before` it."""
+        self._before = before
         self.project = project
         self._buffers = buffers
-        self._readers = report.readers
-        self._is_change = is_change
-        self._has_dag_file = bool(report.parsed_files)
+        self._report = report
+        self._is_change = compared is not None
         self._read = {*report.parsed_files, *report.read_files, *(finding.place.path for finding in report.findings)}
+        aliases = self._aliases(names)
+        names = [*names, *(alias for others in aliases.values() for alias in others)]
         self._folders = [name for name in names or [""] if os.path.isdir(project.root / name)]
         self.files = frozenset(names).difference(self._folders)
-        affected = {name: self._affected_by(name) for name in sorted(self.files)}
-        self._unread = [name for name, path in affected.items() if path is None]
+        unknown = [name for name in names if name not in (compared or ())]
+        affected = {name: self._affected_by(name, name in (compared or ())) for name in sorted(self.files)}
+        self._unread = [name for name, path in affected.items() if path is None and name not in aliases]
+        self._folders = [name for name in self._folders if name not in aliases]
         self.selection = [*filter(self._covers, self._folders), *(p for p in affected.values() if p is not None)]
-        self.is_empty = not self.selection
+        # What a changed file does to those that read it cannot be told without a comparison.
+        inside = [
+            path for path in report.read_files if self._is_change and any(is_within(path, f) for f in self._folders)
+        ]
+        self._readers = report.readers([*unknown, *inside])
+        data = [name for name in unknown if not name.endswith(".py")]
+        self.selection += self._readers if self._is_change else report.readers(data)
+
+    def touched(self, report: Report) -> Report:
+        return select(report, self.selection, self._readers)
+
+    def select(self, report: Report) -> Report:
+        """The findings that the paths touch, and those that a change causes anywhere else."""
+        return select(report, self.selection, self._readers, self._before)
 
     def gaps(self) -> Iterator[str]:
         """Why this run cannot count as a pass."""
         searched = ", ".join(f"{folder.path or '.'}/" for folder in self.project.folders)
         how = f" (searched {searched} as Airflow does, with safe mode and {IGNORE_FILE})" if searched else ""
         for name in self._folders:
-            if not self._covers(name):
+            if not (self._covers(name) or self._is_change):
                 yield (
                     f"no DAG file found in {self.project.root / name}{how}; "
                     "name the folder that Airflow scans, or list it in the `dag-folders` setting"
@@ -68,22 +92,33 @@ class Scope:
             return "it is in a virtual environment"
         return f"{IGNORE_FILE} hides it from Airflow"
 
-    def _affected_by(self, name: str) -> str | None:
+    def _aliases(self, names: Sequence[str]) -> dict[str, list[str]]:
+        """For each file or folder that Airflow reaches through a link, the names by which it does."""
+        tree = self.project.tree
+        reached = {step for path in self._read if names for step in (path, *parents(path))}
+        links = {path: tree.real_path(path) for path in reached if os.path.islink(f"{tree.root}/{path}")}
+        found = {
+            name: [link + name.removeprefix(real) for link, real in links.items() if real and is_within(name, real)]
+            for name in names
+        }
+        return {name: others for name, others in found.items() if others}
+
+    def _affected_by(self, name: str, is_compared: bool) -> str | None:
         """The file or folder whose findings depend on this file, if any do."""
-        folder = self._dag_folder_of(name)
+        everything = "" if self._report.parsed_files else None
         if basename(name) == IGNORE_FILE:
-            return dirname(name) if folder else None
-        if name in self._read:
-            return name if name.endswith(".py") else ""
-        if not name.endswith(".py") and self._readers([name]):
+            return dirname(name) if self._dag_folder_of(name) else None
+        if name in self._read or (name.endswith(".zip") and self._covers(name)):
             return name
-        if name.endswith(".zip") and self._covers(name):
-            return name
+        if self._is_configuration(name):
+            return everything
+        if is_compared:
+            return None
         if name in self._buffers or os.path.lexists(self.project.root / name):
-            return "" if self._is_configuration(name) and self._has_dag_file else None
+            return name if not name.endswith(".py") and self._report.readers([name]) else None
         # It was deleted, and what used it can no longer be told.
-        was_code = name.endswith(".py") and (folder or (dirname(name) and self._covers(dirname(name))))
-        return "" if (was_code or self._is_configuration(name)) and self._has_dag_file else None
+        is_near_code = self._dag_folder_of(name) or (dirname(name) and self._covers(dirname(name)))
+        return everything if is_near_code else None
 
     def _is_configuration(self, name: str) -> bool:
         root = self.project.root
@@ -109,12 +144,3 @@ class Scope:
         if name in self._buffers:
             return self._buffers[name]
         return read_if_possible(self.project.root / name) if name.endswith(".py") else b""
-
-
-def staged_deletions(cwd: Path) -> list[Path]:
-    """The files that the coming commit deletes or renames away, which pre-commit never names."""
-    import subprocess
-
-    command = ["git", "diff", "--cached", "--name-only", "--relative", "--no-renames", "--diff-filter=D", "-z"]
-    listing = subprocess.run(command, cwd=cwd, capture_output=True, check=False).stdout
-    return [Path(os.fsdecode(name)) for name in listing.split(b"\0") if name]

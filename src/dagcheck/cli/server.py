@@ -20,7 +20,8 @@ def main(argv: list[str]) -> int:
     from dagcheck.server.protocol import create_server
 
     gc.set_threshold(100_000)  # at the default, walking the parsed project doubles the time of some checks
-    replies = sys.stdout.buffer
-    with redirect_stdout(sys.stderr):  # a stray line would corrupt the protocol
-        create_server().start_io(sys.stdin.buffer, replies)
-    return 0
+    server = create_server()
+    # pygls closes its stream on `exit`, so it gets one of its own. A stray line of ours would corrupt the protocol.
+    with open(sys.stdout.fileno(), "wb", closefd=False) as replies, redirect_stdout(sys.stderr):
+        server.start_io(sys.stdin.buffer, replies)
+    return server.exit_status

@@ -31,3 +31,8 @@ def parents(path: str) -> Iterator[str]:
 def repository_of(root: Path) -> Path | None:
     """The top of the git repository that holds this folder."""
     return next((folder for folder in (root, *root.parents) if os.path.exists(folder / ".git")), None)
+
+
+def is_installed(path: Path | str) -> bool:
+    """Whether it lies among an environment's packages, which are nobody's project."""
+    return not {"site-packages", "dist-packages"}.isdisjoint(Path(path).parts)

@@ -5,9 +5,11 @@ from __future__ import annotations
 import os
 from functools import cache
 from pathlib import Path
+from posixpath import join
 from typing import NamedTuple
 
 from dagcheck.findings import LEVELS, Level, Place
+from dagcheck.project.paths import is_within
 from dagcheck.project.types import Project
 
 
@@ -23,6 +25,16 @@ class Context(NamedTuple):
     def path(self, path: str) -> str:
         """A root-relative path as seen from the working directory."""
         return _relative(self.project.root, path, self.cwd)
+
+    def stored(self, place: Place) -> Place:
+        """A place in the file that git really holds, as CI services follow no link and open no archive."""
+        tree, path = self.project.tree, place.path
+        stem, is_zipped, _ = path.partition(".zip/")
+        if is_zipped and tree.kind(f"{stem}.zip") == "file":
+            place = Place(path := f"{stem}.zip", 1, 1, 1, 1)
+        folder, _, name = path.rpartition("/")
+        real = self.path(tree.real_path(path) if tree.kind(path) else join(tree.real_path(folder), name))
+        return place._replace(path=self.path(path) if is_within(real, "..") else real)
 
     def line(self, place: Place) -> str:
         return f"{self.path(place.path)}:{place.line}"

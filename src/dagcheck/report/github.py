@@ -22,13 +22,13 @@ def write(report: Report, out: TextIO, context: Context) -> None:
 
 
 def _annotation(finding: Finding, mark: Mark, context: Context) -> str:
-    place = mark.place
-    properties = {"file": context.path(place.path), "line": place.line, "endLine": place.end_line}
+    place = context.stored(mark.place)
+    properties = {"file": place.path, "line": place.line, "endLine": place.end_line}
     if place.line == place.end_line:  # GitHub takes columns only within one line
         properties |= {"col": place.column, "endColumn": place.end_column}
     properties["title"] = f"{finding.code} {finding.rule}"
     # The log shows the message without its properties, so the message repeats the place.
-    lines = [f"{context.position(place)}: {finding.code} {mark.message}", *details(finding, mark.chain, context)]
+    lines = [f"{context.position(mark.place)}: {finding.code} {mark.message}", *details(finding, mark.chain, context)]
     listed = ",".join(f"{name}={_escape_property(str(value))}" for name, value in properties.items())
     return f"::{COMMANDS[finding.level]} {listed}::{'%0A'.join(map(_escape, lines))}"
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from typing import TextIO
 
-from dagcheck.findings import Finding, Report
+from dagcheck.findings import Finding, Place, Report
 from dagcheck.report.context import Context
 from dagcheck.report.fingerprints import fingerprints
 from dagcheck.report.wording import printable
@@ -21,14 +21,15 @@ def write(report: Report, out: TextIO, context: Context) -> None:
             "check_name": finding.rule,
             "fingerprint": fingerprint,
             "severity": SEVERITIES[finding.level],
-            "location": {
-                "path": context.path(finding.place.path),
-                "lines": {"begin": finding.place.line, "end": finding.place.end_line},
-            },
+            "location": _location(context.stored(finding.place)),
         }
         for finding, fingerprint in zip(report.findings, fingerprints(report, context), strict=True)
     ]
     out.write(json.dumps(issues, indent=2) + "\n")
+
+
+def _location(place: Place) -> dict[str, object]:
+    return {"path": place.path, "lines": {"begin": place.line, "end": place.end_line}}
 
 
 def _description(finding: Finding, context: Context) -> str:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import os
 import re
-from pathlib import Path
+from functools import cache
 from typing import Any, TextIO
 from urllib.parse import quote
 
@@ -13,6 +13,7 @@ from dagcheck import __version__
 from dagcheck.findings import Finding, Link, Place, Report, Route
 from dagcheck.report.context import Context
 from dagcheck.report.fingerprints import fingerprints
+from dagcheck.report.line_hashes import LineHashes
 from dagcheck.report.pages import page
 from dagcheck.report.wording import printable
 from dagcheck.rules import RULES
@@ -23,11 +24,12 @@ MAX_CODE_FLOWS = 10  # a shared helper may have thousands of routes, and GitHub 
 
 def write(report: Report, out: TextIO, context: Context) -> None:
     context = context.for_repository()
+    hashes = cache(lambda path: LineHashes(report.lines(path)))
     run = {
         "tool": {"driver": {"name": "dagcheck", "version": __version__, "rules": [_rule(name) for name in RULES]}},
         "columnKind": "unicodeCodePoints",
         "results": [
-            _result(finding, fingerprint, context)
+            _result(finding, fingerprint, hashes(finding.place.path).of(finding.place.line), context)
             for finding, fingerprint in zip(report.findings, fingerprints(report, context), strict=True)
         ],
     }
@@ -46,7 +48,7 @@ def _rule(name: str) -> dict[str, Any]:
     }
 
 
-def _result(finding: Finding, fingerprint: str, context: Context) -> dict[str, Any]:
+def _result(finding: Finding, fingerprint: str, line_hash: str, context: Context) -> dict[str, Any]:
     # GitHub shows a related location only if the message links to it.
     sentences = [
         _message(finding.message),
@@ -59,7 +61,7 @@ def _result(finding: Finding, fingerprint: str, context: Context) -> dict[str, A
         "level": finding.level,
         "message": {"text": ". ".join(sentences)},
         "locations": [_location(finding.place, context)],
-        "partialFingerprints": {"dagcheck/v1": fingerprint},
+        "partialFingerprints": {"dagcheck/v1": fingerprint, "primaryLocationLineHash": line_hash},
     }
     if routes := [route for route in finding.routes if route.links]:
         result["codeFlows"] = [_code_flow(finding, route, context) for route in routes[:MAX_CODE_FLOWS]]
@@ -80,16 +82,14 @@ def _step(link: Link, context: Context) -> dict[str, Any]:
 
 
 def _location(place: Place, context: Context) -> dict[str, Any]:
-    # GitHub does not follow symlinks, so name the file that the repository really holds.
-    real, top = Path(os.path.realpath(context.project.root / place.path)), context.cwd.resolve()
-    path = real.relative_to(top).as_posix() if real.is_relative_to(top) else context.path(place.path)
+    place = context.stored(place)
     region = {
         "startLine": place.line,
         "startColumn": place.column,
         "endLine": place.end_line,
         "endColumn": place.end_column,
     }
-    return {"physicalLocation": {"artifactLocation": {"uri": quote(os.fsencode(path))}, "region": region}}
+    return {"physicalLocation": {"artifactLocation": {"uri": quote(os.fsencode(place.path))}, "region": region}}
 
 
 def _message(text: str) -> str:

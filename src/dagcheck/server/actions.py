@@ -12,7 +12,7 @@ from pygls.workspace import PositionCodec
 
 from dagcheck.findings import Finding, Report
 from dagcheck.fix.fixer import Fixer
-from dagcheck.server.buffers import Buffer
+from dagcheck.server.buffers import BYTE_ORDER_MARK, Buffer
 from dagcheck.server.diagnostics import Shown
 
 QUICK_FIX = types.CodeActionKind.QuickFix
@@ -54,7 +54,8 @@ class Actions:
             return None
         old = buffer.lines if buffer else decode_source(self._fixer.analyser.files.source(path)).split("\n")
         ending = re.search(rb"\r\n?|\n", after)
-        edits = self._text_edits(old, decode_source(after).split("\n"), ending[0].decode() if ending else "\n")
+        text = (BYTE_ORDER_MARK if old[0].startswith(BYTE_ORDER_MARK) else "") + decode_source(after)
+        edits = self._text_edits(old, text.split("\n"), ending[0].decode() if ending else "\n")
         uri = buffer.uri if buffer else (self._fixer.project.root / path).as_uri()
         return types.WorkspaceEdit(changes={uri: list(edits)})
 

@@ -14,6 +14,8 @@ from dagcheck.analysis.workers import on_deep_stack
 from dagcheck.syntax.form import Problem
 from dagcheck.syntax.parse import parse
 
+BYTE_ORDER_MARK = "\ufeff"
+
 
 class Buffer:
     """One version of an open file."""
@@ -36,7 +38,7 @@ class Buffer:
 
 def _as_saved(text: str) -> bytes:
     """The bytes of the text, in the encoding that its coding line names."""
-    content = text.removeprefix("\ufeff").encode(errors="replace")
+    content = text.removeprefix(BYTE_ORDER_MARK).encode(errors="replace")
     try:
         encoding, _ = tokenize.detect_encoding(io.BytesIO(content).readline)
         return content.decode().encode(encoding, errors="replace")

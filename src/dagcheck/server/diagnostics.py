@@ -14,7 +14,7 @@ from dagcheck.project.types import Project
 from dagcheck.report import Context
 from dagcheck.report.marks import Mark, marks
 from dagcheck.rules import RULES
-from dagcheck.server.buffers import Buffer
+from dagcheck.server.buffers import BYTE_ORDER_MARK, Buffer
 
 SEVERITIES = {
     "error": types.DiagnosticSeverity.Error,
@@ -79,11 +79,12 @@ class Diagnostics:
         # A link into a broken buffer is a place in its last good text, which the report has.
         lines = buffer.lines if buffer and (is_mark or not buffer.problem) else self._report.lines(place.path)
         text = lines[place.line - 1] if place.line <= len(lines) else ""
-        end = place.end_column - 1 if place.end_line == place.line else len(text)
+        mark = text.startswith(BYTE_ORDER_MARK) and place.line == 1  # the editor counts it, and Python does not
+        end = place.end_column - 1 + mark if place.end_line == place.line else len(text)
 
         def position(column: int) -> types.Position:
             before = text[:column]
             units = len(before) if before.isascii() else self._codec.client_num_units(before)
             return types.Position(place.line - 1, units)
 
-        return types.Range(position(place.column - 1), position(end))
+        return types.Range(position(place.column - 1 + mark), position(end))

@@ -12,7 +12,8 @@ from pygls.uris import to_fs_path
 
 from dagcheck import __version__
 from dagcheck.errors import UsageError
-from dagcheck.project.paths import absolute
+from dagcheck.project.files import NOT_THE_PROJECTS
+from dagcheck.project.paths import absolute, is_installed
 from dagcheck.report.pages import page
 from dagcheck.server.actions import FIX_ALL, QUICK_FIX, Actions
 from dagcheck.server.buffers import Buffer
@@ -20,7 +21,7 @@ from dagcheck.server.diagnostics import Diagnostics, Shown
 from dagcheck.server.workspace import Workspace
 
 DEBOUNCE_SECONDS = 0.05
-WATCHED = "**/{*.py,*.toml,*.cfg,*.txt,*.json,*.yaml,*.yml,*.jsonl,.airflowignore}"
+WATCHED = "**/*"  # a DAG file may read a file of any kind
 
 
 class Server(LanguageServer):
@@ -32,6 +33,8 @@ class Server(LanguageServer):
         self.projects = Workspace(Path.cwd())
         self.buffers: dict[str, Buffer] = {}  # by URI, as is the next
         self.shown: dict[str, list[Shown]] = {}
+        self.exit_status = 0
+        self.is_shut_down = False
         self._complaints: dict[Path, str] = {}  # by root, so that each is made once
         self._timer: asyncio.TimerHandle | None = None
 
@@ -104,11 +107,20 @@ def create_server() -> Server:
             watch = types.Registration("files", types.WORKSPACE_DID_CHANGE_WATCHED_FILES, options)
             server.client_register_capability(types.RegistrationParams([watch]))
 
+    @server.feature(types.SHUTDOWN)
+    def shut_down(params: None) -> None:
+        server.is_shut_down = True
+        server.buffers.clear()
+
+    @server.feature(types.EXIT)
+    def exited(params: None) -> None:
+        server.exit_status = 0 if server.is_shut_down else 1
+
     @server.feature(types.TEXT_DOCUMENT_DID_OPEN)
     def opened(params: types.DidOpenTextDocumentParams) -> None:
         document = params.text_document
         path = to_fs_path(document.uri) if document.uri.startswith("file:") else None
-        if path and path.endswith(".py"):
+        if path and path.endswith(".py") and not is_installed(path):
             buffer = Buffer(document.uri, absolute(Path.cwd(), path), document.text, document.version)
             server.buffers[document.uri] = buffer
             server.check_soon(reload=True)
@@ -135,7 +147,7 @@ def create_server() -> Server:
 
     @server.feature(types.WORKSPACE_DID_CHANGE_WATCHED_FILES)
     def changed_on_disk(params: types.DidChangeWatchedFilesParams) -> None:
-        if any("/.dagcheck_cache/" not in change.uri for change in params.changes):
+        if any(NOT_THE_PROJECTS.isdisjoint(change.uri.split("/")) for change in params.changes):
             server.check_soon(reload=True)
 
     @server.feature(types.TEXT_DOCUMENT_HOVER)

@@ -41,8 +41,9 @@ class Workspace:
         contents = {path: buffer.last_good for path, buffer in buffers.items() if buffer.last_good is not None}
         project = reduce(with_file, contents, self._projects[root])
         if root not in self._analysers or self._analysers[root][0] != project:
-            # With no DAG folder this is some other Python project, and gets no cache folder.
-            self._analysers[root] = project, Analyser(project, use_cache=bool(project.folders))
+            # A file that is merely looked at, in some other Python project or far from this one, gets no cache folder.
+            is_at_home = root.is_relative_to(self.cwd) or self.cwd.is_relative_to(root)
+            self._analysers[root] = project, Analyser(project, use_cache=is_at_home and bool(project.folders))
         report = self._analysers[root][1].run(contents)
         if (accepted := root / baseline.DEFAULT_NAME).exists():
             report, _ = baseline.apply(report, accepted)
