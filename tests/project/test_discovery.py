@@ -2,6 +2,7 @@ import json
 import os
 import random
 import subprocess
+import sys
 import zipfile
 
 import pytest
@@ -29,6 +30,9 @@ PATTERNS = [
         "lib/deep/",
         "/old/*.py",
         "l*b",
+        "^(?!a).*py",
+        r"(t).*\1",
+        r"\(?!|a_",
     ],
 ]
 LIST_FILES = """
@@ -52,11 +56,13 @@ def files_of(project):
 def test_random_folders_give_the_files_that_airflow_finds(airflow, load, write, tmp_path):
     version, python = airflow
     choose = random.Random(1)
+    fixed = iter(["*\n!*/\n!a.py", "*.py\n!a.py\n*.py"])
     projects = [tmp_path / f"p{number}" for number in range(80)]
     for root in projects:
         files = {folder + name: choose.choice(CONTENTS) for folder in FOLDERS for name in NAMES}
         for folder in ("", choose.choice(FOLDERS[1:])):
             files[f"{folder}.airflowignore"] = "\n".join(choose.sample(PATTERNS, choose.randint(1, 3)))
+        files[".airflowignore"] = next(fixed, files[".airflowignore"])
         write({f"{root.name}/dags/{name}": text for name, text in files.items()})
         write({f"{root.name}/shared/a.py": CONTENTS[0]})
         (root / "dags/linked").symlink_to("../shared")
@@ -64,6 +70,10 @@ def test_random_folders_give_the_files_that_airflow_finds(airflow, load, write, 
 
     command = [python, "-c", LIST_FILES, *(root / "dags" for root in projects)]
     environment = {**os.environ, "AIRFLOW_HOME": str(tmp_path / "home")}
+    if version < "3":  # it was released with this pathspec, and with a later one `*/` matches nothing
+        install = ["-m", "uv", "--quiet", "pip", "install", "--python", python, "--target", tmp_path / "old"]
+        subprocess.run([sys.executable, *install, "pathspec==0.12.1"], check=True)
+        environment["PYTHONPATH"] = str(tmp_path / "old")
     done = subprocess.run(command, env=environment, capture_output=True, text=True, check=True)
 
     for syntax, expected in json.loads(done.stdout.splitlines()[-1]).items():

@@ -29,7 +29,7 @@ def folders(project):
 def test_the_project_is_the_same_from_anywhere(load, tmp_path, marker, cwd, paths):
     project = load({"dags/sales/a.py": DAG, "plugins/p.py": "", "lib/x.py": "", **marker}, *paths, cwd=cwd)
     assert project.root == tmp_path
-    assert project.folders == (("dags", ("dags", "plugins", ""), ("dags/sales/a.py",), ()),)
+    assert [folder[:3] for folder in project.folders] == [("dags", ("dags", "plugins", ""), ("dags/sales/a.py",))]
 
 
 def test_a_path_in_another_checkout_brings_its_own_root(load, tmp_path):

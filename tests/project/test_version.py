@@ -22,15 +22,37 @@ version = "3.1.2"
         ("requirements.txt", "-c https://example.com/constraints-2.7.2/constraints-3.11.txt", (2, 7)),
         ("requirements/base.txt", "apache-airflow==2.11.*", (2, 11)),
         ("pyproject.toml", 'dependencies = ["apache-airflow>=2.8.1,<2.9"]', (2, 8)),
-        ("pyproject.toml", 'apache-airflow = {extras = ["amazon"], version = "3.3.0"}', (3, 3)),
+        ("pyproject.toml", '[tool.poetry.dependencies]\napache-airflow = {extras = ["s3"], version = "3.3.0"}', (3, 3)),
         ("poetry.lock", POETRY_LOCK, (3, 1)),
-        ("Pipfile", 'apache-airflow = "==2.6.3"', (2, 6)),
+        ("Pipfile", '[packages]\napache-airflow = "==2.6.3"', (2, 6)),
         ("Dockerfile", "FROM apache/airflow:slim-2.10.5-python3.11", (2, 10)),
         ("Dockerfile", "ARG AIRFLOW_VERSION=3.0.6", (3, 0)),
         ("Dockerfile", "FROM quay.io/astronomer/astro-runtime:12.6.0", (2, 10)),
         ("Dockerfile", "FROM astrocrpublic.azurecr.io/runtime:3.1-4", (3, 1)),
         ("docker-compose.yaml", "image: ${AIRFLOW_IMAGE_NAME:-apache/airflow:2.9.3}", (2, 9)),
         ("main.tf", 'image_version = "composer-3-airflow-2.10.5"', (2, 10)),
+        (
+            "main.tf",
+            '// airflow_version = "2.5.1"\n/* airflow_version = "2.6.3" */\nairflow_version     = "2.10.3"',
+            (2, 10),
+        ),
+        ("infra/aws/vars.tf", 'variable "airflow_version" {\n  type = string\n  default = "2.9.2"\n}', (2, 9)),
+        ("Pipfile.lock", '{"default": {"apache-airflow": {"hashes": [], "version": "==2.8.1"}}}', (2, 8)),
+        ("pylock.toml", '[[packages]]\nname = "apache-airflow-core"\nversion = "3.0.2"\n', (3, 0)),
+        ("Containerfile", "FROM docker.io/bitnami/airflow:2.10.5-debian-12-r0", (2, 10)),
+        ("docker/worker.dockerfile", "FROM quay.io/astronomer/ap-airflow:2.4.3-onbuild", (2, 4)),
+        ("Dockerfile", "FROM astrocrpublic.azurecr.io/runtime:3.1", (3, 1)),
+        ("Dockerfile", "ARG TAG=2.9.3\nFROM apache/airflow:${TAG}", (2, 9)),
+        ("Dockerfile", 'FROM python:3.11\nRUN pip install -U \\\n  "apache-airflow[s3]==2.7.1" && true', (2, 7)),
+        ("helm/values.yaml", 'defaultAirflowTag: "3.0.2"', (3, 0)),
+        ("values.yaml", "airflow:\n  image:\n    repository: apache/airflow\n    tag: 2.8.4-python3.9", (2, 8)),
+        ("environment.yml", "dependencies:\n  - python=3.11\n  - conda-forge::airflow=2.10", (2, 10)),
+        ("requirements.txt", "-c https://example.com/constraints-2-10/constraints-3.11.txt", (2, 10)),
+        ("requirements.txt", "Apache_Airflow == 3.1.0rc1 ; python_version > '3.9'  # why", (3, 1)),
+        ("requirements.txt", "apache-airflow==3.1.0\r\n".encode("utf-16"), (3, 1)),
+        ("requirements.txt", "apache-airflow==3.9.1", (3, 9)),
+        ("setup.py", 'setup(install_requires=[\n  "six",  # old\n  "apache-airflow==2.6.3",\n])', (2, 6)),
+        ("setup.cfg", "[options]\ninstall_requires =\n  apache-airflow>2.9.1,<2.9.3", (2, 9)),
     ],
 )
 def test_an_exact_pin(load, name, text, version):
@@ -52,6 +74,67 @@ def test_a_range(load, specifier, oldest, newest):
     assert load({"requirements.txt": f"apache-airflow{specifier}"}).airflow == (oldest, newest, "requirements.txt")
 
 
+@pytest.mark.parametrize(
+    ("files", "oldest", "newest"),
+    [
+        ({"main.tf": 'image_version = "composer-3-airflow-2"'}, (2, 4), (2, 11)),
+        ({"pyproject.toml": '[tool.poetry.dependencies]\napache-airflow = "~2.9 || ^3.1"'}, (2, 9), (3, 3)),
+        ({"pyproject.toml": '[tool.poetry.dependencies]\napache-airflow = "^2.9 || >=3.0 <3.2"'}, (2, 9), (3, 1)),
+        ({"a/Dockerfile": "FROM apache/airflow:2.8.4", "b/main.tf": 'airflow_version = "2.5.1"'}, (2, 5), (2, 8)),
+    ],
+)
+def test_several_releases_remain_possible(load, files, oldest, newest):
+    assert load(files).airflow[:2] == (oldest, newest)
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("Dockerfile", "FROM mcr.microsoft.com/dotnet/runtime:3.1-alpine"),
+        ("Dockerfile", "FROM acme/airflow:2.0.1"),
+        ("requirements.txt", "x-apache-airflow==2.5.0\napache-airflow-client==2.5.0\napache-airflow==2.5.x"),
+        ("pyproject.toml", "[project"),
+        ("pyproject.toml", "project = 1\ndependencies = {a = 1, b = [[2]]}\ntool.poetry.packages = [1]"),
+        ("compose.yaml", "services: {airflow: [}"),
+        ("compose.yaml", "services: {airflow: {volumes: [1, [], {}, ''], environment: 2, env_file: [{}]}, 3: 4}"),
+        ("other/Dockerfile.md", "FROM apache/airflow:2.8.4"),
+        ("examples/Dockerfile", "FROM apache/airflow:2.8.4"),
+    ],
+)
+def test_what_names_no_release(load, name, text):
+    assert load({name: text, "dags/a.py": ""}).airflow.source == ""
+
+
+@pytest.mark.parametrize(("pin", "checked"), [("2.2.5", ((2, 2), (2, 2))), ("1.10.15", ((2, 0), (2, 11)))])
+def test_a_release_that_is_too_old_is_said_aloud(load, dagcheck, pin, checked):
+    dag = "from airflow import DAG\ndag = DAG('a')"
+    assert load({"requirements.txt": f"apache-airflow=={pin}", "dags/a.py": dag}).airflow[:2] == checked
+    assert f"requirements.txt gives Airflow {pin.rpartition('.')[0]}, but" in dagcheck().stderr
+    assert not load({}, airflow_version="2.10").warnings
+
+
+def test_what_is_installed_beside_airflow(load):
+    files = {
+        "requirements.txt": "-r more/base.txt\napache-airflow==2.9.1\nPyYAML\npendulum >=2, <3\nkubernetes>=20",
+        "more/base.txt": "-r ../requirements.txt\napache_airflow_providers_ssh[x]>=3\nlib @ git+https://example.com/lib",
+        "constraints.txt": "kubernetes==29.0.0 ; os_name == 'nt'\nkubernetes==30.1.0",
+        "pyproject.toml": "[project]\nname = 'Acme'\nrequires-python = '>=3.9,<3.13'",
+        "uv.lock": '[[package]]\nname = "acme"\nversion = "1"\n'
+        '[[package]]\nname = "apache-airflow-providers-ssh"\nversion = "3.11.0"\n',
+    }
+    pins, names, python = load(files).requirements
+    assert dict(pins) == {
+        "apache-airflow-providers-ssh": "==3.11.0",
+        "kubernetes": ">=29.0.0,<=30.1.0",
+        "pendulum": "<3,>=2",
+    }
+    assert names == ("apache-airflow", "apache-airflow-providers-ssh", "kubernetes", "lib", "pendulum", "pyyaml")
+    assert python == ((3, 9), (3, 12))
+    assert load({"Dockerfile": "FROM apache/airflow:2.9.1-python3.11"}).requirements.python == ((3, 11), (3, 11))
+    assert load({".python-version": "3.12.1\n"}).requirements.python == ((3, 11), (3, 12))
+    assert load({}, airflow_version="3").requirements == ((), names, None)
+
+
 def test_one_deployments_imports_do_not_speak_for_another(load):
     assert load({"new/dags/a.py": "import airflow.sdk", "old/dags/a.py": "import airflow"}).airflow.source == ""
 
@@ -59,7 +142,7 @@ def test_one_deployments_imports_do_not_speak_for_another(load):
 def test_each_source_overrides_the_one_before(load):
     assert load({"dags/a.py": "try:\n    from airflow.sdk import DAG"}).airflow == ((2, 4), (3, 3), "")
     assert load({"dags/b.py": "from airflow.sdk import DAG"}).airflow == ((3, 0), (3, 3), "imports")
-    assert load({"pyproject.toml": '"apache-airflow>=3.1"'}).airflow.source == "pyproject.toml"
+    assert load({"pyproject.toml": 'project.dependencies = ["apache-airflow>=3.1"]'}).airflow.source == "pyproject.toml"
     assert load({"Dockerfile": "FROM apache/airflow:3.2.0"}).airflow.source == "Dockerfile"
     assert load({"requirements.txt": "apache-airflow==3.1.0"}).airflow.source == "requirements.txt"
     assert load({"dagcheck.toml": 'airflow-version = "2"'}).airflow == ((2, 4), (2, 11), "dagcheck.toml")

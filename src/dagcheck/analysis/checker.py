@@ -27,7 +27,7 @@ class Checker:
         return Checker, (self._project, self._folder, self._forms)  # for a spawned process
 
     def world(self, files: Files) -> ProjectWorld:
-        return ProjectWorld(files, self._folder.path, self._forms)
+        return ProjectWorld(files, self._folder, self._forms)
 
     def evaluate(self, world: ProjectWorld, path: str) -> tuple[Model, set[str]]:
         project = self._project

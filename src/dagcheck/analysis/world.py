@@ -4,21 +4,19 @@ from __future__ import annotations
 
 import os
 import posixpath
-import re
 
 from dagcheck.analysis.forms import Forms
 from dagcheck.project.files import Files
-from dagcheck.project.paths import is_within
+from dagcheck.project.paths import is_within, mounted_at
+from dagcheck.project.types import DagFolder
 from dagcheck.syntax.form import Form
-
-# Where the official image, Astronomer, MWAA and Cloud Composer put the DAG folder and its neighbours.
-_DEPLOYED = re.compile(r"(?:/opt/airflow|/usr/local/airflow|/home/airflow/gcs)/(dags|plugins|include|config)(/.*)?")
 
 
 class ProjectWorld:
-    def __init__(self, files: Files, dag_folder: str, forms: Forms) -> None:
+    def __init__(self, files: Files, folder: DagFolder, forms: Forms) -> None:
         # A made-up parent, so that no result depends on where the project is checked out.
         self.root = f"/checkout/{os.path.basename(files.root) or 'project'}"
+        self.packages = dict(folder.packages)  # by dotted name, the folders that no import root gives that name
         self.kind = files.kind
         self.names = files.names
         self.source = files.source
@@ -27,7 +25,7 @@ class ProjectWorld:
         self.was_in_head = files.was_in_head
         self.is_in_submodule = files.is_in_submodule
         self._files = files
-        self._dag_folder = dag_folder
+        self._mounts = folder.mounts
         self._forms = forms
 
     def form(self, path: str) -> Form:
@@ -45,10 +43,7 @@ class ProjectWorld:
         path = posixpath.normpath(posixpath.join(self.root, absolute))
         if f"{path}/".startswith(f"{self.root}/"):
             return path[len(self.root) + 1 :]
-        if deployed := _DEPLOYED.fullmatch(path):
-            beside = posixpath.join(posixpath.dirname(self._dag_folder), deployed[1])
-            return f"{self._dag_folder if deployed[1] == 'dags' else beside}{deployed[2] or ''}".lstrip("/")
-        return None
+        return next(mounted_at(self._mounts, path), None)
 
     def is_installed(self, package: str) -> bool:
         """Airflow appends the project's folders to `sys.path`, so a folder of this name cannot hide it."""

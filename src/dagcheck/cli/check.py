@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING
 
 from dagcheck import report as formats
 from dagcheck.analysis import Analyser, baseline
+from dagcheck.analysis.cache import Cache
 from dagcheck.cli.console import complain, progress_line, tell
 from dagcheck.cli.options import parse_options, repeatable
 from dagcheck.cli.scope import Scope
@@ -79,12 +80,15 @@ def _load(cwd: Path, paths: list[Path], options: Namespace, source: Tree | None 
         ignore=options.ignore,
         fail_on=options.fail_on,
         source=source,
+        cache=lambda root: Cache(str(root), not options.no_cache, is_read_only=source is not None),
     )
 
 
 def _check(
     cwd: Path, project: Project, paths: list[Path], change: Change | None, options: Namespace, progress: Progress
 ) -> int:
+    for warning in project.warnings:
+        tell(warning)
     names = [relative(project.root, path) for path in paths]
     buffers = {}
     if options.stdin_filename:
@@ -164,3 +168,5 @@ def _describe(project: Project) -> None:
     for folder in project.folders:
         roots = ", ".join(root or "." for root in folder.import_roots)
         tell(f"DAG folder: {folder.path or '.'}, with imports from {roots}")
+        for name, path in folder.packages:
+            tell(f"  {path or '.'} can be imported as the package `{name}`")

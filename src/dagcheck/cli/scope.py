@@ -10,12 +10,14 @@ from posixpath import basename, dirname
 from dagcheck.analysis import Analyser, baseline, select
 from dagcheck.findings import Finding, Report
 from dagcheck.project.discovery import ENVIRONMENT_MARKERS
-from dagcheck.project.folders import TEST_FOLDERS, import_roots
 from dagcheck.project.ignore import IGNORE_FILE
+from dagcheck.project.load import with_only
 from dagcheck.project.paths import is_within, parents
-from dagcheck.project.safe_mode import builds_dag, read_if_possible
+from dagcheck.project.safe_mode import builds_dag
 from dagcheck.project.settings_file import find_settings_file
+from dagcheck.project.tree import read_hint
 from dagcheck.project.types import DagFolder, Project
+from dagcheck.project.walking import TEST_FOLDERS
 
 
 class Scope:
@@ -131,8 +133,7 @@ class Scope:
         if self._dag_folder_of(name) or (is_test and self._is_change) or not builds_dag(self._content(name)):
             return False
         # A factory that nothing calls yet reads much like a DAG file; only evaluation tells them apart.
-        alone = DagFolder(dirname(name), import_roots(self.project.tree, dirname(name), {}, ()), (name,))
-        return bool(Analyser(self.project._replace(folders=(alone,)), use_cache=False).run(self._buffers).dags)
+        return bool(Analyser(with_only(self.project, name), use_cache=False).run(self._buffers).dags)
 
     def _covers(self, folder: str) -> bool:
         return any(is_within(path, folder) for path in self._read)
@@ -143,4 +144,4 @@ class Scope:
     def _content(self, name: str) -> bytes:
         if name in self._buffers:
             return self._buffers[name]
-        return read_if_possible(self.project.root / name) if name.endswith(".py") else b""
+        return read_hint(self.project.tree, name) if name.endswith(".py") else b""

@@ -1,14 +1,12 @@
-"""The cluster's configuration, from the project's airflow.cfg and the `cluster` table of the settings."""
+"""The cluster's configuration, from the `cluster` table of the settings and from the deployment."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
-from posixpath import join
+from collections.abc import Mapping
 from typing import Any, Literal, NamedTuple
 
-from dagcheck.errors import UsageError
+from dagcheck.project.deployment import Deployment
 from dagcheck.project.settings_file import Table
-from dagcheck.project.tree import MAX_HINT_SIZE, Tree, read_hint
 from dagcheck.project.types import Cluster
 
 Config = Mapping[str, str]  # "section.option" to its text
@@ -20,14 +18,15 @@ class Option(NamedTuple):
     kind: Literal["flag", "count", "seconds", "syntax"]
     name: str  # in airflow.cfg
     sections: tuple[str, ...] = ("core",)  # Airflow 3's first, where the option has moved
+    stock: int | None = None  # Airflow's default, which the airflow.cfg that it writes spells out
 
 
 # By setting; each is the field of `Cluster` with the same name.
 OPTIONS = {
     "catchup": Option("flag", "catchup_by_default", ("scheduler",)),
-    "max-active-runs": Option("count", "max_active_runs_per_dag"),
+    "max-active-runs": Option("count", "max_active_runs_per_dag", stock=16),
     "task-timeout": Option("seconds", "default_task_execution_timeout"),
-    "sensor-timeout": Option("seconds", "default_timeout", ("sensors",)),
+    "sensor-timeout": Option("seconds", "default_timeout", ("sensors",), stock=604800),
     "default-deferrable": Option("flag", "default_deferrable", ("operators",)),
     "safe-mode": Option("flag", "dag_discovery_safe_mode"),
     "ignore-syntax": Option("syntax", "dag_ignore_file_syntax"),
@@ -38,39 +37,17 @@ OPTIONS = {
 }
 
 
-def read_airflow_cfg(tree: Tree, homes: Iterable[str] = ("",)) -> Config:
-    """The first airflow.cfg in one of these folders, or in a `config` folder there."""
-    candidates = (join(home, name) for home in homes for name in ("airflow.cfg", "config/airflow.cfg"))
-    path = next((path for path in candidates if tree.kind(path) == "file"), None)
-    if path is None:
-        return {}
-    import configparser
-
-    parser = configparser.ConfigParser(interpolation=None, strict=False, allow_no_value=True)
-    try:
-        parser.read_string(tree.read(path, MAX_HINT_SIZE).decode("utf-8-sig", "replace"), path)
-    except (OSError, configparser.Error) as error:
-        raise UsageError(f"cannot read {tree.root / path}: {error}") from error
-    sections = parser.sections()
-    return {f"{section}.{name}": text for section in sections for name, text in parser.items(section) if text}
-
-
-def read_cluster(table: Table, config: Config) -> Cluster:
+def read_cluster(table: Table, deployment: Deployment) -> Cluster:
     table.allow_only(OPTIONS)
+    config = {**deployment.config, **deployment.overrides}
     fields = {}
     for key, option in OPTIONS.items():
         value = _from_settings(table, key, option) if key in table.values else _from_config(config, option)
-        if value is not None:
+        if value is not None and value != option.stock:
             fields[key.replace("-", "_")] = value
+    if deployment.has_timeout_policy:  # it may give every task a timeout, of a length that we do not know
+        fields["task_timeout"] = fields.get("task_timeout") or float("inf")
     return Cluster(**fields)
-
-
-def with_policies(cluster: Cluster, tree: Tree, homes: Iterable[str]) -> Cluster:
-    """A cluster policy that touches `execution_timeout` may give every task one, of a length that we do not know."""
-    paths = (join(home, folder, "airflow_local_settings.py") for home in homes for folder in ("", "config"))
-    texts = (read_hint(tree, path) for path in paths)
-    sets_timeout = any(b"task_policy" in text and b"execution_timeout" in text for text in texts)
-    return cluster._replace(task_timeout=cluster.task_timeout or float("inf")) if sets_timeout else cluster
 
 
 def _from_settings(table: Table, key: str, option: Option) -> Any:

@@ -8,7 +8,7 @@ from posixpath import basename, join
 from dagcheck.project.files import NOT_THE_PROJECTS
 from dagcheck.project.ignore import IGNORE_FILE, Ignores
 from dagcheck.project.tree import MAX_HINT_SIZE, Entry, Tree, open_archive
-from dagcheck.project.types import Skipped
+from dagcheck.project.types import DagFolder, Skipped
 
 ENVIRONMENT_MARKERS = frozenset({"pyvenv.cfg", "conda-meta"})
 
@@ -26,6 +26,10 @@ class Discovery:
         # Links wait until last, so that a folder with two names is known by its real one.
         while self._pending or self._links:
             self._visit(*(self._pending or self._links).pop())
+
+    def result(self) -> DagFolder:
+        """With no import root but itself."""
+        return DagFolder(self._folder, (self._folder,), tuple(sorted(self.files)), tuple(sorted(self.skipped)))
 
     def _visit(self, folder: str, real_path: str, ignores: Ignores) -> None:
         if real_path in self._seen:

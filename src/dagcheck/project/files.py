@@ -28,7 +28,7 @@ class Files:
         self.tree: Tree = Edited(saved, self.buffers) if buffers else saved
         self.root = str(saved.root)
         self._contents: dict[str, bytes | str] = dict(buffers)
-        self._answers: dict[str, object] = {}
+        self.answers: dict[str, object] = {}  # to every question so far
         self._archives: dict[str, zipfile.Path] = {}
 
     def read(self, path: str) -> bytes | str:
@@ -85,10 +85,10 @@ class Files:
 
     def answer(self, question: str) -> object:
         """To `TOPIC:PATH`, as the methods above ask. A cached result holds while its answers do."""
-        if question not in self._answers:
+        if question not in self.answers:
             topic, _, path = question.partition(":")
-            self._answers[question] = getattr(self, f"_{topic}")(path)
-        return self._answers[question]
+            self.answers[question] = getattr(self, f"_{topic}")(path)
+        return self.answers[question]
 
     def _data(self, path: str) -> bytes | str:
         content = self.read(path)

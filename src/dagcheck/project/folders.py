@@ -1,4 +1,4 @@
-"""Where a project keeps its DAGs, and where their imports are looked up."""
+"""Where a project keeps its DAGs."""
 
 from __future__ import annotations
 
@@ -7,16 +7,17 @@ from fnmatch import fnmatchcase
 from posixpath import dirname, join
 
 from dagcheck.errors import UsageError
-from dagcheck.project.cluster import Config
-from dagcheck.project.discovery import ENVIRONMENT_MARKERS
+from dagcheck.project.deployment import Deployment, Survey
 from dagcheck.project.ignore import IGNORE_FILE
-from dagcheck.project.paths import absolute, is_within, parents, relative
+from dagcheck.project.paths import absolute, is_within, mounted_at, parents, relative
 from dagcheck.project.safe_mode import builds_dag
-from dagcheck.project.settings_file import Table, settings_file_in
+from dagcheck.project.settings_file import Table
 from dagcheck.project.tree import Tree, names_in, read_hint
+from dagcheck.project.walking import walk
 
-TEST_FOLDERS = frozenset({"test", "tests", "testing", "fixtures"})
-FOREIGN_FOLDERS = frozenset({"node_modules", "site-packages", "__pycache__", "build", "dist", "logs"})
+# Of the official image, Astronomer and MWAA, Cloud Composer, Bitnami's image, and a plain install.
+USUAL_HOMES = ("/opt/airflow", "/usr/local/airflow", "/home/airflow/gcs", "/opt/bitnami/airflow", "/root/airflow")
+GIT_SYNC = "/opt/airflow/dags/repo"  # where the Helm charts clone a repository
 
 
 def configured_folders(tree: Tree, table: Table, key: str) -> list[str]:
@@ -49,10 +50,31 @@ def _matching_folders(tree: Tree, folder: str, parts: Sequence[str]) -> Iterator
                 yield from _matching_folders(tree, join(folder, name), parts if is_deep else parts[1:])
 
 
-def infer_dag_folders(tree: Tree, config: Config) -> list[str]:
-    """The folders that airflow.cfg, the usual name or else the DAG files themselves point to."""
-    if deployed := _in_repository(tree, config.get("core.dags_folder", "")):
-        return [deployed]
+def infer_dag_folders(tree: Tree, survey: Survey) -> list[str]:
+    """The folders that airflow.cfg, the usual name or else the DAG files point to, as the deployment divides them."""
+    at_root = survey.of([""])
+    stated = in_project(tree, at_root, at_root.config.get("core.dags_folder", ""))
+    folders = [stated] if stated else _by_layout(tree)
+    deployment = survey.of(homes_of(folders))
+    bundles = [in_project(tree, deployment, path) for path in deployment.bundles]
+    if found := [bundle for bundle in bundles if bundle and _holds_code(tree, bundle)]:
+        is_whole = "" not in deployment.bundles  # no bundle stands for the DAG folder itself
+        return found + [folder for folder in folders if not (is_whole and any(is_within(b, folder) for b in found))]
+    # A Compose file that mounts the whole checkout is a developer's convenience, and tests are not DAG files.
+    mounted = {
+        source for path in deployed_dag_folders(deployment) for source in _mounted_in(deployment, path) if source
+    }
+    others = (source for source in sorted(mounted) if not any(is_within(source, folder) for folder in folders))
+    return folders + [source for source in others if _holds_dags(tree, source)]
+
+
+def _mounted_in(deployment: Deployment, deployed: str) -> Iterator[str]:
+    """What is mounted at this path, or anywhere below it."""
+    yield from mounted_at(deployment.mounts, deployed)
+    yield from (source for source, target in deployment.mounts if is_within(target, deployed))
+
+
+def _by_layout(tree: Tree) -> list[str]:
     # In a repository that is itself deployed as the DAG folder, a `dags` inside is only a part of it.
     if _has_ignore_file(tree, "") and _dag_files_in(tree, ""):
         return [""]
@@ -76,26 +98,39 @@ def choose_dag_folders(tree: Tree, known: Sequence[str], named: Iterable[str]) -
     return sorted({one for one in folders if not any(one != other and is_within(one, other) for other in folders)})
 
 
-def import_roots(tree: Tree, folder: str, config: Config, configured: Sequence[str]) -> tuple[str, ...]:
-    home = dirname(folder)
-    plugins = _in_repository(tree, config.get("core.plugins_folder", ""))
-    usual = [plugins] if plugins else []
-    usual += [join(home, "plugins"), join(home, "config"), *parents(folder), join(home, "src"), "src"]
-    roots = dict.fromkeys([folder, *configured, *usual])
-    return tuple(path for path in roots if tree.kind(path) == "folder")
+def homes_of(dag_folders: Sequence[str]) -> list[str]:
+    """The folders whose requirements, Dockerfiles and airflow.cfg speak for all these DAG folders, nearest first."""
+    candidates = [dag_folders[0], *parents(dag_folders[0])] if dag_folders else [""]
+    return [home for home in candidates if all(is_within(folder, home) for folder in dag_folders)]
 
 
-def _in_repository(tree: Tree, deployed: str) -> str | None:
-    """The folder that is deployed at a path such as /opt/airflow/acme/dags: the longest tail of it that exists."""
+def option(deployment: Deployment, name: str) -> str:
+    return (deployment.overrides.get(name) or deployment.config.get(name, "")).rstrip("/")
+
+
+def airflow_homes(deployment: Deployment) -> list[str]:
+    return list(dict.fromkeys((*deployment.airflow_homes, *USUAL_HOMES)))
+
+
+def deployed_dag_folders(deployment: Deployment) -> list[str]:
+    """The paths that Airflow scans where it runs."""
+    stated = option(deployment, "core.dags_folder")
+    usual = [stated] if stated.startswith("/") else [f"{home}/dags" for home in airflow_homes(deployment)]
+    return [path for bundle in deployment.bundles or [""] for path in ([bundle] if bundle else usual)]
+
+
+def in_project(tree: Tree, deployment: Deployment, deployed: str) -> str | None:
+    """The folder that is deployed at a path such as /opt/airflow/acme/dags: by a mount, else its longest tail."""
     parts = [part for part in deployed.replace("\\", "/").split("/") if part not in ("", ".", "..")]
     tails = ("/".join(parts[start:]) for start in range(len(parts)))
-    return next((tail for tail in tails if ":" not in tail and tree.kind(tail) == "folder"), None)
+    candidates = (*mounted_at(deployment.mounts, deployed), *(tail for tail in tails if ":" not in tail))
+    return next((path for path in candidates if tree.kind(path) == "folder"), None)
 
 
 def _named_dags(tree: Tree, start: str) -> list[str]:
     """The outermost folders named `dags` that hold code."""
     found = []
-    for folder, subfolders, _ in _walk(tree, start):
+    for folder, subfolders, _ in walk(tree, start):
         if "dags" in subfolders:
             subfolders.remove("dags")
             found.append(join(folder, "dags"))
@@ -108,7 +143,7 @@ def _by_content(tree: Tree, folder: str) -> list[str]:
     """The deepest folder that holds every DAG file, unless they are spread over several folders of the root."""
     if _has_ignore_file(tree, folder) or _dag_files_in(tree, folder):
         return [folder]
-    _, subfolders, files = next(_walk(tree, folder), ("", [], []))
+    _, subfolders, files = next(walk(tree, folder), ("", [], []))
     holders = [path for name in subfolders if _holds_dags(tree, path := join(folder, name))]
     has_modules = folder and any(name.endswith(".py") for name in files)
     if len(holders) == 1 and not has_modules:
@@ -135,22 +170,4 @@ def _dag_files_in(tree: Tree, folder: str) -> bool:
 
 
 def _holds_dags(tree: Tree, start: str) -> bool:
-    return any(_dag_files_in(tree, folder) for folder, _, _ in _walk(tree, start))
-
-
-def _walk(tree: Tree, start: str) -> Iterator[tuple[str, list[str], list[str]]]:
-    """As `os.walk`, over the project's own code: no tests, no installed packages and no project nested in it."""
-    pending = [start]
-    while pending:
-        entries = names_in(tree, folder := pending.pop())
-        has_settings = ("dagcheck.toml" in entries or "pyproject.toml" in entries) and settings_file_in(tree, folder)
-        is_clone = ".git" in entries and entries[".git"].is_dir()
-        if folder and (has_settings or is_clone or not ENVIRONMENT_MARKERS.isdisjoint(entries)):
-            continue
-        subfolders = sorted(
-            name
-            for name, entry in entries.items()
-            if entry.is_dir() and name[0] != "." and name not in TEST_FOLDERS and name not in FOREIGN_FOLDERS
-        )
-        yield folder, subfolders, list(entries)
-        pending += (join(folder, name) for name in reversed(subfolders) if not entries[name].is_symlink())
+    return any(_dag_files_in(tree, folder) for folder, _, _ in walk(tree, start))

@@ -14,7 +14,12 @@ IGNORE_FILE = ".airflowignore"
 PLAIN_GLOB = r"(?!.*\*\*|.*//|(?:.*/)?\*/?$)/?([\w.*-](?:[\w.*/-]*[\w.*-])?)/?"
 
 
+# Lookaround, backreferences, atomic groups, conditions, possessive repeats and `\Z`, after any escapes before them.
+NOT_IN_RE2 = r"(?<!\\)(?:\\\\)*(?:\(\?(?:<?[=!]|[>(#]|P=)|\\[1-9Z]|[*+?}]\+)"
+
+
 class Glob(NamedTuple):
+    line: str
     regex: re.Pattern[str]
     ignores: bool  # False after `!`
     anchor: int | None  # how much of a path is the ignore file's own folder; None to match base names
@@ -25,7 +30,8 @@ class Ignores(NamedTuple):
     """The patterns in force in one folder. With both syntaxes, a path is ignored if either ignores it."""
 
     syntaxes: tuple[str, ...]
-    is_airflow_3: bool
+    has_old_globs: bool  # as up to Airflow 3.0
+    uses_re2: bool
     regexps: tuple[re.Pattern[str], ...] = ()
     globs: tuple[Glob, ...] = ()
 
@@ -33,7 +39,8 @@ class Ignores(NamedTuple):
     def empty(cls, airflow: Airflow, cluster: Cluster) -> Ignores:
         defaults = {"regexp" if version < (3, 0) else "glob" for version in (airflow.oldest, airflow.newest)}
         syntaxes = (cluster.ignore_syntax,) if cluster.ignore_syntax else tuple(defaults)
-        return cls(syntaxes, is_airflow_3=airflow.newest >= (3, 0))
+        uses_re2 = (2, 6) <= airflow.oldest < (3, 0) and (airflow.newest < (3, 0) or not cluster.ignore_syntax)
+        return cls(syntaxes, airflow.newest < (3, 1), uses_re2)
 
     def extended(self, text: str, folder: str) -> Ignores:
         """These patterns, and those of the ignore file in `folder`. Airflow drops a pattern that is not valid."""
@@ -41,13 +48,14 @@ class Ignores(NamedTuple):
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # `re` has opinions on the user's patterns
             for line in filter(None, (re.sub(r"\s*#.*", "", line) for line in re.split(r"\r\n?|\n", text))):
-                if "regexp" in self.syntaxes:
+                if "regexp" in self.syntaxes and not (self.uses_re2 and re.search(NOT_IN_RE2, line)):
                     with suppress(re.error):
                         regexps.append(re.compile(line))
                 if "glob" in self.syntaxes:
                     with suppress(ValueError, re.error):
                         globs += _compile_glob(line, folder)
-        return self._replace(regexps=tuple(regexps), globs=tuple(globs))
+        # Up to 3.0 a repeated pattern is dropped, so it cannot undo a `!` between the two.
+        return self._replace(regexps=tuple(regexps), globs=tuple(dict.fromkeys(globs) if self.has_old_globs else globs))
 
     def match(self, path: str, is_folder: bool) -> bool:
         if any(regexp.search(path) for regexp in self.regexps):
@@ -59,10 +67,10 @@ class Ignores(NamedTuple):
         return False
 
     def _glob_matches(self, glob: Glob, subject: str, is_folder: bool) -> bool:
-        """The two Airflows differ from git, and from each other, on patterns such as `*/` and `lib/**`."""
-        if self.is_airflow_3:
-            return (is_folder or not glob.is_for_folders) and bool(glob.regex.search(subject + "/" * is_folder))
-        return bool(glob.regex.match(subject + "/" * (is_folder and glob.is_for_folders)))
+        """Older and newer Airflows differ from git, and from each other, on patterns such as `*/` and `lib/**`."""
+        if self.has_old_globs:
+            return bool(glob.regex.search(subject + "/" * (is_folder and glob.is_for_folders)))
+        return (is_folder or not glob.is_for_folders) and bool(glob.regex.search(subject + "/" * is_folder))
 
 
 def _compile_glob(line: str, folder: str) -> list[Glob]:
@@ -70,13 +78,13 @@ def _compile_glob(line: str, folder: str) -> list[Glob]:
     is_for_folders = line.rstrip().endswith("/")
     if plain := re.fullmatch(PLAIN_GLOB, line):
         regex = "^" + re.escape(plain[1]).replace(r"\*", "[^/]*") + ("/" if is_for_folders else "(?:/|$)")
-        return [Glob(re.compile(regex), True, anchor, is_for_folders)]
+        return [Glob(line, re.compile(regex), True, anchor, is_for_folders)]
     if line.strip() == "/":
         return []
     from pathspec import GitIgnoreSpec
 
     return [
-        Glob(pattern.regex, pattern.include, anchor, is_for_folders)
+        Glob(line, pattern.regex, pattern.include, anchor, is_for_folders)
         for pattern in GitIgnoreSpec.from_lines([line]).patterns
         if pattern.include is not None and pattern.regex is not None
     ]

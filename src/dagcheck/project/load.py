@@ -2,20 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
+from posixpath import dirname
 
 from dagcheck.errors import UsageError
 from dagcheck.findings import Level
 from dagcheck.project import version
-from dagcheck.project.cluster import read_airflow_cfg, read_cluster, with_policies
+from dagcheck.project.cluster import read_cluster
+from dagcheck.project.deployment import Deployment, Store, Survey
 from dagcheck.project.discovery import Discovery, is_ignored
-from dagcheck.project.folders import choose_dag_folders, configured_folders, import_roots, infer_dag_folders
+from dagcheck.project.folders import choose_dag_folders, configured_folders, homes_of, infer_dag_folders
 from dagcheck.project.ignore import Ignores
-from dagcheck.project.paths import is_within, parents, relative
+from dagcheck.project.imports import with_imports
+from dagcheck.project.paths import is_within, relative
 from dagcheck.project.root import group_by_root
 from dagcheck.project.settings import Rules, read_settings
-from dagcheck.project.settings_file import Table, read_settings_file
+from dagcheck.project.settings_file import Table, read_settings_file, settings_file_in
 from dagcheck.project.tree import Disk, Tree
 from dagcheck.project.types import Airflow, DagFolder, Project
 
@@ -31,11 +34,12 @@ def load_project(
     fail_on: Level | None = None,
     commit: str | None = None,
     source: Tree | None = None,
+    cache: Callable[[Path], Store] | None = None,
 ) -> Project:
     """The project that holds `paths`, or `cwd` if there are none. Which of its files are named never changes it.
 
     With `commit`, which is any revision that git knows, the project is read as it was there. With `source`, it is
-    read from that tree, which must have the same root.
+    read from that tree, which must have the same root. `cache` opens the cache of a root.
     """
     (root, named), *others = group_by_root(cwd, paths or [cwd]).items()
     if others:
@@ -46,33 +50,38 @@ def load_project(
     settings = read_settings(table, rules, select, ignore, fail_on)
     extra_roots = configured_folders(tree, table, "import-roots")
 
-    config = read_airflow_cfg(tree)
-    known = configured_folders(tree, table, "dag-folders") or infer_dag_folders(tree, config)
+    survey = Survey(tree, cache(root) if cache else None)
+    known = configured_folders(tree, table, "dag-folders") or infer_dag_folders(tree, survey)
     names = (relative(root, path) for path in named)
     dag_folders = choose_dag_folders(tree, known, [name for name in names if tree.kind(name) == "folder"])
-    homes = _homes(dag_folders)
-    config = config or read_airflow_cfg(tree, homes)
-    cluster = with_policies(read_cluster(table.table("cluster"), config), tree, ["", *homes])
+    deployment = survey.of(homes_of(dag_folders))
+    cluster = read_cluster(table.table("cluster"), deployment)
 
-    def discover(airflow: Airflow) -> tuple[DagFolder, ...]:
-        walks = {path: Discovery(tree, path, Ignores.empty(airflow, cluster)) for path in dag_folders}
-        return tuple(
-            DagFolder(
-                path,
-                import_roots(tree, path, config, extra_roots),
-                tuple(sorted(walk.files)),
-                tuple(sorted(walk.skipped)),
-            )
-            for path, walk in walks.items()
-        )
+    def discover(airflow: Airflow) -> list[Discovery]:
+        return [Discovery(tree, path, Ignores.empty(airflow, cluster)) for path in dag_folders]
 
-    airflow = _stated_version(table, airflow_version) or version.from_pins(tree, homes) or version.UNKNOWN
-    folders = discover(airflow)
-    if airflow.oldest < (3, 0) <= airflow.newest:
-        imported = version.from_imports(tree, folders)
-        if imported:
-            airflow, folders = imported, discover(imported)
-    return Project(root, folders, airflow, cluster, settings, source=source)
+    given = _stated_version(table, airflow_version) or version.from_pins(deployment) or version.UNKNOWN
+    airflow = version.supported(given)
+    walks = discover(airflow)
+    if airflow.oldest < (3, 0) <= airflow.newest and (imported := version.from_imports(tree, [w.files for w in walks])):
+        airflow, walks = imported, discover(imported)
+    folders = tuple(
+        with_imports(tree, walk.result(), survey.of(homes_of([path])), airflow, extra_roots)
+        for path, walk in zip(dag_folders, walks, strict=True)
+    )
+    if folders:  # with none this may be any folder at all, and should be left as it was
+        survey.keep()
+    return Project(
+        root,
+        folders,
+        airflow,
+        cluster,
+        settings,
+        version.requirements_of(deployment, airflow),
+        source,
+        inputs=frozenset(filter(None, (*survey.inputs, settings_file_in(tree)))),
+        warnings=tuple(version.warnings_about(given)),
+    )
 
 
 def with_file(project: Project, path: str) -> Project:
@@ -89,18 +98,16 @@ def with_file(project: Project, path: str) -> Project:
     return project._replace(folders=tuple(map(joined, project.folders)))
 
 
+def with_only(project: Project, path: str) -> Project:
+    """The project as if this one file were all that Airflow scans."""
+    alone = DagFolder(dirname(path), (), (path,))
+    return project._replace(folders=(with_imports(project.tree, alone, Deployment(), project.airflow),))
+
+
 def _commit(root: Path, ref: str) -> Tree:
     from dagcheck.project.commit import Commit
 
     return Commit.named(root, ref)
-
-
-def _homes(dag_folders: Sequence[str]) -> list[str]:
-    """The folders whose pins and airflow.cfg speak for every DAG folder, nearest first."""
-    if not dag_folders:
-        return [""]
-    candidates = [dag_folders[0], *parents(dag_folders[0])]
-    return [home for home in candidates if all(is_within(folder, home) for folder in dag_folders)]
 
 
 def _stated_version(table: Table, flag: str | None) -> Airflow | None:

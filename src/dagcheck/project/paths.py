@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 
@@ -26,6 +26,13 @@ def parents(path: str) -> Iterator[str]:
     while path:
         path = path.rpartition("/")[0]
         yield path
+
+
+def mounted_at(mounts: Iterable[tuple[str, str]], deployed: str) -> Iterator[str]:
+    """The project's paths that a container may have at this one. The mount that is nearest to it comes first."""
+    holders = [(source, target) for source, target in mounts if is_within(deployed, target.rstrip("/"))]
+    for source, target in sorted(holders, key=lambda mount: -len(mount[1])) if deployed.startswith("/") else ():
+        yield f"{source}/{deployed[len(target) :].strip('/')}".strip("/")
 
 
 def repository_of(root: Path) -> Path | None:

@@ -10,7 +10,7 @@ from posixpath import join, normpath
 from typing import TYPE_CHECKING, NamedTuple
 
 from dagcheck.project.paths import is_within, parents, relative, repository_of
-from dagcheck.project.tree import Tree, read_text
+from dagcheck.project.tree import Tree, as_text, read_hint
 
 if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec
@@ -73,7 +73,7 @@ class Repository:
 
     def _text(self, path: str) -> str:
         """Of a file named from the top of the repository."""
-        return read_text(self._tree, "../" * len(list(parents(self._prefix))) + path)
+        return as_text(read_hint(self._tree, "../" * len(list(parents(self._prefix))) + path))
 
 
 def _patterns(text: str) -> Iterator[Pattern]:

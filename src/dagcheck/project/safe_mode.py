@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from pathlib import Path
 
 from dagcheck.project.types import Airflow
 
@@ -16,13 +15,7 @@ def might_contain_dag(content: bytes, airflow: Airflow) -> bool:
 
 def builds_dag(content: bytes) -> bool:
     """Whether the code seems to build a DAG. Far stricter than safe mode, so that it can tell where DAGs are kept."""
-    sign = rb"(?m)^[^#\n]*(?:\bDAG\(|@(?:\w+\.)*(?:dag|asset)\b|\bglobals\(\)|\w_dags?\()"
+    sign = (
+        rb"(?m)^(?![ \t]*def )[^#\n]*(?:\bDAG\(|@(?:\w+\.)*(?:dag|asset(?:\.multi)?)(?![\w.])|\bglobals\(\)|\w_dags?\()"
+    )
     return b"airflow" in content.lower() and re.search(sign, content) is not None
-
-
-def read_if_possible(path: Path) -> bytes:
-    """The content of a file that only serves as a hint; empty if it is absent, unreadable or a pipe."""
-    try:
-        return path.read_bytes() if path.is_file() else b""
-    except OSError:
-        return b""

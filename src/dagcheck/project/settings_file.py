@@ -32,16 +32,20 @@ def read_settings_file(tree: Tree) -> Table:
     path = settings_file_in(tree)
     if path is None:
         return Table({}, "settings")
-    if sys.version_info >= (3, 11):
-        import tomllib
-    else:
-        import tomli as tomllib
     try:
-        document = tomllib.loads(text := tree.read(path, MAX_HINT_SIZE).decode("utf-8-sig"))
+        document = parse_toml(text := tree.read(path, MAX_HINT_SIZE).decode("utf-8-sig"))
     except (OSError, ValueError) as error:
         raise UsageError(f"cannot read {tree.root / path}: {error}") from error
     table = Table(document, path, text=text)
     return table if path == "dagcheck.toml" else table.table("tool").table("dagcheck")
+
+
+def parse_toml(text: str) -> dict[str, Any]:
+    if sys.version_info >= (3, 11):
+        import tomllib
+    else:
+        import tomli as tomllib
+    return tomllib.loads(text)
 
 
 def suggestion(word: str, choices: Iterable[str]) -> str:

@@ -149,17 +149,16 @@ def names_in(tree: Tree, folder: str) -> Mapping[str, Entry]:
         return {}
 
 
-def read_hint(tree: Tree, path: str) -> bytes:
+def read_hint(tree: Tree, path: str, limit: int = MAX_HINT_SIZE) -> bytes:
     """The content of a file that only serves as a hint; empty if it is absent, unreadable or a pipe."""
     try:
-        return tree.read(path, MAX_HINT_SIZE)
+        return tree.read(path, limit)
     except OSError:
         return b""
 
 
-def read_text(tree: Tree, path: str) -> str:
-    """A hint as text. PowerShell's `>` writes UTF-16, and pip reads it."""
-    content = read_hint(tree, path)
+def as_text(content: bytes) -> str:
+    """PowerShell's `>` writes UTF-16, and pip reads it."""
     return content.decode("utf-16" if content.startswith((BOM_UTF16_LE, BOM_UTF16_BE)) else "utf-8-sig", "replace")
 
 

@@ -78,6 +78,18 @@ class Skipped(NamedTuple):
     reason: str  # "cannot be listed: Permission denied"
 
 
+class Package(NamedTuple):
+    """A folder that is imported by a name which no import root gives it, as when it is deployed under another."""
+
+    name: str  # dotted
+    folder: str
+
+
+class Mount(NamedTuple):
+    source: str  # a file or folder of the project
+    target: str  # its absolute path where Airflow runs
+
+
 class DagFolder(NamedTuple):
     """One folder that an Airflow deployment scans."""
 
@@ -86,6 +98,8 @@ class DagFolder(NamedTuple):
     # The `.py` files that `.airflowignore` leaves, sorted, before safe mode. A zip member is "dags/a.zip/member.py".
     files: tuple[str, ...]
     skipped: tuple[Skipped, ...] = ()  # each is an unreadable-file finding
+    packages: tuple[Package, ...] = ()
+    mounts: tuple[Mount, ...] = ()
 
 
 class Project(NamedTuple):
@@ -96,6 +110,8 @@ class Project(NamedTuple):
     settings: Settings
     requirements: Requirements = Requirements()
     source: Tree | None = None  # of the files, if it is not the disk
+    inputs: frozenset[str] = frozenset()  # the settings, requirements, Dockerfiles and such that all this was read from
+    warnings: tuple[str, ...] = ()  # for the user, about the project as a whole
 
     @property
     def tree(self) -> Tree:

@@ -1,38 +1,19 @@
-"""Which Airflow the project runs on."""
+"""Which Airflow the project runs on, and what is installed beside it."""
 
 from __future__ import annotations
 
 import re
 from codecs import BOM_UTF8
 from collections.abc import Iterable, Iterator, Sequence
-from posixpath import join
 
 from dagcheck.errors import UsageError
-from dagcheck.project.tree import Tree, names_in, read_hint, read_text
-from dagcheck.project.types import Airflow, DagFolder, Version
+from dagcheck.project.deployment import Deployment
+from dagcheck.project.tree import Tree, read_hint
+from dagcheck.project.types import Airflow, Pin, Python, Requirements
 
 OLDEST, NEWEST = (2, 4), (3, 3)
 UNKNOWN = Airflow(OLDEST, NEWEST, "")
 MAJOR_RELEASES = {2: (OLDEST, (2, 11)), 3: ((3, 0), NEWEST)}
-
-# Astro Runtime's major version to the Airflow 2 minor version inside it. From Airflow 3 on, the tag gives the version.
-ASTRO_RUNTIMES = {6: 4, 7: 5, 8: 6, 9: 7, 10: 8, 11: 9, 12: 10, 13: 11}
-
-# The files that may name a version, most trusted first, and the subfolders that hold more of them.
-PIN_FILES = r"(.*\.lock)|((?:.*requirements|constraints).*\.(?:txt|in))|(pyproject\.toml|setup\.(?:py|cfg)|Pipfile)"
-IMAGE_FILES = r"(.*Dockerfile.*)|((?:docker-)?compose.*\.ya?ml|.*\.tf)"
-PIN_FOLDERS = ("requirements", "docker", ".github")
-
-# A requirement, a Poetry or Pipfile entry, or a lock file's entry; each is followed by its version specifiers.
-REQUIREMENT = (
-    r"""apache[-_]airflow(?:-core)?(?:\s*\[[^\]]*\])?"""
-    r"""(?:"\s+version = "|"?\s*=\s*(?:\{[^}]*?version\s*=\s*)?["']|[ (]*(?=[=~<>]))([-\w.*,=~^<>! ]+)"""
-)
-# The official image, Cloud Composer, the constraints URL that MWAA requires, a build argument, and Astro Runtime.
-IMAGE = (
-    r"(?:apache/airflow:(?:slim-)?|composer-[\w.]+-airflow-|/constraints-(?=[\d.]+/)|AIRFLOW_VERSION\W{1,6}"
-    r"|/runtime:(?=\d\.\d+-))(?P<major>[23])\.(?P<minor>\d+)|astro-runtime:(?P<astro>\d+)\."
-)
 
 
 def parse_version(text: str, where: str, source: str) -> Airflow:
@@ -46,81 +27,50 @@ def parse_version(text: str, where: str, source: str) -> Airflow:
     return Airflow(version, version, source)
 
 
-def from_pins(tree: Tree, homes: Iterable[str]) -> Airflow | None:
-    """The first exact release that a file in these folders names, or else the first range of releases."""
-    first_range = None
-    for name in _pin_files(tree, homes):
-        for oldest, newest in _pins(read_text(tree, name)):
-            if oldest == newest:
-                return Airflow(oldest, newest, name)
-            if (oldest, newest) != (OLDEST, NEWEST):
-                first_range = first_range or Airflow(oldest, newest, name)
-    return first_range
+def from_pins(deployment: Deployment) -> Airflow | None:
+    """The first exact release that a file names, or else the first range. One that we know comes before one too old."""
+    pins = [Airflow(*span, path) for path, span in deployment.airflow.items()]
+    # Which of the files in other subfolders is in use cannot be told, so all that they name remains possible.
+    if distant := sorted(
+        Airflow(*span, path) for path, span in deployment.distant_airflow.items() if span[0] >= (2, 0)
+    ):
+        pins.append(distant[0]._replace(newest=max(pin.newest for pin in distant)))
+    return min(pins, key=lambda pin: (pin.newest < (2, 0), pin.oldest != pin.newest), default=None)
 
 
-def from_imports(tree: Tree, folders: Sequence[DagFolder]) -> Airflow | None:
+def from_imports(tree: Tree, folders: Sequence[Iterable[str]]) -> Airflow | None:
     """Airflow 3, if every DAG folder has a file that needs it. An indented import may have a fallback."""
 
     def needs_sdk(name: str) -> bool:
         content = read_hint(tree, name).removeprefix(BOM_UTF8)
         return b"airflow.sdk" in content and re.search(rb"(?m)^(?:from|import) airflow\.sdk\b", content) is not None
 
-    if folders and all(any(map(needs_sdk, folder.files)) for folder in folders):
+    if folders and all(any(map(needs_sdk, files)) for files in folders):
         return Airflow(*MAJOR_RELEASES[3], "imports")
     return None
 
 
-def _pin_files(tree: Tree, homes: Iterable[str]) -> Iterator[str]:
-    for home in homes:
-        ranked = []
-        for depth, subfolder in enumerate(("", *PIN_FOLDERS)):
-            folder = join(home, subfolder)
-            for name in names_in(tree, folder):
-                prefix = "requirements-" if subfolder == "requirements" else ""
-                if match := re.fullmatch(f"{PIN_FILES}|{IMAGE_FILES}", prefix + name):
-                    # The shortest name first: requirements.txt before requirements-dev.txt.
-                    is_for_development = bool(re.search("dev|test|local", name))
-                    ranked.append((match.lastindex, is_for_development, depth, len(name), join(folder, name)))
-        yield from (entry[-1] for entry in sorted(ranked))
+def supported(airflow: Airflow) -> Airflow:
+    """The releases to check for. Airflow 1 is checked as any Airflow 2, which reports the least."""
+    return airflow._replace(oldest=(2, 0), newest=MAJOR_RELEASES[2][1]) if airflow.oldest < (2, 0) else airflow
 
 
-def _pins(text: str) -> Iterator[tuple[Version, Version]]:
-    def is_comment(match: re.Match[str]) -> bool:
-        return "#" in text[text.rfind("\n", 0, match.start()) + 1 : match.start()]
-
-    for match in re.finditer(REQUIREMENT, text) if "apache" in text else ():
-        if not is_comment(match) and (allowed := _allowed_by(match[1])):
-            yield allowed
-    if "[[package]]" in text:  # a lock file: it is long, and names no image
-        return
-    for match in re.finditer(IMAGE, text):
-        if is_comment(match):
-            continue
-        if match["major"]:
-            version = (int(match["major"]), int(match["minor"]))
-            yield version, version
-        elif minor := ASTRO_RUNTIMES.get(int(match["astro"])):
-            yield (2, minor), (2, minor)
+def warnings_about(airflow: Airflow) -> Iterator[str]:
+    if airflow.newest < OLDEST:
+        yield (
+            "{} gives Airflow {}.{}, but dagcheck is made for {}.{} and later, so ".format(
+                airflow.source, *airflow.newest, *OLDEST
+            )
+            + "some findings may not hold; if you run a later release, name it in the `airflow-version` setting"
+        )
 
 
-def _allowed_by(specifiers: str) -> tuple[Version, Version] | None:
-    """The oldest and newest releases that specifiers such as ">=2.9,<3" allow."""
-    oldest, newest = OLDEST, NEWEST
-    for operator, major_text, minor_text, patch in re.findall(
-        r"([=~^<>!]*)\s*(\d+)(?:\.(\d+))?(?:\.(\d+|\*))?[\w.*]*", specifiers
-    ):
-        major, minor = version = int(major_text), int(minor_text or 0)
-        if major not in MAJOR_RELEASES or operator == "!=":
-            continue
-        last_of_major = max(version, MAJOR_RELEASES[major][1])
-        if operator in (">=", ">"):
-            oldest, newest = max(oldest, version), max(newest, version)
-        elif operator == "<" and patch in ("", "0"):
-            newest = (major, minor - 1) if minor else MAJOR_RELEASES[2][1]
-        elif operator in ("<", "<="):
-            newest = version
-        elif operator == "^" or not minor_text or (operator == "~=" and not patch):
-            oldest, newest = max(oldest, version), last_of_major
-        else:
-            return version, version
-    return (oldest, newest) if oldest <= newest else None
+def requirements_of(deployment: Deployment, airflow: Airflow) -> Requirements:
+    names = tuple(sorted(deployment.names))
+    pinned = from_pins(deployment)
+    if pinned and (pinned.newest < airflow.oldest or airflow.newest < pinned.oldest):
+        return Requirements(names=names)  # another Airflow is asked about, as before an upgrade, and the pins will move
+    # An image and a developer's own Python may differ, and then either may be the one that runs.
+    exact = [oldest for oldest, newest in deployment.python if oldest == newest]
+    python = Python(min(exact), max(exact)) if exact else Python(*deployment.python[0]) if deployment.python else None
+    return Requirements(tuple(sorted(map(Pin._make, deployment.pins.items()))), names, python)
