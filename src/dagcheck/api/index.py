@@ -1,0 +1,131 @@
+"""The questions that the index answers. They are asked with origins, such as `os.path.join` or `a.b.Class().method`.
+
+Every answer holds for all the releases that the project may run on.
+"""
+
+from __future__ import annotations
+
+from functools import cache
+from typing import Literal
+
+from dagcheck.api.absence import Absence, find_absence
+from dagcheck.api.classes import ClassInfo, Words
+from dagcheck.api.constructors import Constructors, signature_of
+from dagcheck.api.names import UNKNOWN, Definition, Names
+from dagcheck.api.packages import Packages, numbers
+from dagcheck.api.store import table
+from dagcheck.project.types import Airflow, Requirements
+from dagcheck.signatures import Signature
+
+DAG = "airflow.DAG"
+BASE_OPERATOR = "airflow.models.BaseOperator"
+BASE_SENSOR = "airflow.sensors.base.BaseSensorOperator"
+TASK_GROUP = "airflow.utils.task_group.TaskGroup"
+
+
+class Index:
+    def __init__(self, airflow: Airflow, requirements: Requirements) -> None:
+        self._names = Names(Packages(airflow, requirements))
+        self._constructors = Constructors(self._names)
+        self.absence = cache(self._absence)
+        self.signatures = cache(self._signatures)
+        self.class_info = cache(self._class_info)
+        self.task_decorator = cache(self._task_decorator)
+        self.words = cache(self._words)
+
+    def has(self, origin: str) -> bool | None:
+        """Whether some release has it. None if that is not sure."""
+        found = self._names.resolve(origin)
+        return None if found == [UNKNOWN] and not self._is_listed(origin) else bool(found)
+
+    def is_module(self, origin: str) -> bool:
+        return any(each.kind == "module" for each in self._names.resolve(origin))
+
+    def definitions(self, origin: str) -> list[str]:
+        """Where the class is defined, the newest release first."""
+        return [each.detail.replace(":", ".") for each in self._names.resolve(origin) if each.kind == "class"]
+
+    def parameters(self, origin: str) -> frozenset[str]:
+        """The keywords that a class takes in any release."""
+        info = self.class_info(origin)
+        return info.constructor.accepted if info else frozenset()
+
+    def loads(self, module: str) -> frozenset[str]:
+        """The candidates of imports.toml that importing one of Airflow's or a provider's modules always loads."""
+        facts = [fact for fact in self._names.entries(module) if fact.kind == "loads"]
+        if not facts or self._names.lacking(module, facts):
+            return frozenset()
+        return frozenset.intersection(*(frozenset(fact.detail) for fact in facts))
+
+    def _absence(self, origin: str) -> Absence | None:
+        """None unless it is surely absent."""
+        return find_absence(self._names, origin)
+
+    def _signatures(self, origin: str) -> tuple[Signature, ...]:
+        """A call is wrong only if it fits none. There are none if one is unknown, and for operators."""
+        found = [each for each in self._names.resolve(origin) if each.kind not in ("module", "decorates")]
+        if info := self.class_info(origin):
+            return () if info.is_task else info.constructor.signatures
+        package = self._names.packages.holding(origin)
+        if not (package and package.is_indexed) or any(each.kind not in _CALLABLES for each in found):
+            return ()
+        return tuple(dict.fromkeys(map(_signature, found)))
+
+    def _class_info(self, origin: str) -> ClassInfo | None:
+        return self._class_of(self._names.resolve(origin))
+
+    def _task_decorator(self, flavour: str) -> ClassInfo | None:
+        """The operator that `@task.<flavour>` makes. A plain `@task` is `python`."""
+        names = self._names
+        functions = [each for each in names.resolve(f"airflow.decorators.task.{flavour}") if each != UNKNOWN]
+        if not functions:
+            origins = [entry.detail for entry in table("airflow").entries("#decorators", flavour)]
+            functions = [each for origin in origins for each in names.resolve(origin)]
+        classes = [each for kind, origin in functions if kind == "decorates" for each in names.resolve(origin)]
+        return self._class_of(classes)
+
+    def _words(self, title: Literal["context", "filters", "macros", "trigger-rules", "weight-rules"]) -> Words:
+        """The keys of a task's context, Airflow's own Jinja filters, the names in `macros`, or the rules."""
+        key, package = f"#{title}", self._names.packages.holding("airflow")
+        assert package
+        entries = {word: package.entries(key, word) for word in package.table.names(key)}
+        sometimes = frozenset(word for word in entries if entries[word])
+        listed = sum(entry.releases for entry in package.entries(key, "")) & package.releases
+        always = frozenset(
+            word for word in sometimes if sum(each.releases for each in entries[word]) & listed == listed
+        )
+        return Words(always, sometimes, bool(listed) and package.is_indexed)
+
+    def _class_of(self, definitions: list[Definition]) -> ClassInfo | None:
+        is_class = any(each.kind == "class" for each in definitions)
+        return ClassInfo(self._names, self._constructors, definitions) if is_class else None
+
+    def _is_listed(self, origin: str) -> bool:
+        owner, _, name = origin.rpartition(".")
+        return any(
+            key and isinstance(key, str) and self._names.entries(key, name) for _, key in self._names.resolve(owner)
+        )
+
+
+_CALLABLES = ("function", "method", "bound")
+
+
+def _signature(definition: Definition) -> Signature:
+    signature = signature_of(definition.detail)
+    return signature.without_receiver() if definition.kind == "bound" else signature
+
+
+index_for = cache(Index)
+
+
+@cache
+def every_release() -> Index:
+    """For what a name has meant at any time, whatever the project runs on."""
+    major, minor, _ = numbers(table("airflow").releases[-1].version)
+    return Index(Airflow((2, 0), (major, minor), ""), Requirements())
+
+
+@cache
+def canonical_name(origin: str) -> str:
+    """The one name of a class that has had several: where the newest release defines it."""
+    return next(iter(every_release().definitions(origin)), origin)

@@ -1,0 +1,149 @@
+"""Follows a dotted name through aliases and base classes to all that it may be in the releases that fit."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+from dagcheck.api.memo import Memo
+from dagcheck.api.packages import PROVIDERS, Package, Packages
+from dagcheck.api.store import Entry, provider_names
+
+_PARTS = re.compile(r"\(\)|[^.(]+|\(")
+
+
+class Definition(NamedTuple):
+    kind: str  # as in an entry, or `module`, `instance` or `bound`
+    detail: Any = None  # for a module, a class or an instance: the key of its namespace
+
+
+class Member(NamedTuple):
+    kind: str  # of its owner: `module`, `class` or `instance`
+    key: str
+    name: str
+
+
+UNKNOWN = Definition("value")
+NAMESPACES = ("module", "class", "instance")
+# The bases of a class in some releases: for each in turn, all that it may be.
+Bases = list[list[Definition]]
+
+
+def parts_of(origin: str) -> list[str]:
+    return _PARTS.findall(origin)
+
+
+class Names:
+    """No definitions means that a name is surely absent. Where that is not sure, one of them is UNKNOWN."""
+
+    def __init__(self, packages: Packages) -> None:
+        self.packages = packages
+        self.member: Memo[Member, list[Definition]] = Memo(self._member, [])
+
+    def resolve(self, origin: str) -> list[Definition]:
+        if ":" in origin:
+            return [Definition("class", origin)]
+        first, *rest = parts_of(origin) or [""]
+        found = self.root(first)
+        for part in rest:
+            found = self.step(found, part)
+        return found
+
+    def root(self, name: str) -> list[Definition]:
+        """Another package may stand in for a module that Python has dropped, so none is absent."""
+        return self._module(name) or [UNKNOWN]
+
+    def step(self, owners: list[Definition], part: str) -> list[Definition]:
+        """`part` is an attribute, or `()`."""
+        if part == "()":
+            # A module is not called: it has the name of a function beside it.
+            called = [each for each in owners if each.kind != "module"] or owners
+            return _distinct(
+                Definition("instance", each.detail) if each.kind == "class" else UNKNOWN for each in called
+            )
+        return _distinct(
+            found
+            for kind, key in owners
+            for found in (self.member(Member(kind, key, part)) if kind in NAMESPACES else [UNKNOWN])
+        )
+
+    def entries(self, key: str, name: str = "") -> list[Entry]:
+        package = self.packages.holding(key)
+        return package.entries(key, name) if package else []
+
+    def facts(self, key: str, kind: str) -> list[Any]:
+        return [each.detail for each in self.entries(key) if each.kind == kind]
+
+    def lacking(self, key: str, entries: list[Entry]) -> list[Entry]:
+        """The facts about a namespace in the releases where it has none of these entries."""
+        package = self.packages.holding(key)
+        releases = package.releases if package else 0
+        for entry in entries:
+            releases &= ~entry.releases
+        return [fact for fact in self.entries(key) if fact.releases & releases]
+
+    def bases(self, facts: list[Entry]) -> list[Bases]:
+        """A release whose base is not in the project's Airflow cannot be the one that is installed."""
+        variants = [[self.resolve(base) for base in fact.detail] for fact in facts if fact.kind == "bases"]
+        return list(filter(all, variants)) or [[base or [UNKNOWN] for base in variant] for variant in variants]
+
+    def _module(self, name: str) -> list[Definition]:
+        is_group = name.startswith(PROVIDERS) and any(
+            f"{PROVIDERS}.{provider}".startswith(f"{name}.") for provider in provider_names()
+        )
+        return [Definition("module", name)] if is_group or self.entries(name) else []
+
+    def _member(self, member: Member) -> list[Definition]:
+        owner, key, name = member
+        package = self.packages.holding(key)
+        submodule = self._module(f"{key}.{name}") if owner == "module" else []
+        if package is None or not name.isidentifier():
+            return submodule or [UNKNOWN]
+        entries = package.entries(key, name)
+        own = [entry for entry in entries if entry.kind != "attribute"]
+        found = [each for entry in own for each in self._defined_by(entry, owner)] + submodule
+        if not submodule:
+            facts = self.lacking(key, own)
+            more = self._starred(facts, name) if owner == "module" else self._inherited(facts, member)
+            found = more + found if own and facts and facts[0].last > own[0].last else found + more
+            if any(fact.kind == "open" or (fact.kind == "open-instances" and owner == "instance") for fact in facts):
+                found.append(UNKNOWN)
+        if not found and (entries or name.startswith("_") or not _is_judged(package, key, name)):
+            return [UNKNOWN]
+        return _distinct(found)
+
+    def _defined_by(self, entry: Entry, owner: str) -> list[Definition]:
+        if entry.kind == "is":
+            found = self.resolve(entry.detail)
+            return found if owner != "instance" else [each if each.kind == "class" else UNKNOWN for each in found]
+        return [Definition("bound" if entry.kind == "method" and owner == "instance" else entry.kind, entry.detail)]
+
+    def _starred(self, facts: list[Entry], name: str) -> list[Definition]:
+        sources = (self.resolve(fact.detail) or [UNKNOWN] for fact in facts if fact.kind == "star")
+        return [each for source in sources for each in self.step(source, name)]
+
+    def _inherited(self, facts: list[Entry], member: Member) -> list[Definition]:
+        """Every base is asked, since the first that has the name need not come first in the order of resolution."""
+        result: list[Definition] = []
+        for variant in self.bases(facts):
+            found: list[Definition] = []
+            for base in variant:
+                owners = [each._replace(kind=member.kind) if each.kind == "class" else UNKNOWN for each in base]
+                more = self.step(owners, member.name)
+                found += [each for each in more if each != UNKNOWN] if found else more
+            result += found
+        return result
+
+
+def _is_judged(package: Package, key: str, name: str) -> bool:
+    """Of a release beyond the index, it is known only that what had gone does not come back."""
+    return package.is_indexed or any(entry.last < package.first for entry in package.history(key, name))
+
+
+def _distinct(definitions: Iterable[Definition]) -> list[Definition]:
+    result: list[Definition] = []
+    for each in definitions:
+        if each not in result:
+            result.append(each)
+    return result

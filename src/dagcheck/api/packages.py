@@ -1,0 +1,113 @@
+"""Which of a package's indexed releases a project may run on."""
+
+from __future__ import annotations
+
+import re
+from functools import cache
+from typing import NamedTuple
+
+from dagcheck.api.store import Entry, Release, Table, provider_names, table
+from dagcheck.project.types import Airflow, Requirements
+
+PROVIDERS = "airflow.providers"
+Numbers = tuple[int, ...]
+_ENDLESS = 10**6
+
+
+class Package(NamedTuple):
+    name: str  # of the distribution, or "python"
+    table: Table
+    first: int
+    last: int
+    is_indexed: bool = True  # otherwise the project's release lies beyond these, which only stand in for it
+    is_pinned: bool = False
+
+    @property
+    def releases(self) -> int:
+        return Entry(self.first, self.last, "").releases
+
+    def entries(self, key: str, name: str) -> list[Entry]:
+        return [each for each in self.table.entries(key, name) if each.first <= self.last and each.last >= self.first]
+
+    def history(self, key: str, name: str) -> list[Entry]:
+        """Of a member or a submodule, in all releases."""
+        return self.table.entries(key, name) + self.table.entries(f"{key}.{name}", "")
+
+
+class Packages:
+    def __init__(self, airflow: Airflow, requirements: Requirements) -> None:
+        self.airflow = airflow
+        self.python = requirements.python
+        self.pins = {pin.name: pin.specifier for pin in requirements.pins}
+        self._fit = cache(self._fit_file)
+        self.holding = cache(self._holding)
+
+    def _holding(self, key: str) -> Package | None:
+        """The package in which a module or a class would be."""
+        parts = key.partition(":")[0].split(".")
+        if parts[:2] == PROVIDERS.split("."):
+            names = (".".join(parts[2:end]) for end in (4, 3))
+            return next((self._fit(f"providers/{name}") for name in names if name in provider_names()), None)
+        return self._fit(parts[0] if parts[0] in ("airflow", "pendulum", "kubernetes") else "python")
+
+    def _fit_file(self, file: str) -> Package:
+        data = table(file)
+        versions = [numbers(release.version) for release in data.releases]
+        if file == "airflow":
+            return Package("apache-airflow", data, *_minors(versions, self.airflow.oldest, self.airflow.newest))
+        if file == "python":
+            # Each release of Python is there, so one that is older or newer is like its neighbour.
+            first, last, _ = _minors(versions, *(self.python or ((3, 0), (3, _ENDLESS))))
+            return Package(file, data, first, last)
+        name = "apache-airflow-" + re.sub("[./]", "-", file) if "/" in file else file
+        first, last, is_indexed = self._beside_airflow(data.releases) if "/" in file else (0, len(versions) - 1, True)
+        if name not in self.pins:
+            return Package(name, data, first, last, is_indexed)
+        low, high = _bounds(self.pins[name])
+        below = max((number for number, version in enumerate(versions) if version <= low), default=0)
+        above = min((number for number, version in enumerate(versions) if version >= high), default=len(versions) - 1)
+        if max(first, below) <= min(last, above) and low != high and high[0] == _ENDLESS:
+            below, above = max(first, below), min(last, above)
+        return Package(
+            name, data, below, max(below, above), low <= versions[-1] and high >= versions[0], is_pinned=True
+        )
+
+    def _beside_airflow(self, releases: list[Release]) -> tuple[int, int, bool]:
+        """From the release of the oldest Airflow's day to the first that needs more than the newest Airflow.
+
+        The last release that fits may lie just before that one, and may not be in the index.
+        """
+        oldest, newest = self.airflow.oldest, self.airflow.newest
+        current = [number for number, each in enumerate(releases) if numbers(each.beside)[:2] >= oldest]
+        too_new = [number for number, each in enumerate(releases) if numbers(each.needs)[:2] > newest]
+        end = len(releases) - 1
+        first, last = min(current, default=end), min(too_new, default=end)
+        return min(first, last), last, 0 not in too_new and (not current or numbers(releases[-1].beside)[:2] >= oldest)
+
+
+def numbers(version: str) -> Numbers:
+    """Always three. A release candidate counts as its release."""
+    digits = re.findall(r"\d+", re.split(r"[^\d.]", version)[0])
+    return (*map(int, digits), 0, 0, 0)[:3]
+
+
+def _minors(versions: list[Numbers], oldest: Numbers, newest: Numbers) -> tuple[int, int, bool]:
+    end = len(versions) - 1
+    first = min((number for number, version in enumerate(versions) if version[:2] >= oldest), default=end)
+    last = max((number for number, version in enumerate(versions) if version[:2] <= newest), default=0)
+    return first, last, versions[0][:2] <= newest <= versions[-1][:2]
+
+
+def _bounds(specifier: str) -> tuple[Numbers, Numbers]:
+    """The least and the greatest version that a specifier may allow."""
+    lows: list[Numbers] = [(0, 0, 0)]
+    highs: list[Numbers] = [(_ENDLESS, 0, 0)]
+    for operator, version, star in re.findall(r"([=~<>!]=*)\s*v?(\d+(?:\.\d+)*)(\.\*)?", specifier):
+        fixed = version.count(".") + (operator != "~=")
+        if operator[0] in "=~>":
+            lows.append(numbers(version))
+        if operator == "~=" or (star and operator == "=="):
+            highs.append((*numbers(version)[:fixed], _ENDLESS))
+        elif operator[0] in "=<":
+            highs.append(numbers(version))
+    return max(lows), min(highs)
