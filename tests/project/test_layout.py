@@ -105,3 +105,8 @@ def test_settings_give_folders_and_import_roots(load):
     files = {"teams/a/flows/a.py": "", "teams/a/config/c.py": "", "vendor/v.py": "", "src/s.py": "", "dags/b.py": DAG}
     (folder,) = load({"dagcheck.toml": settings, **files}).folders
     assert folder.import_roots == ("teams/a/flows", "vendor", "teams/a/config", "teams/a", "teams", "", "src")
+
+
+def test_a_command_that_is_named_dag_makes_no_dag_folder(load):
+    command = '"""Writes Airflow DAGs."""\n@dag.command()\ndef write_dag(): ...'
+    assert folders(load({**GIT, "tool/cli.py": command})) == []

@@ -91,3 +91,27 @@ def test_cluster_settings_override_airflow_cfg(load):
 def test_airflow_cfg_beside_a_nested_dag_folder(load):
     files = {".git/HEAD": "", "airflow/dags/a.py": "", "airflow/airflow.cfg": "[sensors]\ndefault_timeout = 60"}
     assert load(files).cluster.sensor_timeout == 60
+
+
+def test_the_defaults_that_airflow_writes_are_no_choice(load):
+    config = "[core]\nmax_active_runs_per_dag = 16\n[sensors]\ndefault_timeout = 604800"
+    assert load({"airflow.cfg": config}).cluster == Cluster()
+
+
+def test_files_for_each_environment_count_where_they_agree(load):
+    config = "[core]\nmax_active_runs_per_dag = 2\ndagbag_import_timeout = {}"
+    files = {"airflow-dev.cfg": config.format(5), "airflow-prod.cfg": config.format(9)}
+    assert load(files).cluster == Cluster(max_active_runs=2)
+    assert load({"config/airflow.cfg": "[core]"}).cluster == Cluster()
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("main.tf", 'options = {\n  "scheduler.catchup_by_default" = false\n  # "secrets.use_cache" = true\n}'),
+        ("infra/main.tf", 'airflow_config_overrides = {\n  scheduler-catchup_by_default = "False",\n}'),
+        ("values.yaml", "config:\n  scheduler:\n    a: 1\n\n    catchup_by_default: 'False'\n  db:\n    use_cache: 1"),
+    ],
+)
+def test_a_managed_environments_overrides(load, name, text):
+    assert load({name: text}).cluster == Cluster(catchup=False)

@@ -9,6 +9,7 @@ import zipfile
 import pytest
 
 from dagcheck.analysis import Analyser
+from dagcheck.analysis.cache import Cache
 from dagcheck.errors import UsageError
 from dagcheck.project.commit import Commit
 from dagcheck.project.files import Files
@@ -161,3 +162,27 @@ def test_a_deleted_file_was_in_head(write):
     shutil.rmtree(top / "p/dags")
     asked = ["dags/lib", "dags/lib/a.py", "dags/lib.py", "p"]
     assert list(filter(Files(top / "p", {}).was_in_head, asked)) == ["dags/lib", "dags/lib/a.py"]
+
+
+@pytest.mark.parametrize("folder", ["main", "linked"])
+def test_what_head_had_is_cached_until_head_moves(write, monkeypatch, folder):
+    top = write({"main/a.py": ""})
+    commit_all(top / "main")
+    git(top / "main", "worktree", "add", "../linked", check=True)
+    root = top / folder
+
+    def was_in_head():
+        answer = Files(root, {}, Cache(str(root), True)).was_in_head("a.py")
+        with monkeypatch.context() as patch:
+            patch.delattr(subprocess, "Popen")
+            assert Files(root, {}, Cache(str(root), True)).was_in_head("a.py") == answer
+        return answer
+
+    (root / "a.py").rename(root / "b.py")
+    git(root, "pack-refs", "--all")
+    assert was_in_head()
+    commit_all(root)
+    git(root, "pack-refs", "--all")
+    assert not was_in_head()
+    git(root, "reset", "HEAD~1", check=True)
+    assert was_in_head()

@@ -135,6 +135,14 @@ def test_what_is_installed_beside_airflow(load):
     assert load({}, airflow_version="3").requirements == ((), names, None)
 
 
+def test_deployments_with_pins_of_their_own(load):
+    files = {".git/HEAD": "", "a/dags/a.py": "", "b/dags/b.py": "", "a/requirements.txt": "apache-airflow==2.9.1\nsix"}
+    assert load(files).airflow.source == ""
+    project = load({"b/requirements.txt": "apache-airflow==2.10.1\npendulum==3.0.0"})
+    assert project.airflow[:2] == ((2, 9), (2, 10))
+    assert project.requirements == ((), ("apache-airflow", "pendulum", "six"), None)
+
+
 def test_one_deployments_imports_do_not_speak_for_another(load):
     assert load({"new/dags/a.py": "import airflow.sdk", "old/dags/a.py": "import airflow"}).airflow.source == ""
 

@@ -36,7 +36,7 @@ class Analyser:
         is_passing = project.source is not None and not project.commit
         self.cache: Cache = Cache(str(project.root), use_cache, "commit" if project.commit else "", is_passing)
         self.forms: Forms = Forms(self.cache, origin.forms if origin else None)
-        self.files = Files(project.tree, {})  # as the last run saw them
+        self.files = Files(project.tree, {}, self.cache)  # as the last run saw them
         self._workshop = Workshop(project, self.cache, self.forms, tuple(needed_next), progress)
         origins = origin._folders if origin else {}
         self._folders: dict[str, Folder] = {
@@ -49,7 +49,7 @@ class Analyser:
 
     def run(self, buffers: Mapping[str, bytes] = MappingProxyType({}), also: Sequence[Product[Any]] = ()) -> Report:
         """Check the files as they are now. The products in `also` are made from the same evaluations, for `made`."""
-        self.files = Files(self.project.tree, buffers)
+        self.files = Files(self.project.tree, buffers, self.cache)
         stocks = self._update([CHECK, *also])
         results = [_values(CHECK, stock) for stock in stocks]
         return merge(self.project, self.files, results, lambda asked: {p for s in stocks for p in s.askers(asked)})

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from types import MappingProxyType
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple
 
 from dagcheck.project.files import Files
 from dagcheck.project.sources import Source, sources_in
+from dagcheck.project.store import Store
 from dagcheck.project.tree import Tree
 from dagcheck.project.types import Version
 
@@ -47,13 +48,6 @@ def combined(deployments: Iterable[Deployment]) -> Deployment:
                 merged |= {key: item for key, item in value.items() if key not in merged}
             fields.append(merged)
     return Deployment(*fields)
-
-
-class Store(Protocol):
-    """A cache."""
-
-    def load(self, name: str, key: bytes) -> Any: ...
-    def store(self, name: str, key: bytes, value: Any) -> None: ...
 
 
 class _Entry(NamedTuple):

@@ -8,6 +8,7 @@ from hashlib import blake2b
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from dagcheck.project.store import Store
 from dagcheck.project.tree import Disk, Edited, Kind, Tree, open_archive
 
 if TYPE_CHECKING:
@@ -22,11 +23,12 @@ NOT_THE_PROJECTS = frozenset({"__pycache__", ".dagcheck_cache", ".git"})
 class Files:
     """A path may lead into a zip archive: "dags/a.zip/member.py"."""
 
-    def __init__(self, source: Tree | Path, buffers: Mapping[str, bytes]) -> None:
+    def __init__(self, source: Tree | Path, buffers: Mapping[str, bytes], store: Store | None = None) -> None:
         saved = Disk(source) if isinstance(source, Path) else source
         self.buffers = dict(buffers)
         self.tree: Tree = Edited(saved, self.buffers) if buffers else saved
         self.root = str(saved.root)
+        self._store = store
         self._contents: dict[str, bytes | str] = dict(buffers)
         self.answers: dict[str, object] = {}  # to every question so far
         self._archives: dict[str, zipfile.Path] = {}
@@ -123,4 +125,4 @@ class Files:
     def _repository(self) -> Repository:
         from dagcheck.project.repository import Repository
 
-        return Repository(self.tree)
+        return Repository(self.tree, self._store)

@@ -53,7 +53,7 @@ def _matching_folders(tree: Tree, folder: str, parts: Sequence[str]) -> Iterator
 def infer_dag_folders(tree: Tree, survey: Survey) -> list[str]:
     """The folders that airflow.cfg, the usual name or else the DAG files point to, as the deployment divides them."""
     at_root = survey.of([""])
-    stated = in_project(tree, at_root, at_root.config.get("core.dags_folder", ""))
+    stated = in_project(tree, Deployment(), at_root.config.get("core.dags_folder", ""))
     folders = [stated] if stated else _by_layout(tree)
     deployment = survey.of(homes_of(folders))
     bundles = [in_project(tree, deployment, path) for path in deployment.bundles]

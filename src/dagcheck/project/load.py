@@ -10,7 +10,7 @@ from dagcheck.errors import UsageError
 from dagcheck.findings import Level
 from dagcheck.project import version
 from dagcheck.project.cluster import read_cluster
-from dagcheck.project.deployment import Deployment, Store, Survey
+from dagcheck.project.deployment import Deployment, Survey
 from dagcheck.project.discovery import Discovery, is_ignored
 from dagcheck.project.folders import choose_dag_folders, configured_folders, homes_of, infer_dag_folders
 from dagcheck.project.ignore import Ignores
@@ -19,6 +19,7 @@ from dagcheck.project.paths import is_within, relative
 from dagcheck.project.root import group_by_root
 from dagcheck.project.settings import Rules, read_settings
 from dagcheck.project.settings_file import Table, read_settings_file, settings_file_in
+from dagcheck.project.store import Store
 from dagcheck.project.tree import Disk, Tree
 from dagcheck.project.types import Airflow, DagFolder, Project
 
@@ -60,14 +61,16 @@ def load_project(
     def discover(airflow: Airflow) -> list[Discovery]:
         return [Discovery(tree, path, Ignores.empty(airflow, cluster)) for path in dag_folders]
 
-    given = _stated_version(table, airflow_version) or version.from_pins(deployment) or version.UNKNOWN
+    own_deployments = [survey.of(homes_of([path])) for path in dag_folders]
+    pinned = version.from_pins(deployment) or version.spanning([version.from_pins(own) for own in own_deployments])
+    given = _stated_version(table, airflow_version) or pinned or version.UNKNOWN
     airflow = version.supported(given)
     walks = discover(airflow)
     if airflow.oldest < (3, 0) <= airflow.newest and (imported := version.from_imports(tree, [w.files for w in walks])):
         airflow, walks = imported, discover(imported)
     folders = tuple(
-        with_imports(tree, walk.result(), survey.of(homes_of([path])), airflow, extra_roots)
-        for path, walk in zip(dag_folders, walks, strict=True)
+        with_imports(tree, walk.result(), own, airflow, extra_roots)
+        for walk, own in zip(walks, own_deployments, strict=True)
     )
     if folders:  # with none this may be any folder at all, and should be left as it was
         survey.keep()
@@ -77,7 +80,7 @@ def load_project(
         airflow,
         cluster,
         settings,
-        version.requirements_of(deployment, airflow),
+        version.requirements_of(deployment, own_deployments, airflow),
         source,
         inputs=frozenset(filter(None, (*survey.inputs, settings_file_in(tree)))),
         warnings=tuple(version.warnings_about(given)),

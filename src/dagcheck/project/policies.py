@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
-import datetime
 from collections.abc import Mapping, Sequence
-from typing import Literal, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Literal, NamedTuple, TypeAlias
 
 from dagcheck.findings import Level, Place
+
+if TYPE_CHECKING:
+    import datetime
 
 Target = Literal["dag", "task"]
 TestName = Literal["required", "equals", "one-of", "none-of", "matches", "contains", "min", "max"]

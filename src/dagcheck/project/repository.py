@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+import os
 import re
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property
+from pathlib import Path
 from posixpath import join, normpath
 from typing import TYPE_CHECKING, NamedTuple
 
 from dagcheck.project.paths import is_within, parents, relative, repository_of
-from dagcheck.project.tree import Tree, as_text, read_hint
+from dagcheck.project.store import Store
+from dagcheck.project.tree import Disk, Tree, as_text, names_in, read_hint
 
 if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec
@@ -28,8 +31,8 @@ class Pattern(NamedTuple):
 class Repository:
     """With no repository, as in a copy or an archive of one, its `.gitignore` and `.gitmodules` still count."""
 
-    def __init__(self, tree: Tree) -> None:
-        self._tree = tree
+    def __init__(self, tree: Tree, store: Store | None) -> None:
+        self._tree, self._store = tree, store
         self._top = repository_of(tree.root)
         self._prefix = relative(self._top or tree.root, tree.root)
         self._ignore_files: dict[str, list[Pattern]] = {}
@@ -61,12 +64,38 @@ class Repository:
 
     def had_in_head(self, path: str) -> bool:
         """Whether the last commit has a file or a folder at the path."""
-        return bool(self._head and self._head.kind(path))
+        if self._top is None:
+            return False
+        folder, _, name = path.rpartition("/")
+        if folder not in self._names_in_head:
+            self._names_in_head[folder] = frozenset(names_in(self._head, folder))
+            if self._store:
+                self._store.store("head:", self._head_stamp, self._names_in_head)
+        return name in self._names_in_head[folder]
 
     @cached_property
-    def _head(self) -> Tree | None:
-        if self._top is None:
-            return None
+    def _names_in_head(self) -> dict[str, frozenset[str]]:
+        """By folder. They are cached, as every import of an installed package asks, and git is slow to start."""
+        return (self._store.load("head:", self._head_stamp) if self._store else None) or {}
+
+    @cached_property
+    def _head_stamp(self) -> bytes:
+        """It changes whenever HEAD comes to mean another commit."""
+
+        def text(path: Path) -> str:
+            return os.fsdecode(read_hint(Disk(path.parent), path.name, 4096)).strip()
+
+        dot_git = (self._top or self._tree.root) / ".git"
+        own = dot_git if os.path.isdir(dot_git) else dot_git.parent / text(dot_git).removeprefix("gitdir: ")
+        shared, head = own / text(own / "commondir"), text(own / "HEAD")
+        stamps: list[object] = [head, text(shared / head.removeprefix("ref: "))]
+        for path in (shared / "packed-refs", shared / "reftable/tables.list", own / "reftable/tables.list"):
+            with suppress(OSError):
+                stamps.append(((status := path.stat()).st_ino, status.st_mtime_ns))
+        return ascii(stamps).encode()
+
+    @cached_property
+    def _head(self) -> Tree:
         from dagcheck.project.commit import Commit
 
         return Commit(self._tree.root, "HEAD")

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 from posixpath import basename, join
 from typing import Literal, NamedTuple, get_args
@@ -17,18 +16,9 @@ FORMATS: tuple[Format, ...] = get_args(Format)
 _NAMES: dict[str, Format] = {
     **dict.fromkeys(("uv.lock", "poetry.lock", "pdm.lock", "Pipfile.lock", "pylock.toml"), "lock"),
     **dict.fromkeys(("pyproject.toml", "setup.py", "setup.cfg", "Pipfile", "pytest.ini", "tox.ini"), "package"),
-    **dict.fromkeys(("airflow.cfg", "airflow_local_settings.py"), "airflow"),
+    "airflow_local_settings.py": "airflow",
     ".python-version": "python",
 }
-_PATTERNS: dict[Format, str] = {
-    "lock": r"pylock\..*\.toml",
-    "requirements": r".*(?:requirements|constraints).*\.(?:txt|in|lock)",
-    "conda": r"(?:environment|conda).*\.ya?ml",
-    "dockerfile": r"(?:.*[._-])?(?:docker|container)file(?!.*\.(?:dockerignore|md)$).*",
-    "compose": r"(?:docker-)?compose(?!r).*\.ya?ml",
-    "cloud": r".*\.tf(?:vars)?|.*(?:values|helm|mwaa).*\.ya?ml",
-}
-_PATTERN = "(?i)" + "|".join(f"(?P<{format}>{pattern})" for format, pattern in _PATTERNS.items())
 _CLOSE_FOLDERS = ("requirements", "docker", ".github")
 _DEPLOYMENT_WORDS = ("docker", "deploy", "infra", "terraform", "helm", "chart", "k8s", "kube", "airflow", "iac")
 _MAX_DEPTH = 3
@@ -41,11 +31,27 @@ class Source(NamedTuple):
 
 
 def format_of(path: str) -> Format | None:
-    name = basename(path)
-    if name in _NAMES or name.endswith((".py", ".sql", ".json", ".md")):
+    """Without a regular expression, since compiling one would cost more than all the searches of a run."""
+    folder, _, name = path.rpartition("/")
+    if name in _NAMES or name.endswith((".py", ".sql", ".json", ".md", ".dockerignore")):
         return _NAMES.get(name)
-    match = re.fullmatch(_PATTERN, f"requirements-{name}" if f"/{path}".endswith(f"/requirements/{name}") else name)
-    return next(format for format in _PATTERNS if match[format]) if match else None
+    name = name.lower()
+    if name.endswith((".txt", ".in", ".lock")):
+        is_listed = "requirements" in name or "constraints" in name or basename(folder) == "requirements"
+        return "requirements" if is_listed else None
+    if name.endswith((".yml", ".yaml")):
+        if name.startswith(("compose", "docker-compose")) and not name.startswith("composer"):
+            return "compose"
+        if name.startswith(("environment", "conda")):
+            return "conda"
+        return "cloud" if any(word in name for word in ("values", "helm", "mwaa")) else None
+    if name.endswith((".tf", ".tfvars")):
+        return "cloud"
+    if name.startswith("pylock.") and name.endswith(".toml"):
+        return "lock"
+    if name.startswith("airflow") and name.endswith(".cfg"):
+        return "airflow"
+    return "dockerfile" if "dockerfile" in name or "containerfile" in name else None
 
 
 def sources_in(tree: Tree, home: str) -> list[Source]:
@@ -68,7 +74,7 @@ def _search(tree: Tree, folder: str, depth: int) -> Iterator[Source]:
     if not is_close and ("dags" in entries or "dagcheck.toml" in entries):
         return  # another deployment, or one that is searched in its own right
     for name in entries:
-        if format := format_of(path := join(folder, name)):
+        if (format := format_of(path := join(folder, name))) and entries[name].is_file():
             if format == "airflow":
                 if depth == 0 or (depth == 1 and here == "config"):
                     yield Source(path, format, True)

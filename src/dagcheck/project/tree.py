@@ -153,7 +153,7 @@ def read_hint(tree: Tree, path: str, limit: int = MAX_HINT_SIZE) -> bytes:
     """The content of a file that only serves as a hint; empty if it is absent, unreadable or a pipe."""
     try:
         return tree.read(path, limit)
-    except OSError:
+    except (OSError, ValueError):
         return b""
 
 

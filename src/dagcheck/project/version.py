@@ -31,11 +31,19 @@ def from_pins(deployment: Deployment) -> Airflow | None:
     """The first exact release that a file names, or else the first range. One that we know comes before one too old."""
     pins = [Airflow(*span, path) for path, span in deployment.airflow.items()]
     # Which of the files in other subfolders is in use cannot be told, so all that they name remains possible.
-    if distant := sorted(
-        Airflow(*span, path) for path, span in deployment.distant_airflow.items() if span[0] >= (2, 0)
+    if distant := spanning(
+        [Airflow(*span, path) for path, span in deployment.distant_airflow.items() if span[0][0] > 1]
     ):
-        pins.append(distant[0]._replace(newest=max(pin.newest for pin in distant)))
+        pins.append(distant)
     return min(pins, key=lambda pin: (pin.newest < (2, 0), pin.oldest != pin.newest), default=None)
+
+
+def spanning(pins: Sequence[Airflow | None]) -> Airflow | None:
+    """The releases from the oldest of these to the newest, if all are known."""
+    known = [pin for pin in pins if pin]
+    if not known or len(known) < len(pins):
+        return None
+    return min(known)._replace(newest=max(pin.newest for pin in known))
 
 
 def from_imports(tree: Tree, folders: Sequence[Iterable[str]]) -> Airflow | None:
@@ -65,8 +73,9 @@ def warnings_about(airflow: Airflow) -> Iterator[str]:
         )
 
 
-def requirements_of(deployment: Deployment, airflow: Airflow) -> Requirements:
-    names = tuple(sorted(deployment.names))
+def requirements_of(deployment: Deployment, of_each_folder: Iterable[Deployment], airflow: Airflow) -> Requirements:
+    """A pin counts only if it is for every DAG folder."""
+    names = tuple(sorted({name for each in (deployment, *of_each_folder) for name in each.names}))
     pinned = from_pins(deployment)
     if pinned and (pinned.newest < airflow.oldest or airflow.newest < pinned.oldest):
         return Requirements(names=names)  # another Airflow is asked about, as before an upgrade, and the pins will move

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator, Mapping
+import re
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
+from posixpath import basename
 
 from dagcheck.errors import UsageError
 from dagcheck.project.cluster import OPTIONS
@@ -21,16 +23,25 @@ WANTED = {
 }
 
 
-def from_airflow_cfg(files: Files, path: str) -> Deployment:
+def from_airflow_cfgs(files: Files, paths: Sequence[str]) -> Deployment:
+    """The first airflow.cfg, or else what files such as airflow-dev.cfg and airflow-prod.cfg agree on."""
+    if main := [path for path in paths if basename(path) == "airflow.cfg"]:
+        return _from_airflow_cfg(files, main[0])
+    with suppress(UsageError):  # they may be templates
+        if configs := [set(_from_airflow_cfg(files, path).config.items()) for path in paths]:
+            return Deployment(config=dict(sorted(set.intersection(*configs))))
+    return Deployment()
+
+
+def _from_airflow_cfg(files: Files, path: str) -> Deployment:
     import configparser
 
-    if files.kind(path) != "file":
-        return Deployment()  # Docker makes a folder where a file to mount is missing
+    text = text_of(files, path)
     if isinstance(problem := files.read(path), str):
         raise UsageError(f"{files.root}/{path}: {problem}")
     parser = configparser.ConfigParser(interpolation=None, strict=False, allow_no_value=True)
     try:
-        parser.read_string(text_of(files, path), path)
+        parser.read_string(text, path)
     except configparser.Error as error:
         raise UsageError(f"cannot read {files.root}/{path}: {error}") from error
     options = {f"{section}.{name}": text for section in parser.sections() for name, text in parser.items(section)}
@@ -44,6 +55,16 @@ def from_environment(environment: Mapping[str, str]) -> Deployment:
         if name.startswith("AIRFLOW__")
     }
     return Deployment(overrides=_wanted(options), bundles=tuple(_bundle_paths(options)))
+
+
+def from_cloud(files: Files, path: str) -> Deployment:
+    """The overrides of MWAA (`core.x`) and Cloud Composer (`core-x`), and the `config` of the official Helm chart."""
+    text = re.sub(r"(?m)^\s*(?:#|//).*", "", text_of(files, path))
+    value = r"""["']? *[=:] *["']?([\w./-]+)["',]*(?: +#.*)?$"""
+    found = {f"{section}.{name}": given for section, name, given in re.findall(rf"(?m)\b(\w+)[.-](\w+){value}", text)}
+    for _, section, block in re.findall(r"(?m)^( +)(\w+): *\n((?:\1 .*\n?|\n)*)", text):
+        found |= {f"{section}.{name}": given for name, given in re.findall(rf"(?m)^ +(\w+){value}", block)}
+    return Deployment(overrides=_wanted(found))
 
 
 def from_local_settings(files: Files, path: str) -> Deployment:

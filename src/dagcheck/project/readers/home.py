@@ -29,7 +29,8 @@ PYTHON_RELEASES = [(3, minor) for minor in range(7, 15)]
 
 
 def read_home(files: Files, home: str, sources: Sequence[Source]) -> Deployment:
-    parts: list[Deployment] = []
+    cfgs = [path for path, format, _ in sources if format == "airflow" and not path.endswith(".py")]
+    parts = [config.from_airflow_cfgs(files, cfgs)]
     own_names = set()
     for source in sources:
         manifest = Manifest(files)
@@ -48,8 +49,8 @@ def _read(files: Files, home: str, source: Source, manifest: Manifest) -> Iterat
     path = source.path
     found: Iterator[Container] = iter(())
     match source.format:
-        case "airflow":
-            yield (config.from_airflow_cfg if path.endswith(".cfg") else config.from_local_settings)(files, path)
+        case "airflow" if path.endswith(".py"):
+            yield config.from_local_settings(files, path)
         case "lock":
             manifest.read_lock(path)
         case "requirements":
@@ -66,6 +67,7 @@ def _read(files: Files, home: str, source: Source, manifest: Manifest) -> Iterat
         case "compose":
             found = containers.from_compose(files, path)
         case "cloud":
+            yield config.from_cloud(files, path)
             found = containers.from_helm_values(files, path)
     images = []
     for container in found:
