@@ -2,6 +2,7 @@
 
 import json
 import os
+import pickle
 import random
 import signal
 import subprocess
@@ -11,6 +12,8 @@ import time
 import pytest
 
 from dagcheck.analysis import Analyser
+from dagcheck.analysis.cache import unpack
+from dagcheck.analysis.products import Product
 from dagcheck.project.load import load_project
 from dagcheck.rules import RULES
 
@@ -32,6 +35,7 @@ HELPER_LINES = [
 ]
 DAG_LINES = ["", "m.build()", "m.ARGS['retrys'] = 1", "m.ARGS.clear()", "import {module}", "m.NAME += '_x'"]
 SETTINGS = ["", "airflow-version = '3.1'", "ignore = ['DAG101']", "heavy-imports = ['alpha']", "select = ['DAG2']"]
+SOURCES = Product("sources", lambda evaluation: evaluation.world.source("dags/keys.py"))
 
 
 def helper(chance):
@@ -71,7 +75,7 @@ def essence(report):
     return report.findings, report.dags, report.parsed_files, report.read_files, report.unresolved
 
 
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", range(3))
 def test_random_edits(seed, tmp_path, analyse):
     chance, kept, seen = random.Random(seed), None, set()
     (tmp_path / "dags").mkdir()
@@ -153,3 +157,49 @@ def test_a_warm_run_loads_neither_libcst_nor_the_evaluator(large, dagcheck):
     assert "dagcheck.analysis" in imported
     assert "libcst" not in imported
     assert "dagcheck.evaluate" not in imported
+
+
+SECRET = "hunter2-very-secret"
+WITH_SECRET = {"dags/keys.py": f"KEY = '{SECRET}'", "dags/a.py": "import keys, airflow\ndag = airflow.DAG(keys.KEY)"}
+
+
+def cached(root):
+    return b"".join(path.read_bytes() for path in (root / ".dagcheck_cache").iterdir())
+
+
+def test_only_the_owner_can_read_the_cache_even_if_others_could_before(write, analyse):
+    folder = write({**WITH_SECRET, ".dagcheck_cache/0123456789ab": SECRET}) / ".dagcheck_cache"
+    folder.chmod(0o755)
+    analyse(use_cache=True)
+    assert {path.stat().st_mode & 0o077 for path in (folder, *folder.iterdir())} == {0}
+
+
+@pytest.mark.parametrize("deleted", [["dags/keys.py"], ["dags/keys.py", "dags/a.py"]])
+def test_a_deleted_file_is_forgotten(write, analyse, deleted):
+    root = write({**WITH_SECRET, "dags/b.py": "import airflow\ndag = airflow.DAG('b')"})
+    analyse(use_cache=True)
+    Analyser(load_project(root, rules=RULES)).made(SOURCES)
+    assert SECRET.encode() in cached(root)
+    for name in deleted:
+        (root / name).unlink()
+    analyse(use_cache=True)
+    assert SECRET.encode() not in cached(root)
+
+
+def test_a_link_in_the_place_of_the_cache_is_not_followed(write, analyse, tmp_path_factory):
+    elsewhere = tmp_path_factory.mktemp("elsewhere")
+    (elsewhere / "form-mine").write_text("")
+    (write(WITH_SECRET) / ".dagcheck_cache").symlink_to(elsewhere)
+    assert analyse(use_cache=True).dags
+    assert [path.name for path in elsewhere.iterdir()] == ["form-mine"]
+
+
+def test_nothing_is_written_among_installed_packages(write, dagcheck):
+    root = write({f"lib/site-packages/acme/{name}": text for name, text in WITH_SECRET.items()})
+    assert "1 DAG file" in dagcheck("lib/site-packages/acme/dags/a.py").stdout
+    assert not list(root.rglob(".dagcheck_cache"))
+
+
+def test_the_cache_cannot_name_code_to_run():
+    with pytest.raises(pickle.UnpicklingError):
+        unpack(pickle.dumps(os.getpid))

@@ -209,3 +209,10 @@ def test_the_documented_settings_are_accepted(write, dagcheck, code):
         {"pyproject.toml": settings, "dags/a.py": code.dag("a", top), "dags/legacy/b.py": code.dag("b", code.warning)}
     )
     assert found(dagcheck("--format", "json")) == [("dags/a.py", "parse-time-network")]
+
+
+def test_a_name_stays_on_one_line_on_standard_error(write, dagcheck, code):
+    name = "other/x\n::error::made up.py"
+    write({"dags/a.py": code.dag("a"), name: code.dag("b")})
+    [line] = dagcheck(name).stderr.splitlines()
+    assert "x\\n::error::made up.py makes a DAG but was not checked" in line

@@ -1,4 +1,7 @@
 import asyncio
+import json
+import subprocess
+import sys
 from functools import wraps
 
 import pytest
@@ -140,3 +143,31 @@ async def test_another_kind_of_project_is_left_alone(write):
         assert await editor.codes("app.py") == []
         assert editor.messages == []
     assert [path.name for path in root.iterdir()] == ["app.py"]
+
+
+@pytest.mark.parametrize(("methods", "status"), [(["shutdown", "exit"], 0), (["exit"], 1)])
+def test_it_ends_with_the_status_that_the_protocol_asks_for(root, methods, status):
+    messages = [{"id": 1, "method": "initialize", "params": {"capabilities": {}}}]
+    messages += ({"method": method, **({"id": 2} if method == "shutdown" else {})} for method in methods)
+    bodies = (json.dumps({"jsonrpc": "2.0", **message}).encode() for message in messages)
+    stream = b"".join(b"Content-Length: %d\r\n\r\n%b" % (len(body), body) for body in bodies)
+    done = subprocess.run([sys.executable, "-m", "dagcheck", "server"], input=stream, cwd=root, capture_output=True)
+    assert (done.returncode, done.stderr) == (status, b"")
+
+
+@asynchronous
+async def test_a_byte_order_mark_in_the_buffer_is_counted(root):
+    async with editing(root) as editor:
+        editor.open("dags/helper.py", "\ufeffimport time; time.sleep(1)\n")
+        [mark] = await editor.diagnostics("dags/helper.py")
+        assert span(mark) == (0, 14, 0, 27)
+
+
+@asynchronous
+async def test_files_outside_the_workspace_get_no_cache(write):
+    top = write({"work/dags/sales.py": SALES, "env/site-packages/acme/a.py": SALES, "other/dags/a.py": SALES})
+    async with editing(top / "work") as editor:
+        for name in ("../env/site-packages/acme/a.py", "../other/dags/a.py", "dags/sales.py"):
+            editor.open(name)
+        await editor.diagnostics("dags/sales.py")
+    assert [path.parent.name for path in top.rglob(".dagcheck_cache")] == ["work"]

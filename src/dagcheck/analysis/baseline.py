@@ -121,7 +121,9 @@ class _Sites:
 
     def new_claims(self, entries: Sequence[Entry]) -> Callable[[Finding], list[Claim]]:
         known = self.known(entries)
-        accepted_calls = {(entry.rule, entry.call, entry.source) for entry in entries if entry.call}
+        accepted_calls: defaultdict[tuple[str, str], set[str]] = defaultdict(set)
+        for entry in entries:
+            accepted_calls[entry.rule, entry.call].add(entry.source)
 
         def of(finding: Finding) -> list[Claim]:
             rule = RULES[finding.rule]
@@ -138,9 +140,17 @@ class _Sites:
                     return True
                 if fault or not rule.is_cost:
                     return is_whole and is_reached_as_before(claim)
-                # What it looks up is not known, but calls that are written alike will look up the same.
-                calls = (site.entry for site in self.calls(rule, claim))
-                return is_whole and all((call.rule, call.call, call.source) in accepted_calls for call in calls)
+                return is_whole and looks_up_the_same(claim)
+
+            def looks_up_the_same(claim: Claim) -> bool:
+                """Where the key is unknown: it comes by calls that are written alike, or from one without arguments."""
+                for place, call in reversed(self.calls(rule, claim)):
+                    sources = accepted_calls[call.rule, call.call]
+                    if sources and self._digests.has_no_arguments(place):
+                        return True
+                    if call.source not in sources:
+                        return False
+                return True
 
             # An entry for a whole place names no faults: it accepts those that its recorded calls lead to.
             implied = {self.fault(rule, each) for each in finding.claims if is_whole and is_reached_as_before(each)}

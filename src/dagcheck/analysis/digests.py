@@ -52,6 +52,9 @@ class Digests:
                 break
         return _digest(before[-1:] + _words(self._text(place)))
 
+    def has_no_arguments(self, call: Place) -> bool:
+        return bool(re.fullmatch(r"[\w.\s]+\(\s*\)", self._text(call)))
+
     def _text(self, place: Place) -> str:
         lines = list(self._lines(place.path)[place.line - 1 : place.end_line])
         if lines:

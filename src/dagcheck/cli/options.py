@@ -46,7 +46,7 @@ def parse_options(argv: list[str]) -> Namespace:
         help="the Airflow that you run (default: what your settings or requirements say)",
     )
     add("--stdin-filename", type=Path, metavar="PATH", help="check standard input as if it were saved as this file")
-    add("--changed", action="store_true", help="for commit hooks: report on the paths and on staged deletions only")
+    add("--changed", action="store_true", help="for commit hooks: report on the paths, and what the commit causes")
     add("--no-cache", action="store_true", help="neither read nor write .dagcheck_cache")
 
     add = parser.add_argument_group("what to report").add_argument
