@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import re
 import sys
-from collections.abc import Iterable
-from posixpath import join
+from posixpath import basename, join
 
 from dagcheck.project.files import Files
+from dagcheck.project.types import DagFolder
 
 # What a file needs to make a DAG, unless it imports the project's code by name. Safe mode asks for more than this.
 _SIGNS = (b"airflow", b"dag", b"sys.path", b"importlib", b"__import__", b"exec(", b"runpy")
@@ -16,14 +16,15 @@ _IMPORT = re.compile(
 )
 
 
-def as_bystander(files: Files, path: str, roots: Iterable[str]) -> list[str] | None:
+def as_bystander(files: Files, path: str, folder: DagFolder) -> list[str] | None:
     """If safe mode skips this file and it cannot make a DAG either, the questions on whose answers that rests."""
     content = files.read(path)
     if isinstance(content, str) or ".zip/" in path or any(map(content.lower().__contains__, _SIGNS)):
         return None
     names = _first_names(content) - sys.stdlib_module_names
-    places = [join(root, name + ending) for root in roots for name in names for ending in ("", ".py")]
-    if "." in names or any(map(files.kind, places)):
+    places = [join(root, name + ending) for root in folder.import_roots for name in names for ending in ("", ".py")]
+    packages = {".", *(name.partition(".")[0] for name, _ in folder.packages), basename(files.root)}
+    if not packages.isdisjoint(names) or any(map(files.kind, places)):
         return None
     return [f"data:{path}", *(f"kind:{place}" for place in places)]
 

@@ -68,9 +68,9 @@ class Cache:
             return False
         others: set[str] = set()
         with suppress(OSError):
-            others = {
-                file for file in os.listdir(self._folder) if file.startswith(self._prefix + kind.replace(":", "-"))
-            }
+            start = self._prefix + kind.replace(":", "-")
+            # Release 0.1 gave its entries no kind.
+            others = {file for file in os.listdir(self._folder) if file.startswith(start) or "-" not in file}
             others -= {".gitignore", *map(self._file_name, names)}
             for file in others:
                 os.unlink(f"{self._folder}/{file}")

@@ -107,7 +107,7 @@ class Folder:
         if not self._workshop.project.cluster.safe_mode:
             return {}
         pool = Pool()
-        found = ((path, as_bystander(files, path, self._folder.import_roots)) for path in paths)
+        found = ((path, as_bystander(files, path, self._folder)) for path in paths)
         return {path: Made.of(None, questions, path, pool) for path, questions in found if questions}
 
     def _get_checker(self, files: Files) -> Checker:

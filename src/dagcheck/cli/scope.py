@@ -15,6 +15,7 @@ from dagcheck.project.load import with_only
 from dagcheck.project.paths import is_within, parents
 from dagcheck.project.safe_mode import builds_dag
 from dagcheck.project.settings_file import find_settings_file
+from dagcheck.project.sources import format_of
 from dagcheck.project.tree import read_hint
 from dagcheck.project.types import DagFolder, Project
 from dagcheck.project.walking import TEST_FOLDERS
@@ -116,6 +117,8 @@ class Scope:
             return everything
         if is_compared:
             return None
+        if name in self.project.inputs or (format_of(name) and not self.project.tree.kind(name)):
+            return everything
         if name in self._buffers or os.path.lexists(self.project.root / name):
             return name if not name.endswith(".py") and self._report.readers([name]) else None
         # It was deleted, and what used it can no longer be told.

@@ -36,6 +36,7 @@ class Server(LanguageServer):
         self.exit_status = 0
         self.is_shut_down = False
         self._complaints: dict[Path, str] = {}  # by root, so that each is made once
+        self._warnings: set[str] = set()
         self._timer: asyncio.TimerHandle | None = None
 
     def check_soon(self, reload: bool = False) -> None:
@@ -80,12 +81,19 @@ class Server(LanguageServer):
                 project, report = self.projects.check(root, buffers)
                 shown = Diagnostics(project, report, buffers, self.workspace.position_codec).by_uri()
                 self._complaints.pop(root, None)
+                self._warn(project.warnings)
             except Exception as error:  # old marks must not pass for the result of this text
                 shown = {buffer.uri: [] for buffer in buffers.values()}
                 self._complain(root, error)
             self.shown |= shown
             for buffer in buffers.values():
                 self.publish(buffer.uri, shown[buffer.uri], buffer.version)
+
+    def _warn(self, warnings: Sequence[str]) -> None:
+        for warning in warnings:
+            if warning not in self._warnings:
+                self._warnings.add(warning)
+                self.window_show_message(types.ShowMessageParams(types.MessageType.Warning, f"dagcheck: {warning}"))
 
     def _complain(self, root: Path, error: Exception) -> None:
         message = f"dagcheck could not check {root}: {error if isinstance(error, UsageError) else repr(error)}"

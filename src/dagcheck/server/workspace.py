@@ -13,6 +13,7 @@ from dagcheck.fix.fixer import Fixer
 from dagcheck.project.load import load_project, with_file
 from dagcheck.project.paths import relative
 from dagcheck.project.root import group_by_root
+from dagcheck.project.tree import read_hint
 from dagcheck.project.types import Project
 from dagcheck.rules import RULES
 from dagcheck.server.buffers import Buffer
@@ -44,7 +45,9 @@ class Workspace:
             # A file that is merely looked at, in some other Python project or far from this one, gets no cache folder.
             is_at_home = root.is_relative_to(self.cwd) or self.cwd.is_relative_to(root)
             self._analysers[root] = project, Analyser(project, use_cache=is_at_home and bool(project.folders))
-        report = self._analysers[root][1].run(contents)
+        # Only what is saved may reach the cache, so a file that is merely open is not a buffer.
+        unsaved = {path: content for path, content in contents.items() if not _is_saved(project, path, content)}
+        report = self._analysers[root][1].run(unsaved)
         if (accepted := root / baseline.DEFAULT_NAME).exists():
             report, _ = baseline.apply(report, accepted)
         report = report._replace(findings=report.by_way_of(report.findings, buffers))
@@ -53,3 +56,7 @@ class Workspace:
     def fixer(self, root: Path) -> Fixer:
         """For a project as it was last checked."""
         return Fixer(*self._analysers[root])
+
+
+def _is_saved(project: Project, path: str, content: bytes) -> bool:
+    return bool(content) and content == read_hint(project.tree, path)
