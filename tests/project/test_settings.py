@@ -115,3 +115,9 @@ def test_files_for_each_environment_count_where_they_agree(load):
 )
 def test_a_managed_environments_overrides(load, name, text):
     assert load({name: text}).cluster == Cluster(catchup=False)
+
+
+@pytest.mark.parametrize("text", ["no section", "[core]\nword\n  more"])
+def test_a_damaged_airflow_cfg_is_named(load, text):
+    with pytest.raises(UsageError, match=r"cannot read .*airflow\.cfg"):
+        load({"airflow.cfg": text})

@@ -1,5 +1,7 @@
 import pytest
 
+from dagcheck.project.version import NEWEST
+
 POETRY_LOCK = """
 [[package]]
 name = "acme-provider"
@@ -62,12 +64,12 @@ def test_an_exact_pin(load, name, text, version):
 @pytest.mark.parametrize(
     ("specifier", "oldest", "newest"),
     [
-        (">=2.7", (2, 7), (3, 3)),
+        (">=2.7", (2, 7), NEWEST),
         (">=2.7,<3", (2, 7), (2, 11)),
         ("<3.0.0,>=2.7", (2, 7), (2, 11)),
         ("~=2.9", (2, 9), (2, 11)),
-        ("==3.*", (3, 0), (3, 3)),
-        (">=3.1,!=3.1.1,<4", (3, 1), (3, 3)),
+        ("==3.*", (3, 0), NEWEST),
+        (">=3.1,!=3.1.1,<4", (3, 1), NEWEST),
     ],
 )
 def test_a_range(load, specifier, oldest, newest):
@@ -78,7 +80,7 @@ def test_a_range(load, specifier, oldest, newest):
     ("files", "oldest", "newest"),
     [
         ({"main.tf": 'image_version = "composer-3-airflow-2"'}, (2, 4), (2, 11)),
-        ({"pyproject.toml": '[tool.poetry.dependencies]\napache-airflow = "~2.9 || ^3.1"'}, (2, 9), (3, 3)),
+        ({"pyproject.toml": '[tool.poetry.dependencies]\napache-airflow = "~2.9 || ^3.1"'}, (2, 9), NEWEST),
         ({"pyproject.toml": '[tool.poetry.dependencies]\napache-airflow = "^2.9 || >=3.0 <3.2"'}, (2, 9), (3, 1)),
         ({"a/Dockerfile": "FROM apache/airflow:2.8.4", "b/main.tf": 'airflow_version = "2.5.1"'}, (2, 5), (2, 8)),
     ],
@@ -148,8 +150,8 @@ def test_one_deployments_imports_do_not_speak_for_another(load):
 
 
 def test_each_source_overrides_the_one_before(load):
-    assert load({"dags/a.py": "try:\n    from airflow.sdk import DAG"}).airflow == ((2, 4), (3, 3), "")
-    assert load({"dags/b.py": "from airflow.sdk import DAG"}).airflow == ((3, 0), (3, 3), "imports")
+    assert load({"dags/a.py": "try:\n    from airflow.sdk import DAG"}).airflow == ((2, 4), NEWEST, "")
+    assert load({"dags/b.py": "from airflow.sdk import DAG"}).airflow == ((3, 0), NEWEST, "imports")
     assert load({"pyproject.toml": 'project.dependencies = ["apache-airflow>=3.1"]'}).airflow.source == "pyproject.toml"
     assert load({"Dockerfile": "FROM apache/airflow:3.2.0"}).airflow.source == "Dockerfile"
     assert load({"requirements.txt": "apache-airflow==3.1.0"}).airflow.source == "requirements.txt"

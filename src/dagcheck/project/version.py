@@ -11,7 +11,7 @@ from dagcheck.project.deployment import Deployment
 from dagcheck.project.tree import Tree, read_hint
 from dagcheck.project.types import Airflow, Pin, Python, Requirements
 
-OLDEST, NEWEST = (2, 4), (3, 3)
+OLDEST, NEWEST = (2, 4), (3, 4)
 UNKNOWN = Airflow(OLDEST, NEWEST, "")
 MAJOR_RELEASES = {2: (OLDEST, (2, 11)), 3: ((3, 0), NEWEST)}
 

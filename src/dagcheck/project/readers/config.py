@@ -44,6 +44,8 @@ def _from_airflow_cfg(files: Files, path: str) -> Deployment:
         parser.read_string(text, path)
     except configparser.Error as error:
         raise UsageError(f"cannot read {files.root}/{path}: {error}") from error
+    except AttributeError as error:  # how configparser fails on this
+        raise UsageError(f"cannot read {files.root}/{path}: an indented line follows one with no `=`") from error
     options = {f"{section}.{name}": text for section in parser.sections() for name, text in parser.items(section)}
     return Deployment(config=_wanted(options), bundles=tuple(_bundle_paths(options)))
 

@@ -75,10 +75,13 @@ def _read(files: Files, home: str, source: Source, manifest: Manifest) -> Iterat
         yield from _deployed(container, manifest)
     if source.format not in ("airflow", "lock") and basename(path) != "tox.ini":
         # An image's tag, with its variables filled in, is surer than what else the file says.
+        text = text_of(files, path)
+        if source.format == "requirements":  # with hashes it is long, and only a URL is left to find
+            text = "\n".join(line for line in text.splitlines() if "/constraints-" in line)
         in_images = list(named_releases("\n".join(images)))
         names = {requirement.name for requirement in in_images}
         manifest.requirements += in_images
-        manifest.requirements += (found for found in named_releases(text_of(files, path)) if found.name not in names)
+        manifest.requirements += (found for found in named_releases(text) if found.name not in names)
 
 
 def _deployed(container: Container, manifest: Manifest) -> Iterator[Deployment]:

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from packaging.specifiers import SpecifierSet
 
 _CLAUSE = r"(?:[=~!<>]=|===|[<>])\s*\d[\w.*+!-]*"
-_REQUIREMENT = rf"\s*([A-Za-z0-9][\w.-]*)\s*(?:\[[^\]]*\])?[\s(]*((?:{_CLAUSE}\s*(?:,\s*)?)*)(?:$|[;)@#]|--)"
+_REQUIREMENT = rf"\s*([A-Za-z0-9][\w.-]*)\s*(?:\[[^\]]*\])?[\s(]*((?:{_CLAUSE}\s*(?:,\s*)?)*)(?:$|[;)@#\\]|--)"
 
 
 class Requirement(NamedTuple):
