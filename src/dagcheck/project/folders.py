@@ -7,11 +7,12 @@ from fnmatch import fnmatchcase
 from posixpath import dirname, join
 
 from dagcheck.errors import UsageError
-from dagcheck.project.deployment import Deployment, Survey
+from dagcheck.project.deployment import Deployment
 from dagcheck.project.ignore import IGNORE_FILE
 from dagcheck.project.paths import absolute, is_within, mounted_at, parents, relative
 from dagcheck.project.safe_mode import builds_dag
 from dagcheck.project.settings_file import Table
+from dagcheck.project.survey import Survey
 from dagcheck.project.tree import Tree, names_in, read_hint
 from dagcheck.project.walking import walk
 

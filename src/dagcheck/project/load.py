@@ -10,7 +10,7 @@ from dagcheck.errors import UsageError
 from dagcheck.findings import Level
 from dagcheck.project import version
 from dagcheck.project.cluster import read_cluster
-from dagcheck.project.deployment import Deployment, Survey
+from dagcheck.project.deployment import Deployment
 from dagcheck.project.discovery import Discovery, is_ignored
 from dagcheck.project.folders import choose_dag_folders, configured_folders, homes_of, infer_dag_folders
 from dagcheck.project.ignore import Ignores
@@ -20,6 +20,7 @@ from dagcheck.project.root import group_by_root
 from dagcheck.project.settings import Rules, read_settings
 from dagcheck.project.settings_file import Table, read_settings_file, settings_file_in
 from dagcheck.project.store import Store
+from dagcheck.project.survey import Survey
 from dagcheck.project.tree import Disk, Tree
 from dagcheck.project.types import Airflow, DagFolder, Project
 
