@@ -1,5 +1,7 @@
 """What cannot be proved has no fix. Each example has a finding, and lies one step from code that is fixed."""
 
+import json
+
 import pytest
 
 HEAD = """\
@@ -67,6 +69,16 @@ def test_the_examples_start_from_code_that_is_fixed(fix_of):
         "import pandas as pd  # noqa: F401\n" + USES,
         "from pandas import read_csv as read_csv\ndef f(): read_csv()",
         "from pandas import *\ndef f(): read_csv()",
+        PANDAS + "from os import *",
+        PANDAS + "def f(): return model('y ~ pd.isna(x)')",
+        PANDAS + "def f():\n    class Row(Base):\n        at: 'pd.Timestamp'",
+        PANDAS + "import sys\ndef f(name): return getattr(sys.modules[__name__], name)",
+        PANDAS + "def f(name): return run.__globals__[name]",
+        PANDAS + "class A:\n    def __del__(self): pd.NA",
+        PANDAS + "import sys\nsys.path.remove('vendor')",
+        "import numpy as np\nfrom numba import njit\n@njit\ndef f(): return np.zeros(3)",
+        "import warnings\nwith warnings.catch_warnings():\n    import pandas as pd\n    print()\n" + USES,
+        "from sklearn.experimental import enable_iterative_imputer as e\ndef f(): e",
         "import google.auth\nimport google.cloud.storage\ndef f(): google.cloud.storage",
         "import google.auth\nfrom google.cloud import storage\ndef f(): storage\ndef g(): google.cloud.storage.Blob",
     ],
@@ -83,6 +95,11 @@ def test_an_import_that_must_stay(code, fix_of):
         "def f() -> pd.Series: ...\ntask(f)",
         "def f() -> dict[str, pd.Series]: ...",
         "import functools\n@functools.singledispatch\ndef f(a: pd.Series): ...",
+        "def f():\n    @size.register\n    def _(a: pd.Series): ...",
+        "def f():\n    class Row(Base):\n        at: pd.Timestamp",
+        "def f(a: pd.Series): ...\ndef g(): validate(function=f)",
+        "@checked\nclass A:\n    def f(self, a: pd.Series): ...",
+        "class A:\n    def f(self, a: pd.Series): ...\ndef g(): validate(A().f)",
         "import typing\ndef f(a: pd.Series): ...\ndef g(): typing.get_type_hints(h)",
     ],
 )
@@ -102,13 +119,21 @@ def test_a_postponed_annotation_that_something_reads(code, fix_of):
         "@patch('dags.sales.pd.read_csv')\ndef test(): ...",
         "mocker.patch(f'{MODULE}.pd')",
         "patch(MODULE + '.pd')",
+        "import sales\nbuild(sales)",
+        "from dags import sales as module\nother = module",
+        "import dags.sales\nbuild(dags)",
+        "import dags.sales\nvars(dags.sales)",
+        "import sales\nf'{getattr(sales, name)}'",
+        "build(importlib.import_module('sales'))",
+        "importlib.import_module(name).pd",
         "patch.object(\n    module, 'pd')",
         "patch.multiple(module, run=None, pd=None)",
         "monkeypatch.setattr(module, 'pd', None)",
     ],
 )
-def test_an_import_that_another_file_takes_or_patches(other, fix_of):
-    assert not fix_of("heavy-import", PANDAS, {"tests/test_sales.py": other})
+@pytest.mark.parametrize("path", ["tests/test_sales.py", "dags/other.py"])
+def test_an_import_that_another_file_takes_or_patches(other, path, fix_of):
+    assert not fix_of("heavy-import", PANDAS, {path: f"# airflow dag\n{other}"})
 
 
 def test_another_file_with_its_own_import_is_no_obstacle(fix_of):
@@ -118,6 +143,37 @@ def test_another_file_with_its_own_import_is_no_obstacle(fix_of):
         "env/lib/sales_user.py": "from sales import pd",
     }
     assert fix_of("heavy-import", PANDAS, others)
+
+
+def test_an_import_that_a_notebook_takes(fix_of):
+    notebook = json.dumps({"cells": [{"source": ["import os\n", "from sales import pd\n"]}]}, indent=1)
+    assert not fix_of("heavy-import", PANDAS, {"notes/sales.ipynb": notebook})
+
+
+def test_a_submodule_that_another_file_leans_on(fix_of):
+    code = "from google.cloud import storage\ndef f(): storage"
+    assert not fix_of("heavy-import", code, {"dags/b.py": "import google\ndef f(): google.cloud.storage.Blob()"})
+
+
+def test_an_annotation_that_another_file_hands_on(fix_of):
+    shared = f"from __future__ import annotations\n{PANDAS}def f(a: pd.Series): ..."
+    assert fix_of("heavy-import", "import shared\ndef g(): shared.f(1)", {"dags/shared.py": shared})
+    assert not fix_of("heavy-import", "import shared\ndef g(): validate(shared.f)", {"dags/shared.py": shared})
+
+
+@pytest.mark.parametrize(
+    ("code", "other"),
+    [
+        ("from airflow.sensors.python import PythonSensor\nPythonSensor(task_id='t', python_callable=run)", ""),
+        ("from lib import PythonOperator as Polling\nPolling(task_id='t', python_callable=run)", ""),
+        ("PythonOperator(task_id='t', python_callable=run)", "from sales import run\ndef poll(): run()"),
+        ("@task.sensor\ndef poll(): return X\nPythonOperator(task_id='t', python_callable=run)", ""),
+        ("@task\ndef f(): return X\n@task\ndef g(): f.function()\nPythonOperator(python_callable=run)", ""),
+    ],
+)
+def test_a_lookup_in_a_function_that_may_run_again_is_unsafe(code, other, fix_of):
+    others = {"dags/other.py": f"# airflow dag\n{other}"}
+    assert fix_of("parse-time-variable", f"X = {GET}\ndef run(): return X\n{code}", others) == {"unsafe"}
 
 
 def test_a_package_exports_what_it_imports(fix_of):
@@ -180,6 +236,9 @@ def test_a_route_that_is_suppressed(fix_of):
         f"from airflow.sensors.filesystem import FileSensor\nFileSensor(task_id='t', dag=dag, fs_conn_id={GET})",
         f"X = {GET}",
         LOOKUP + "run.function()",
+        LOOKUP + "Variable.set('k', 'next')",
+        LOOKUP + "from local_settings import *",
+        LOOKUP + "def reset(context): Variable.delete('k')\nrun.override(pre_execute=reset)",
         LOOKUP + "def f(a=X): ...",
         LOOKUP + "def f(Variable): return X",
         LOOKUP + "async def f(): return X",

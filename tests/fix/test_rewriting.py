@@ -3,9 +3,6 @@
 import pytest
 from fix.cases import CASES
 
-from dagcheck.fix import marks
-from dagcheck.fix.plans import PLANNERS
-
 each_case = pytest.mark.parametrize("case", CASES, ids=[case.name for case in CASES])
 WAYS_TO_SAVE = {
     "plain": lambda text: text,
@@ -82,7 +79,3 @@ def test_an_existing_guard_for_type_checkers_is_used(fixes):
     )
     _, changed = fixes({"dags/a.py": text % ("import pandas as pd\n", "")})
     assert changed["dags/a.py"].decode() == text % ("", "  import pandas as pd\n")
-
-
-def test_every_rule_with_a_planner_is_marked():
-    assert set(marks._FIXABLE) == PLANNERS.keys()

@@ -6,13 +6,14 @@ from dagcheck.findings import Finding
 from dagcheck.fix.edits import CopyEntry, DropEntry, Edit, Fix, PassUncalled, RenameArgument
 from dagcheck.fix.lookups import is_constant
 from dagcheck.fix.module import Module
+from dagcheck.fix.sources import Sources
 from dagcheck.syntax import nodes
 from dagcheck.syntax.nodes import Node, text_of
 from dagcheck.syntax.positions import end_of, start_of
 from dagcheck.syntax.symbols import Spot
 
 
-def pass_uncalled(module: Module, finding: Finding) -> Fix | None:
+def pass_uncalled(sources: Sources, module: Module, finding: Finding) -> Fix | None:
     """`python_callable=f(a)` becomes `python_callable=f, op_args=[a]`."""
     operator = module.call_with_keyword_at(finding.place)
     if not operator:
@@ -35,7 +36,7 @@ def _keywords(call: nodes.Call) -> dict[str | None, nodes.Expression]:
     return {keyword.name: keyword.value for keyword in call.keywords}
 
 
-def use_current_name(module: Module, finding: Finding) -> Fix | None:
+def use_current_name(sources: Sources, module: Module, finding: Finding) -> Fix | None:
     """Leave one concurrency argument, with the current name and the value that is in effect."""
     call = module.call_with_keyword_at(finding.place)
     if not call or not module.calls_airflow(call) or len(finding.evidence) > 1:
@@ -52,7 +53,7 @@ def use_current_name(module: Module, finding: Finding) -> Fix | None:
     return Fix("safe", tuple(edits))
 
 
-def rename_default(module: Module, finding: Finding) -> Fix | None:
+def rename_default(sources: Sources, module: Module, finding: Finding) -> Fix | None:
     """Give a key of `default_args` its current name, so that tasks get it again."""
     (dag, current), *others = finding.evidence
     if dag or others or not any(spot.node.spans.get(finding.subject) == finding.place for spot in module.dicts):
@@ -60,7 +61,7 @@ def rename_default(module: Module, finding: Finding) -> Fix | None:
     return Fix("unsafe", (RenameArgument(start_of(finding.place), current),))
 
 
-def move_setting(module: Module, finding: Finding) -> Fix | None:
+def move_setting(sources: Sources, module: Module, finding: Finding) -> Fix | None:
     """Take a DAG's setting out of a `default_args` that only DAGs of this file are given."""
     key = finding.subject
     defaults = next((spot for spot in module.dicts if spot.node.spans.get(key) == finding.place), None)
@@ -72,6 +73,8 @@ def move_setting(module: Module, finding: Finding) -> Fix | None:
     value = entries[0].children[-1]
     # By the span of each DAG's `default_args`; empty where the DAG has the setting already.
     keywords = dict(finding.evidence)
+    if name and not sources.is_private(module, name, defaults.scope):
+        return None
     if not uses or len(entries) > 1 or len(keywords) < len(finding.evidence):
         return None
     if any(use.keyword != "default_args" or not use.taker or not module.calls_airflow(use.taker) for use in uses):
@@ -81,7 +84,7 @@ def move_setting(module: Module, finding: Finding) -> Fix | None:
         return None
     entry = start_of(finding.place)
     copies = (CopyEntry(entry, keyword, dag.start) for dag, keyword in dags.items() if keyword)
-    return Fix("unsafe", (DropEntry(entry), *copies), (name,) if name and defaults.scope.is_module else ())
+    return Fix("unsafe", (DropEntry(entry), *copies))
 
 
 def _is_portable(module: Module, value: Spot[Node], calls: list[Spot[Node]]) -> bool:

@@ -52,5 +52,4 @@ Edit = MoveImport | MoveAssignment | UseTemplate | RenameArgument | DropEntry | 
 class Fix(NamedTuple):
     safety: Literal["safe", "unsafe"]
     edits: tuple[Edit, ...]
-    changed_globals: tuple[str, ...] = ()  # it holds only if no other file uses these names of the module
     help: str = ""  # if the proof allows better advice than the rule's

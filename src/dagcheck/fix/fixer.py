@@ -11,13 +11,14 @@ from typing import NamedTuple
 from dagcheck.analysis import Analyser
 from dagcheck.analysis.workers import on_deep_stack
 from dagcheck.findings import Finding, Report
-from dagcheck.fix.borrowing import borrowed
+from dagcheck.fix.borrowing import Borrowers
 from dagcheck.fix.edits import MoveImport
 from dagcheck.fix.heavy_imports import is_export
 from dagcheck.fix.marks import candidates, mark
 from dagcheck.fix.module import Module
 from dagcheck.fix.plans import plan
 from dagcheck.fix.rewrite import rewrite
+from dagcheck.fix.sources import Sources
 from dagcheck.project.files import Files
 from dagcheck.project.safe_mode import might_contain_dag
 from dagcheck.project.types import Project
@@ -71,11 +72,12 @@ class Fixer(NamedTuple):
     def _fix_file(self, report: Report, findings: Collection[Finding]) -> bytes | None:
         path = next(iter(findings)).place.path
         before, known = self.analyser.files.source(path), candidates(report.findings)[path]
-        fixes = (fix for each, fix in zip(known, plan(self.analyser, path, known), strict=True) if each in findings)
+        sources = Sources(self.analyser, report.read_files, Borrowers(self.analyser, report.read_files))
+        fixes = (fix for each, fix in zip(known, plan(sources, known), strict=True) if each in findings)
         after = rewrite(before, (edit for fix in fixes if fix for edit in fix.edits))
         if not self._parses(path, before, after):
             return None
-        if unused := list(self._newly_unused(report, path, before, after)):
+        if unused := list(self._newly_unused(sources, path, before, after)):
             tidied = rewrite(after, unused)
             # Safe mode skips a file that has lost its last mention of Airflow.
             is_still_seen = might_contain_dag(tidied, self.project.airflow) >= might_contain_dag(
@@ -87,7 +89,7 @@ class Fixer(NamedTuple):
 
     def _module(self, path: str, content: bytes) -> Module:
         files = Files(Path(self.analyser.files.root), {path: content})
-        return Module(self.analyser.forms.get(files, path), content, ())
+        return Module(path, self.analyser.forms.get(files, path), content)
 
     def _parses(self, path: str, before: bytes, after: bytes) -> bool:
         """This Python's compiler is the stricter judge, unless the file's syntax is too new for it."""
@@ -95,7 +97,7 @@ class Fixer(NamedTuple):
             return _compiles(after)
         return not self.analyser.forms.get(Files(Path(self.analyser.files.root), {path: after}), path).problem
 
-    def _newly_unused(self, report: Report, path: str, before: bytes, after: bytes) -> Iterator[MoveImport]:
+    def _newly_unused(self, sources: Sources, path: str, before: bytes, after: bytes) -> Iterator[MoveImport]:
         """The removal of each global import whose last use a fix has taken away."""
         old, new = self._module(path, before), self._module(path, after)
         for statement in new.imports:
@@ -103,7 +105,7 @@ class Fixer(NamedTuple):
                 is_freed = new.uses(name, new.top) == [] and old.uses(name, old.top)
                 if not is_freed or not new.can_leave(statement) or is_export(new, statement, name):
                     continue
-                if not borrowed(self.analyser, report.read_files, {(path, name)}):
+                if not sources.borrowers(path, name):
                     yield MoveImport(statement.start, name)
 
 

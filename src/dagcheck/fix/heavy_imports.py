@@ -2,32 +2,43 @@
 
 from __future__ import annotations
 
+import re
+
+from dagcheck.datafiles import load
 from dagcheck.findings import Finding
 from dagcheck.fix.edits import Fix, MoveImport
 from dagcheck.fix.module import Module, entered_functions, outermost, task_time_function
+from dagcheck.fix.sources import NotProved, Sources
 from dagcheck.syntax import nodes
-from dagcheck.syntax.nodes import Node, text_of
+from dagcheck.syntax.nodes import Node
 from dagcheck.syntax.positions import Position
 from dagcheck.syntax.symbols import Importing, Scope, Spot, annotation_of, imported
 
 _IGNORE_ANNOTATIONS = ("builtins.staticmethod", "builtins.classmethod", "builtins.property")
+_READS_ANNOTATIONS = re.compile(r"get_type_hints|__annotations__|get_annotations|eval_str|\.annotation\b")
+# These compile a function's code themselves, and take no `import` statement in it.
+_COMPILES_FUNCTIONS = re.compile(r"\b(numba|triton|taichi)\b|\.jit\b")
+# After these, an import may find another module, or none.
+_CHANGES_PATH = re.compile(r"sys\.path(\.(remove|pop|clear)\b|(\[.*\])? *=[^=])|del sys\.path|\bchdir\(")
 
 
-def plan(module: Module, finding: Finding) -> Fix | None:
+def plan(sources: Sources, module: Module, finding: Finding) -> Fix | None:
+    if _COMPILES_FUNCTIONS.search(module.text) or _CHANGES_PATH.search(module.text):
+        return None
     entered = entered_functions(finding)
-    moves = {
-        _move(module, statement, name, dotted, entered): statement.scope
+    moves = [
+        _move(sources, statement, name, dotted, entered)
         for statement in module.imports
         if statement.node.span == finding.place
         for name, dotted in imported(statement.node)
         if f"{dotted}.".startswith(f"{finding.subject}.")
-    }
+    ]
     if not moves or None in moves:
         return None
     edits = tuple(filter(None, moves))
     help = "import it inside the functions that use it"
     help += ", and under `if TYPE_CHECKING:` for the annotations" * any(edit.is_for_types for edit in edits)
-    return Fix("safe", edits, tuple(edit.name for edit in edits if moves[edit].is_module), help)
+    return Fix("safe", edits, help)
 
 
 def is_export(module: Module, statement: Spot[Importing], name: str) -> bool:
@@ -42,25 +53,40 @@ def is_export(module: Module, statement: Spot[Importing], name: str) -> bool:
 
 
 def _move(
-    module: Module, statement: Spot[Importing], name: str, dotted: str, entered: set[Position]
+    sources: Sources, statement: Spot[Importing], name: str, dotted: str, entered: set[Position]
 ) -> MoveImport | None:
-    home = statement.scope
+    module, home = sources.module_of(statement), statement.scope
     uses = module.uses(name, home)
     # An import that nothing uses may be there for what importing does.
-    if not uses or not module.can_leave(statement) or is_export(module, statement, name):
+    if not uses or not module.can_leave(statement) or is_export(module, statement, name) or _registers(dotted):
         return None
     functions, is_for_types = [], False
     for use in uses:
-        if function := task_time_function(use, home, entered):
+        function = task_time_function(use, home, entered)
+        if _is_looked_up_later(module, use) and not _is_only_for_type_checkers(sources, use):
+            return None
+        if function and function.definition and function.definition.node.name != "__del__":  # that may run at shutdown
             functions.append(function)
-        elif _is_only_for_type_checkers(module, use) and _can_guard(module, statement):
+        elif _is_looked_up_later(module, use) and _can_guard(module, statement):
             is_for_types = True
         else:
             return None
-    if _may_lend_submodule(module, statement, dotted, functions):
+    if _may_lend_submodule(module, statement, dotted, functions) or sources.is_leant_on(dotted):
+        return None
+    if not sources.is_private(module, name, home):
         return None
     positions = tuple(function.owner.start for function in outermost(functions))
     return MoveImport(statement.start, name, positions, is_for_types)
+
+
+def _registers(dotted: str) -> bool:
+    """Whether importing this changes other libraries, on which a function may rely without naming it."""
+    return any(f"{dotted}.".startswith(f"{each}.") for each in load("catalogue/data/imports.toml")["registers"])
+
+
+def _is_looked_up_later(module: Module, use: Spot[Node]) -> bool:
+    """Whether a use is only text when it runs. What evaluates that text looks among the module's globals."""
+    return not use.of(nodes.Name) or (module.outline.has_future_annotations and bool(annotation_of(use)))
 
 
 def _may_lend_submodule(module: Module, statement: Spot[Importing], dotted: str, functions: list[Scope]) -> bool:
@@ -85,22 +111,34 @@ def _may_lend_submodule(module: Module, statement: Spot[Importing], dotted: str,
     return False
 
 
-def _is_only_for_type_checkers(module: Module, use: Spot[Node]) -> bool:
-    """Whether a use is in the signature of a function whose annotations nothing evaluates."""
-    annotation = annotation_of(use)
-    function = annotation.parent.of(nodes.Function) if annotation else None
-    if not annotation or not function or "get_type_hints" in "".join(module.lines):
+def _is_only_for_type_checkers(sources: Sources, use: Spot[Node]) -> bool:
+    """Whether a use is in an annotation that nothing evaluates."""
+    module, annotation = sources.module_of(use), annotation_of(use)
+    if not annotation or _READS_ANNOTATIONS.search(module.text):
         return False
-    if not use.of(nodes.Constant) and not module.outline.has_future_annotations:
-        return False
+    if not (function := annotation.parent.of(nodes.Function)):
+        return bool(annotation.scope.definition)  # of a local variable
     if not set(module.decorators(function)) <= set(_IGNORE_ANNOTATIONS):
         return False
-    # TaskFlow reads the return annotation of a function that is handed to it, here or in another file,
-    # and a mapping there makes one XCom of each key.
-    is_handed_on = any(read.field != "callee" and not read.keyword for read in module.reads.get(function.node.name, ()))
-    words = " ".join(getattr(part, "name", None) or text_of(part) or "" for part in nodes.walk(annotation.node)).lower()
-    is_mapping = annotation.field == "returns" and ("dict" in words or "mapping" in words)
-    return not (is_handed_on or is_mapping)
+    # TaskFlow reads the return annotation of a function that is handed to it, and a mapping makes one XCom of each key.
+    if annotation.field == "returns" and re.search("(?i)dict|mapping", module.code(annotation.node)):
+        return False
+    owner, name = function.scope.owner, function.node.name
+    if type(owner.node) is nodes.Class:
+        is_plain = not module.decorators(owner) and not owner.node.keywords
+        return is_plain and all(_is_just_run(module, read) for read in module.attributes.get(name, ()))
+    try:
+        uses = sources.uses(module, name, function.scope, only_in_dags=True)
+    except NotProved:
+        return False
+    return all(_is_just_run(sources.module_of(read), read) for read in uses)
+
+
+def _is_just_run(module: Module, read: Spot[Node]) -> bool:
+    """Whether a function is called, or given to an operator, and so not to anything that reads annotations."""
+    if read.keyword == "python_callable" and (call := read.taker):
+        return module.calls_airflow(call) and module.origin(call.node, call.scope).endswith(("Operator", "Sensor"))
+    return read.field == "callee"
 
 
 def _can_guard(module: Module, statement: Spot[Importing]) -> bool:

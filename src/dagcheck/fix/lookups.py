@@ -2,20 +2,28 @@
 
 from __future__ import annotations
 
+import re
+
 from dagcheck.findings import Finding
 from dagcheck.fix.edits import Fix, MoveAssignment
 from dagcheck.fix.module import Module, entered_functions, outermost, task_time_function
+from dagcheck.fix.sources import NotProved, Sources
 from dagcheck.syntax import nodes
 from dagcheck.syntax.nodes import Node
 from dagcheck.syntax.symbols import Scope, Spot
 
 _TO_SCALAR = ("builtins.int", "builtins.float", "builtins.str", "builtins.bool")
 _TO_CONTAINER = ("json.loads", "ast.literal_eval")
+# These call their function once, in the worker's own process.
+_RUN_ONCE = ("PythonOperator", "BranchPythonOperator", "ShortCircuitOperator")
+_DECORATORS = re.compile(r"airflow\..*\.task(\.(python|branch|short_circuit|bash))?")
+_BUILDS_TASK = ("override", "partial", "expand", "expand_kwargs")
+_WRITES = ("set", "setdefault", "update", "delete")
 _HELP = "parsing does not use the value, so read it inside the functions that do"
 _READING_METHODS = ("get", "items", "keys", "values", "copy", "index", "count")
 
 
-def plan(module: Module, finding: Finding) -> Fix | None:
+def plan(sources: Sources, module: Module, finding: Finding) -> Fix | None:
     call = module.calls.get(finding.place)
     if not call or not is_lookup(module, call):
         return None
@@ -25,7 +33,7 @@ def plan(module: Module, finding: Finding) -> Fix | None:
     name, home = module.assigned_name(value) or "", statement.scope
     uses, entered = module.uses(name, home) or [], entered_functions(finding)
     around = [task_time_function(use, home, entered) for use in uses]
-    if not around or None in around:
+    if not around or None in around or not sources.is_private(module, name, home) or is_written(module):
         return None
     functions = outermost(filter(None, around))
     # A coroutine may run in the triggerer, where a lookup would block every other trigger.
@@ -38,13 +46,23 @@ def plan(module: Module, finding: Finding) -> Fix | None:
     )
     if is_mutable and any(map(_may_change, uses)):
         return None
-    is_safe = not is_mutable and all(_starts_a_task(module, function) for function in functions)
+    is_safe = not is_mutable and all(_starts_a_task(sources, function) for function in functions)
     edit = MoveAssignment(statement.start, tuple(function.owner.start for function in functions))
-    return Fix("safe" if is_safe else "unsafe", (edit,), (name,) if home.is_module else (), _HELP)
+    return Fix("safe" if is_safe else "unsafe", (edit,), _HELP)
 
 
 def is_lookup(module: Module, call: Spot[nodes.Call]) -> bool:
     return module.calls_airflow(call) and module.origin(call.node.callee, call.scope).endswith(".Variable.get")
+
+
+def is_written(module: Module) -> bool:
+    """Whether code may change a Variable between the parse and the start of a task's own function."""
+    runs_before = re.search("pre_execute|on_execute_callback", module.text)
+    writes = (spot for name in _WRITES for spot in module.attributes.get(name, ()))
+    return "AIRFLOW_VAR_" in module.text or any(
+        module.origin(spot.node.owner, spot.scope).endswith(".Variable") and (runs_before or not spot.function)
+        for spot in writes
+    )
 
 
 def _is_same_everywhere(module: Module, value: Spot[Node], functions: list[Scope]) -> bool:
@@ -88,11 +106,25 @@ def _may_change(use: Spot[Node]) -> bool:
     return use.is_target or (type(use.parent.node) is nodes.Attribute and use.parent.node.name not in _READING_METHODS)
 
 
-def _starts_a_task(module: Module, function: Scope) -> bool:
+def _starts_a_task(sources: Sources, function: Scope) -> bool:
     """Whether a function runs once, as its task starts: that is when a worker's own parse read the value."""
-    if not (owner := function.definition):
+    if not (owner := function.definition) or owner.node.is_generator:
+        return False
+    module = sources.module_of(owner)
+    try:
+        uses = sources.uses(module, owner.node.name, owner.scope, only_in_dags=True)
+    except NotProved:
         return False
     if origins := module.decorators(owner):
-        return all(origin.startswith("airflow.") and "task" in origin.split(".") for origin in origins)
-    uses = module.uses(owner.node.name, owner.scope)
-    return bool(uses) and all(use.keyword == "python_callable" for use in uses or ())
+        return all(map(_DECORATORS.fullmatch, origins)) and all(map(_builds_task, uses))
+    return bool(uses) and all(_is_run_once(sources.module_of(use), use) for use in uses)
+
+
+def _builds_task(use: Spot[Node]) -> bool:
+    return use.field == "callee" or (type(use.parent.node) is nodes.Attribute and use.parent.node.name in _BUILDS_TASK)
+
+
+def _is_run_once(module: Module, use: Spot[Node]) -> bool:
+    if use.keyword != "python_callable" or not (call := use.taker) or not module.calls_airflow(call):
+        return False
+    return module.origin(call.node, call.scope).removesuffix(".partial").rpartition(".")[2] in _RUN_ONCE

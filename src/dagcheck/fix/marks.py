@@ -3,20 +3,27 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, Literal, NamedTuple
 
 from dagcheck.analysis import Analyser
 from dagcheck.findings import Finding, Report
-from dagcheck.fix.borrowing import borrowed
+from dagcheck.fix.borrowing import Borrowers, Question
 
-_FIXABLE = (
-    "heavy-import",
-    "parse-time-variable",
-    "callable-called",
-    "misplaced-argument",
-    "removed-api",
-    "conflicting-concurrency",
-)
+
+class Verdict(NamedTuple):
+    """A fix without its edits."""
+
+    safety: Literal["safe", "unsafe"]
+    help: str
+
+
+class Verdicts(NamedTuple):
+    """On the findings of one file, with all that the proofs relied on."""
+
+    findings: list[Any]
+    digests: dict[str, bytes | str]
+    answers: dict[Question, frozenset[str]]
+    verdicts: list[Verdict | None]
 
 
 def mark(report: Report, analyser: Analyser) -> Report:
@@ -24,39 +31,50 @@ def mark(report: Report, analyser: Analyser) -> Report:
     by_file = candidates(report.findings)
     if not by_file:
         return report
-    verdicts = _verdicts(analyser, by_file)
-    at_stake = {(finding.place.path, name) for finding, (_, names, _) in verdicts for name in names}
-    taken = borrowed(analyser, report.read_files, at_stake)
+    verdicts = _verdicts(analyser, report, by_file)
     marked = {
-        id(finding): finding._replace(fix=safety, help=help or finding.help)
-        for finding, (safety, names, help) in verdicts
-        if not any((finding.place.path, name) in taken for name in names)
+        id(finding): finding._replace(fix=verdict.safety, help=verdict.help or finding.help)
+        for path, findings in by_file.items()
+        for finding, verdict in zip(findings, verdicts[path].verdicts, strict=True)
+        if verdict
     }
-    findings = [marked.get(id(finding), finding) for finding in report.findings]
-    return report._replace(findings=findings)
+    return report._replace(findings=[marked.get(id(finding), finding) for finding in report.findings])
 
 
 def candidates(findings: Iterable[Finding]) -> dict[str, list[Finding]]:
     """By file, the findings for which every DAG file has left evidence, and no route is suppressed."""
     by_file: dict[str, list[Finding]] = {}
     for finding in findings:
-        if finding.rule in _FIXABLE and None not in finding.evidence and ".zip/" not in finding.place.path:
+        if finding.evidence and None not in finding.evidence and ".zip/" not in finding.place.path:
             by_file.setdefault(finding.place.path, []).append(finding)
     return by_file
 
 
-def _verdicts(analyser: Analyser, by_file: dict[str, list[Finding]]) -> list[tuple[Finding, Any]]:
-    """Each finding that its own file has a fix for, with all of the fix but its edits."""
-    stored = analyser.cache.load("fix:verdicts", b"") or {}
-    verdicts, is_changed = [], False
-    for path, findings in by_file.items():
-        question = analyser.files.digest(path), [(f.rule, f.place[:], f.subject, f.evidence) for f in findings]
-        if path not in stored or stored[path][0] != question:
-            from dagcheck.fix.plans import plan
+def _verdicts(analyser: Analyser, report: Report, by_file: dict[str, list[Finding]]) -> dict[str, Verdicts]:
+    stored: dict[str, Verdicts] = analyser.cache.load("fix:verdicts", b"") or {}
+    borrowers = Borrowers(analyser, report.read_files)
 
-            answers = [fix and (fix.safety, fix.changed_globals, fix.help) for fix in plan(analyser, path, findings)]
-            stored[path], is_changed = (question, answers), True
-        verdicts += [pair for pair in zip(findings, stored[path][1], strict=True) if pair[1]]
-    if is_changed:
+    def holds(path: str) -> bool:
+        return (
+            path in stored
+            and stored[path].findings == _essence(by_file[path])
+            and all(analyser.files.digest(each) == digest for each, digest in stored[path].digests.items())
+            and all(borrowers.of(question) == answer for question, answer in stored[path].answers.items())
+        )
+
+    if stale := [path for path in by_file if not holds(path)]:
+        from dagcheck.fix.plans import plan
+        from dagcheck.fix.sources import Sources
+
+        sources = Sources(analyser, report.read_files, borrowers)
+        for path in stale:
+            sources.digests, sources.answers = {}, {}
+            verdicts = [fix and Verdict(fix.safety, fix.help) for fix in plan(sources, by_file[path])]
+            stored[path] = Verdicts(_essence(by_file[path]), sources.digests, sources.answers, verdicts)
         analyser.cache.store("fix:verdicts", b"", stored)
-    return verdicts
+    borrowers.save()
+    return stored
+
+
+def _essence(findings: list[Finding]) -> list[Any]:
+    return [(finding.rule, finding.place, finding.subject, finding.evidence) for finding in findings]

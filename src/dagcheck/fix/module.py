@@ -2,22 +2,59 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Collection, Iterable
+from functools import cached_property
 from importlib.util import decode_source
 
 from dagcheck.findings import Finding, Place
+from dagcheck.fix.references import ANY_MODULE, loads_modules, references
 from dagcheck.syntax import nodes
 from dagcheck.syntax.form import Form
 from dagcheck.syntax.nodes import Node
 from dagcheck.syntax.positions import Position
-from dagcheck.syntax.symbols import Importing, Scope, Spot, Symbols
+from dagcheck.syntax.symbols import Scope, Spot, Symbols, imported
 
 
 class Module(Symbols):
-    def __init__(self, lowered: Form, content: bytes, findings: Iterable[Finding]) -> None:
+    def __init__(self, path: str, lowered: Form, content: bytes) -> None:
         super().__init__(lowered)
-        self.lines = decode_source(content).split("\n")
-        self.reported = {finding.place for finding in findings}
+        self.path = path
+        self.name = self.name_of(path)
+        self.is_read = lowered.problem is None
+        self.text = decode_source(content) if self.is_read else ""
+        self.lines = self.text.split("\n")
+        self.reported: Collection[Place] = ()  # where the findings are that may be fixed
+
+    @staticmethod
+    def name_of(path: str) -> str:
+        """The last part of a module's name."""
+        return path.removesuffix(".py").removesuffix("/__init__").rpartition("/")[2]
+
+    def code(self, node: Node) -> str:
+        return self.text[node.start : node.end]
+
+    def may_hide_use(self, module: Module, name: str) -> bool:
+        """Whether it may reach a name of another module in a way that does not spell the name as code."""
+        if not self.is_read or name in self.outline.left_out or ANY_MODULE + f".{name}".encode() in self._references:
+            return True
+        if not self._taken_whole.isdisjoint((module.name, *module.path.split("/")[:-1])):
+            return True
+        return any(name in text and re.search(rf"(^|[.:]){name}(\.\w|$)", text) for text, _ in self.texts)
+
+    @cached_property
+    def _taken_whole(self) -> set[str]:
+        """The last part of each imported name that is handed on as a value, and so of each module that is."""
+        bound = [pair for statement in self.imports for pair in imported(statement.node)]
+        chains = (read.with_attributes() for name in dict(bound) for read in self.reads.get(name, ()))
+        origins = [self.origin(chain.node, chain.scope) for chain in chains if chain.field != "callee"]
+        origins += (dotted.removesuffix(".*") for name, dotted in bound if name == "*")
+        origins += (text for text, _ in self.texts) if loads_modules(self.text.encode()) else ()
+        return {origin.rpartition(".")[2] for origin in origins}
+
+    @cached_property
+    def _references(self) -> set[bytes]:
+        return references(self.text.encode())
 
     def call_with_keyword_at(self, place: Place) -> Spot[nodes.Call] | None:
         return next((call for call in self.calls.values() if place in call.node.spans.values()), None)
@@ -41,16 +78,27 @@ class Module(Symbols):
     def can_leave(self, statement: Spot[Node]) -> bool:
         """Whether a statement always runs, has its lines to itself, and leaves a block that is not empty."""
         block = statement.parent
-        if type(block.node) is nodes.With:
-            if all(isinstance(node, (nodes.Assign, nodes.Annotate, Importing)) for node in block.node.body):
+        leavers = nodes.Assign, nodes.Annotate, nodes.Import, nodes.ImportFrom
+        if type(block.node) is nodes.With and all(isinstance(node, leavers) for node in block.node.body):
+            return False
+        while type(block.node) is nodes.With:
+            if not self._only_groups_tasks(block.node.manager, block.scope):
                 return False
-            if self.is_guarded(statement):
-                return False
-        while block.of(nodes.With):
             block = block.parent
         _, line, column, end_line, end_column, _ = statement.node.span
         before, after = self.lines[line - 1][: column - 1], self.lines[end_line - 1][end_column - 1 :]
         return block is statement.scope.owner and not before.strip() and after.strip()[:1] in ("", "#")
+
+    def _only_groups_tasks(self, manager: Node, scope: Scope) -> bool:
+        """Whether a context manager is a DAG or a task group. Any other may change what the code inside it does."""
+        if type(manager) is nodes.Name and (home := scope.home_of(manager.name)):
+            statements = [spot.parent.node for spot in home.bindings[manager.name]]
+            return all(type(each) is nodes.Assign and self._builds_group(each.value, home) for each in statements)
+        return self._builds_group(manager, scope)
+
+    def _builds_group(self, call: Node, scope: Scope) -> bool:
+        origin = self.origin(call, scope)
+        return origin.startswith("airflow.") and origin.endswith((".DAG", ".TaskGroup"))
 
     def is_guarded(self, spot: Spot[Node]) -> bool:
         """Whether the code around it catches what it raises."""

@@ -1,18 +1,19 @@
-"""The fix for each finding of one file, as far as that file can tell."""
+"""The fixes for the findings of one file."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 
-from dagcheck.analysis import Analyser
 from dagcheck.analysis.workers import on_deep_stack
 from dagcheck.findings import Finding
 from dagcheck.fix import arguments, heavy_imports, lookups, templates
 from dagcheck.fix.edits import Fix
 from dagcheck.fix.module import Module
+from dagcheck.fix.sources import NotProved, Sources
 
-# A rule's planners, in the order in which they are tried. Each reads the evidence that its rule leaves.
-PLANNERS: dict[str, tuple[Callable[[Module, Finding], Fix | None], ...]] = {
+# The rules that have fixes, with their planners in the order of trial. Each reads the evidence that its rule leaves.
+PLANNERS: dict[str, tuple[Callable[[Sources, Module, Finding], Fix | None], ...]] = {
     "heavy-import": (heavy_imports.plan,),
     "parse-time-variable": (templates.plan, lookups.plan),
     "callable-called": (arguments.pass_uncalled,),
@@ -22,10 +23,16 @@ PLANNERS: dict[str, tuple[Callable[[Module, Finding], Fix | None], ...]] = {
 }
 
 
-def plan(analyser: Analyser, path: str, findings: Sequence[Finding]) -> list[Fix | None]:
-    def work() -> list[Fix | None]:
-        module = Module(analyser.forms.get(analyser.files, path), analyser.files.source(path), findings)
-        attempts = ((planner(module, finding) for planner in PLANNERS[finding.rule]) for finding in findings)
-        return [next(filter(None, fixes), None) for fixes in attempts]
+def plan(sources: Sources, findings: Sequence[Finding]) -> list[Fix | None]:
+    def first_fix(finding: Finding) -> Fix | None:
+        if finding.rule not in PLANNERS:
+            return None
+        module = sources.module(finding.place.path)
+        module.reported = {each.place for each in findings}
+        for planner in PLANNERS[finding.rule]:
+            with suppress(NotProved):
+                if fix := planner(sources, module, finding):
+                    return fix
+        return None
 
-    return on_deep_stack(work)
+    return on_deep_stack(lambda: list(map(first_fix, findings)))

@@ -10,6 +10,7 @@ from dagcheck.findings import Finding
 from dagcheck.fix.edits import Fix, UseTemplate
 from dagcheck.fix.lookups import is_lookup
 from dagcheck.fix.module import Module
+from dagcheck.fix.sources import NotProved, Sources
 from dagcheck.syntax import nodes
 from dagcheck.syntax.nodes import Node, text_of
 from dagcheck.syntax.positions import end_of
@@ -38,11 +39,7 @@ class Flow(NamedTuple):
     is_contained: bool = False  # that string is inside a list or dict
 
 
-class NotProved(Exception):
-    pass
-
-
-def plan(module: Module, finding: Finding) -> Fix | None:
+def plan(sources: Sources, module: Module, finding: Finding) -> Fix | None:
     call = module.calls.get(finding.place)
     lookup = _lookup(call) if call and is_lookup(module, call) and not module.is_guarded(call) else None
     seen = {sink for _, sinks in finding.evidence for sink in sinks}
@@ -55,6 +52,8 @@ def plan(module: Module, finding: Finding) -> Fix | None:
         ends = list(_ends(module, Flow(lookup.spot, _VALUE, lookup.is_text), changed_globals))
     except NotProved:
         return None
+    if any(sources.borrowers(module.path, name) for name in changed_globals):
+        return None
     # The syntax shows that nothing alters the text on its way to each call, and the evaluation what those calls are.
     pairs = [(end, sink) for end in ends for sink in seen if _arrives(module, end, sink)]
     if {end for end, _ in pairs} != set(ends) or {sink for _, sink in pairs} != seen:
@@ -65,7 +64,7 @@ def plan(module: Module, finding: Finding) -> Fix | None:
     # A default in text may be a credential, and help is shown unmasked.
     shown = edit.jinja.replace(f", {lookup.default!r})", ", '<default>')") if lookup.is_text else edit.jinja
     help = f"it goes unchanged into `{min(sink[1] for sink in seen)}`, which is templated: pass `{shown}` instead"
-    return Fix("unsafe", (edit,), tuple(changed_globals), help)
+    return Fix("unsafe", (edit,), help)
 
 
 def _lookup(call: Spot[nodes.Call]) -> Lookup | None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from functools import cached_property
 from typing import Generic, TypeVar, cast
 
 from dagcheck.findings import Place
@@ -16,6 +17,7 @@ N = TypeVar("N", bound=Node, covariant=True)
 K = TypeVar("K", bound=Node)
 Importing = nodes.Import | nodes.ImportFrom
 _REFLECTIVE = ("eval", "exec", "globals", "locals", "vars")
+_INTO_FRAMES = ("f_globals", "f_locals", "__globals__", "getclosurevars")
 _ROOT = Node(Layout("", [0], [0], [""]), 0, 0)
 
 
@@ -108,6 +110,7 @@ class Symbols:
         self.top = Scope(None)
         self.inside: dict[Spot[Node], Scope] = {}  # each function, class and comprehension
         self.reads: dict[str, list[Spot[nodes.Name]]] = {}
+        self.attributes: dict[str, list[Spot[nodes.Attribute]]] = {}
         self.calls: dict[Place, Spot[nodes.Call]] = {}
         self.dicts: list[Spot[nodes.Dict]] = []
         self.imports: list[Spot[Importing]] = []
@@ -117,9 +120,16 @@ class Symbols:
 
     def uses(self, name: str, home: Scope) -> list[Spot[Node]] | None:
         """Every read of a name that is bound once, or None if that cannot be known."""
-        if len(home.bindings.get(name, ())) != 1 or home.is_class or name in self._doubtful:
+        bindings = home.bindings.get(name, ())
+        if len(bindings) != 1 or any(star.start > bindings[0].start for star in home.bindings.get("*", ())):
             return None
-        if "__" in name or self._is_reflective() or (home.is_module and self._is_listed(name)):
+        return self.all_reads(name, home)
+
+    def all_reads(self, name: str, home: Scope) -> list[Spot[Node]] | None:
+        """Every read of a name, with the strings that mention it, or None if that cannot be known."""
+        if home.is_class or name in self._doubtful or "__" in name or self._is_reflective:
+            return None
+        if home.is_module and self._is_listed(name):
             return None
         found = [*self.reads.get(name, ()), *(spot for text, spot in self.texts if self._mentions(text, spot, name))]
         return [spot for spot in found if spot.scope.home_of(name) is home]
@@ -144,8 +154,13 @@ class Symbols:
         # Several are as good as one when they are of one package, as with imports that differ by release.
         return origins[0] if len({origin.partition(".")[0] for origin in origins}) == 1 else ""
 
+    @cached_property
     def _is_reflective(self) -> bool:
         """Whether code may look names up by their spelling. `globals()[name] = dag` only adds one."""
+        if not self.attributes.keys().isdisjoint(_INTO_FRAMES):
+            return True
+        if any(self.origin(spot.node, spot.scope) == "sys.modules" for spot in self.attributes.get("modules", ())):
+            return True
         spots = (spot for name in _REFLECTIVE for spot in self.reads.get(name, ()))
         return any(not (spot.parent.parent.is_target or spot.scope.home_of(spot.node.name)) for spot in spots)
 
@@ -173,6 +188,8 @@ class Symbols:
                 self._note_name(cast("Spot[nodes.Name]", spot))
             elif (text := nodes.text_of(spot.node)) is not None:
                 self.texts.append((text, spot))
+            elif type(spot.node) is nodes.Text:
+                self.texts.append((spot.node.text, spot))
             else:
                 pending += self._parts(spot)
 
@@ -181,6 +198,8 @@ class Symbols:
         node, scope = spot.node, spot.scope
         if call := spot.of(nodes.Call):
             self.calls[node.span] = call
+        elif attribute := spot.of(nodes.Attribute):
+            self.attributes.setdefault(attribute.node.name, []).append(attribute)
         elif display := spot.of(nodes.Dict):
             self.dicts.append(display)
         elif isinstance(node, Importing):
@@ -226,7 +245,8 @@ def imported(node: Node) -> list[tuple[str, str]]:
     if type(node) is nodes.Import:
         return [(node.alias.target.name, node.alias.name)]
     if type(node) is nodes.ImportFrom:
-        return [(alias.target.name, f"{'.' * node.level}{node.module}.{alias.name}") for alias in node.aliases]
+        start = "." * node.level + (node.module and f"{node.module}.")
+        return [(alias.target.name, start + alias.name) for alias in node.aliases]
     return []
 
 
