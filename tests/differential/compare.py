@@ -15,6 +15,7 @@ from dagcheck.analysis.forms import Forms
 from dagcheck.project.files import Files
 from dagcheck.project.load import load_project
 from dagcheck.rules import RULES, find_rule
+from dagcheck.snapshot.events import Failure
 
 CYCLE = "AirflowDagCycleException"
 
@@ -96,14 +97,13 @@ def compare_file(model, project, loads, is_exhaustive):
 
 
 def _reasons_to_fail(model, project):
-    rules = [rule for rule in map(find_rule, ("DAG203", "DAG206", "DAG207")) if project.airflow.oldest >= rule.since]
+    rules = [rule for rule in map(find_rule, ("DAG206", "DAG207")) if project.airflow.oldest >= rule.since]
     reasons = [draft.message for rule in rules for draft in rule.check(model, project)]
-    reasons += [f"`{fact.subject}` is called" for fact in model.facts("called") if fact.detail == "python_callable"]
-    return [model.failure.subject, *reasons] if model.failure else reasons
+    return [failure.message for failure in model.at_import.of(Failure)] + reasons
 
 
 def _has_cycle(model, dag, project):
-    return any(find_rule("DAG204").check(model._replace(dags=[dag]), project))
+    return any(find_rule("DAG204").check(model._replace(dags=(dag,)), project))
 
 
 def _is_exact(model):
@@ -112,16 +112,12 @@ def _is_exact(model):
         model.was_read
         and not model.may_hide_dags
         and all(dag.dag_id is not None and not dag.site.guard and _is_whole(dag) for dag in model.dags)
-        and all(task.dag for task in model.tasks)
+        and all(task.dag is not None for task in model.tasks)
     )
 
 
 def _is_whole(dag):
-    return (
-        dag.is_complete
-        and all(task.task_id is not None for task in dag.tasks)
-        and all(part.site.guard <= dag.site.guard for part in (*dag.tasks, *dag.groups, *dag.edges))
-    )
+    return dag.is_complete and all(group.site.guard <= dag.site.guard for group in dag.groups)
 
 
 def _compare_dags(model, dags, project, real_dags, tally):
@@ -175,25 +171,27 @@ def _compare_tasks(dag, timeouts, tally):
         claimed = {_timeout(task) for task in tasks}
         tally.count("task", name in sure)
         tally.count("timeout", name in sure and claimed == {timeout})
-        if not tasks and dag.is_complete:
+        if not tasks and not dag.task_gaps:
             tally.disagreements.append(f"the model lacks the task {name}")
-        elif tasks and (name in sure or dag.is_complete) and not claimed & {timeout, ...}:
+        elif tasks and (name in sure or not dag.gaps) and not claimed & {timeout, ...}:
             tally.disagreements.append(f"the timeout of {name} is {timeout}, not {claimed}")
 
 
 def _timeout(task):
     """In seconds, None, or ... if it is not known."""
-    value = task.setting("execution_timeout")
+    value = task.settings.value("execution_timeout")
     return value.total_seconds() if isinstance(value, timedelta) else None if value is None else ...
 
 
 def _compare_edges(dag, real_edges, tally):
+    names = {task.number: task.task_id for task in dag.tasks}
+
     def ids(edges):
-        return {(edge.upstream.task_id, edge.downstream.task_id) for edge in edges}
+        return {(names.get(edge.upstream), names.get(edge.downstream)) for edge in edges}
 
     possible, sure = ids(dag.edges), ids(edge for edge in dag.edges if edge.site.guard <= dag.site.guard)
     tally.disagreements += [f"there is no edge {a} >> {b}" for a, b in sure - real_edges if None not in (a, b)]
     for a, b in real_edges:
         tally.count("edge", (a, b) in sure)
-        if dag.is_complete and possible.isdisjoint({(a, b), (a, None), (None, b), (None, None)}):
+        if not dag.gaps and possible.isdisjoint({(a, b), (a, None), (None, b), (None, None)}):
             tally.disagreements.append(f"the model lacks the edge {a} >> {b}")

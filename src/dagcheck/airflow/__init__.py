@@ -1,1 +1,1 @@
-"""What Airflow's API does to the model, and what calls into other libraries cost."""
+"""What Airflow does with a DAG file: the evaluator's state, which builds the snapshot."""

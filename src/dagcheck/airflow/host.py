@@ -1,65 +1,57 @@
-"""Airflow's side of one DAG file's evaluation: what has been built so far, and what is open."""
+"""The evaluator's questions about libraries, each wired to the module that answers it."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 
-from dagcheck.airflow import arguments, edges, outside_calls, outside_names, subclasses
-from dagcheck.airflow.dags import DagFunction
+from dagcheck.airflow.builders import arguments, edges, members  # noqa: F401  (`members` registers itself)
+from dagcheck.airflow.dispatch import outside_calls, subclasses
+from dagcheck.airflow.effects import costs, outside_names
 from dagcheck.airflow.library import Library
-from dagcheck.airflow.objects import DagValue, GroupValue
+from dagcheck.airflow.objects.nodes import DagValue
+from dagcheck.airflow.state import FileState, building
 from dagcheck.evaluate.library import FUNCTIONS
 from dagcheck.evaluate.machine import Machine, Modelled
 from dagcheck.evaluate.uncertainty import options
-from dagcheck.evaluate.values import Mark, Marks, Value, core
-from dagcheck.model import Cost, Span, Task
+from dagcheck.evaluate.values import UNKNOWN, Value, core
+from dagcheck.snapshot.sites import Span
 
 
-class AirflowHost:
+class AirflowHost(FileState):
     functions: Mapping[str, Modelled] = FUNCTIONS
     watched_keywords = arguments.CALLABLES
     imported = staticmethod(outside_names.imported)
     read = staticmethod(outside_names.read)
+    cost = staticmethod(costs.note_cost)
     call = staticmethod(outside_calls.call_outside)
     call_unknown = staticmethod(outside_calls.call_unknown)
     inherited = staticmethod(subclasses.inherited)
     before_init = staticmethod(subclasses.before_init)
     init_base = staticmethod(subclasses.init_base)
     shift = staticmethod(edges.shift)
-    inspect_dag_argument = staticmethod(arguments.inspect_dag_argument)
-    inspect_task_argument = staticmethod(arguments.inspect_task_argument)
 
     def __init__(self, library: Library, dag_folder: str) -> None:
-        self.library = library
+        super().__init__(library, dag_folder)
         self.watched_keys = library.dag_settings
-        self.dag_folder = dag_folder
-        self.dags: list[DagValue] = []
-        self.dag_functions: list[DagFunction] = []
-        self.tasks: list[Task] = []
-        self.task_code: dict[Value, None] = {}  # the functions that tasks will call
-        self.open_dags: list[DagValue] = []
-        self.open_groups: list[GroupValue] = []
-        self.is_task_time = False
-        self.is_seeded = False  # `random` gives the same numbers each time
-        self.is_lost = False  # code that we could not follow may have made or exported DAGs
+        self.packages: Container[str] = library.packages
+        python = library.project.requirements.python
+        self.defers_annotations = bool(python and python.oldest >= (3, 14))
 
-    def is_idle(self) -> bool:
-        return not (self.open_dags or self.open_groups or self.is_task_time or self.is_seeded)
+    def near_package(self, name: str) -> str | None:
+        return self.library.packages.meant_by(name)
 
-    def lose_dag(self) -> None:
-        """Something that we cannot see may have added a task or an edge."""
-        for dag in self.open_dags[-1:] or self.dags[-1:]:
-            dag.model.is_complete = dag.model.is_complete and self.is_task_time
-
-    def lose_track(self, m: Machine) -> None:
-        self.is_lost, m.record.is_shareable = self.is_lost or not self.is_task_time, False
-        self.lose_dag()
-
-    def rebinding(self, value: Value) -> None:
+    def rebinding(self, m: Machine, value: Value, is_global: bool) -> None:
         for option in options(value):
-            if type(dag := core(option)) is DagValue:
-                dag.model.loss = "rebound"
+            if type(dag := core(option)) is not DagValue:
+                continue
+            if is_global:
+                dag.loss = "rebound"
+            elif m.trail.name.endswith(".__init__"):  # a subclass puts its own DAG in place of its parent's
+                dag.is_found = dag.is_found or None
 
-    def cost(self, m: Machine, kind: str, subject: str, span: Span, key: str | None = None) -> Marks:
-        m.note(Cost(kind, subject, m.moment(span), key))
-        return (Mark("cost", subject, m.moment(span)),)
+    def patching(self, m: Machine, origin: str) -> None:
+        building(m).patched.add(origin)
+
+    def entering(self, m: Machine, manager: Value, span: Span) -> None:
+        if manager is UNKNOWN:
+            self.lose_dag("`with` is used on something that is not known, and may be a group")

@@ -4,33 +4,22 @@ from __future__ import annotations
 
 import re
 import sys
+from collections.abc import Mapping
+from datetime import timedelta
 from functools import cache
+from math import inf
 from typing import NamedTuple
 
-from dagcheck.airflow import dags, edges, groups, taskflow, tasks, versions
+from dagcheck.airflow import versions
+from dagcheck.airflow.packages import Packages
 from dagcheck.api import providers, releases
 from dagcheck.catalogue.costs import Catalogue
-from dagcheck.evaluate.library.importing import import_member
-from dagcheck.evaluate.machine import Modelled
 from dagcheck.evaluate.values import Outside
-from dagcheck.project.types import Airflow, Settings
+from dagcheck.project.types import Project
+from dagcheck.snapshot.dags import Operator
+from dagcheck.snapshot.settings import Setting
+from dagcheck.snapshot.values import UNKNOWN, Val
 
-# Airflow exports each of these from several modules, so they are known by the package and their last name.
-_AIRFLOW_API: dict[str, Modelled] = {
-    "DAG": dags.make_dag,
-    "dag": dags.dag_decorator,
-    "asset": dags.asset,
-    "TaskGroup": groups.make_group,
-    "task_group": groups.task_group,
-    "setup": taskflow.role_decorator("setup"),
-    "teardown": taskflow.role_decorator("teardown"),
-    "XComArg": tasks.output_of,
-    "chain": edges.chain,
-    "chain_linear": edges.chain_linear,
-    "cross_downstream": edges.cross_downstream,
-    "import_string": import_member,
-    "Label": lambda m, call: edges.Label(),
-}
 _TASK_DECORATOR = re.compile(r"airflow\.(?:decorators|sdk|sdk\.definitions\.decorators)\.task(?:\.(\w+))?")
 _CONNECTORS = ("Hook", "Connection", "connect", "create_engine", "client", "resource", "Client", "Session")
 _COMPATIBILITY = "airflow.providers.common.compat.sdk."  # it exports the SDK's names on Airflow 2 and 3 alike
@@ -40,7 +29,7 @@ _CLASS_IN_ORIGIN = re.compile(r"^(?:[a-z_]\w*\.)+(?=[A-Z])")
 class Meaning(NamedTuple):
     """Of calling an origin."""
 
-    modelled: Modelled | None
+    api: str  # the last name of something of Airflow's own, or "task.<flavour>" for `@task`
     cost: str | None
     needs: str | None  # the argument without which there is no cost
     subject: str  # how a message names it
@@ -53,14 +42,32 @@ class Meaning(NamedTuple):
 
 
 class Library:
-    def __init__(self, airflow: Airflow, settings: Settings) -> None:
-        self.airflow = airflow
-        self.catalogue = Catalogue(settings, airflow)
+    def __init__(self, project: Project) -> None:
+        airflow = self.airflow = project.airflow
+        self.project = project
+        self.catalogue = Catalogue(project.settings, airflow)
+        self.packages = Packages(self.catalogue, project.requirements)
         self.task_parameters = releases.task_parameters(airflow.oldest) | releases.task_parameters(airflow.newest)
         dag_parameters = releases.dag_parameters((2, 11)) | releases.dag_parameters(airflow.newest)
         self.dag_settings = dag_parameters - self.task_parameters  # those that no task takes
         self.meaning = cache(self._meaning)
         self.attribute = cache(self._attribute)
+        self.parameters_of = cache(self._parameters_of)
+        cluster = project.cluster
+        self.dag_fallbacks = _configured(catchup=cluster.catchup, max_active_runs=cluster.max_active_runs)
+        # A cluster policy may set a timeout of which we know only that it is there.
+        timeout = (
+            UNKNOWN if cluster.task_timeout == inf else cluster.task_timeout and timedelta(0, cluster.task_timeout)
+        )
+        self._task_fallbacks = _configured(execution_timeout=timeout or None)
+        self._sensor_fallbacks = _configured(execution_timeout=timeout or None, timeout=cluster.sensor_timeout)
+
+    def task_fallbacks(self, operator: Operator) -> Mapping[str, Setting]:
+        return self._sensor_fallbacks if operator.is_sensor else self._task_fallbacks
+
+    def _parameters_of(self, own: frozenset[str] | None) -> frozenset[str] | None:
+        """All that an operator with these parameters of its own takes."""
+        return None if own is None else own | self.task_parameters
 
     def _attribute(self, origin: str) -> tuple[str | None, object, releases.Removal | None]:
         """The kind of cost that reading it has, its value if that is known, and whether it is gone."""
@@ -78,9 +85,11 @@ class Library:
         is_name = "(" not in origin and "[" not in origin
         is_airflow = package == "airflow" and is_name
         is_class = is_name and name.lstrip("_")[:1].isupper() and package not in sys.stdlib_module_names
-        modelled = _AIRFLOW_API.get(name) if is_airflow and ".providers." not in origin else None
+        api = name if is_airflow and ".providers." not in origin else ""
+        if api == "multi" and not origin.endswith(".asset.multi"):
+            api = ""
         if decorator := _TASK_DECORATOR.fullmatch(origin):
-            modelled = taskflow.task_decorator(decorator[1] or "")
+            api = f"task.{decorator[1] or ''}"
         info = providers.class_info(origin) if is_airflow else None
         if info:
             may_be_task = info.kind in ("operator", "sensor")
@@ -88,7 +97,7 @@ class Library:
             may_be_task = is_class and (not is_airflow or bool(re.search(r"(?i)operator|sensor|transfers", origin)))
         cost = self.catalogue.cost_of_call(origin)
         return Meaning(
-            modelled,
+            api,
             cost,
             needs=self.catalogue.needed_argument(origin) if cost else None,
             subject=subject_of(origin),
@@ -99,6 +108,10 @@ class Library:
             may_be_dag=is_class and not is_airflow and name.lower().endswith("dag"),
             takes_credentials=name.endswith(_CONNECTORS) or cost == "database",
         )
+
+
+def _configured(**values: Val) -> Mapping[str, Setting]:
+    return {name: Setting(value, "config") for name, value in values.items() if value is not None}
 
 
 def subject_of(origin: str) -> str:

@@ -4,23 +4,24 @@ from __future__ import annotations
 
 from contextlib import suppress
 
-from dagcheck.airflow.objects import host_of
+from dagcheck.airflow.state import state_of
 from dagcheck.evaluate.arguments import Call
-from dagcheck.evaluate.calls import call_value
+from dagcheck.evaluate.calls import call_value, enter
 from dagcheck.evaluate.exceptions import Raised
-from dagcheck.evaluate.machine import MAX_STEPS, Exhausted, Machine, Record
-from dagcheck.evaluate.values import Bound, Function, Module, Value
-from dagcheck.model import Span
+from dagcheck.evaluate.machine import MAX_STEPS, Doubt, Exhausted, Machine
+from dagcheck.evaluate.modules import Record
+from dagcheck.evaluate.values import UNKNOWN, Bound, Function, Module, Scope, Value
+from dagcheck.snapshot.sites import Span
 
 
 def run_task_code(m: Machine, path: str) -> None:
     """Enter each function once, with unknown arguments."""
-    host = host_of(m)
-    host.is_task_time = m.enters_once = True
+    state = state_of(m)
+    state.is_task_time, m.run_function, m.doubt = True, _once, Doubt.NEVER
     record = m.record = Record()
     record.module = Module(m.heap.now, "", path, None)
-    m.importer.records.append(record)
-    for function in list(host.task_code):
+    m.modules.records.append(record)
+    for function in list(state.task_code):
         m.steps = MAX_STEPS // 20
         if span := _span_of(function):
             with suppress(Raised, Exhausted, RecursionError):
@@ -33,3 +34,7 @@ def _span_of(function: Value) -> Span | None:
         if function is None:
             return None
     return function.code.span
+
+
+def _once(m: Machine, scope: Scope, span: Span) -> Value:
+    return UNKNOWN if scope.function and scope.function.code.span in m.record.entered else enter(m, scope, span)

@@ -5,20 +5,20 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from dagcheck.airflow.dag_files import DagProcessor
+from dagcheck.airflow.processor import DagProcessor
 from dagcheck.analysis.forms import Forms
 from dagcheck.analysis.products import Evaluation, Made, Product
 from dagcheck.analysis.sharing import Pool
 from dagcheck.analysis.world import ProjectWorld
-from dagcheck.model import Model
 from dagcheck.project.files import Files
 from dagcheck.project.safe_mode import might_contain_dag
 from dagcheck.project.types import DagFolder, Project
+from dagcheck.snapshot.files import Snapshot
 
 
 class Checker:
     def __init__(self, project: Project, folder: DagFolder, forms: Forms) -> None:
-        self.processor = DagProcessor(folder, project.airflow, project.settings)
+        self.processor = DagProcessor(project, folder)
         self._project = project
         self._folder = folder
         self._forms = forms
@@ -29,13 +29,13 @@ class Checker:
     def world(self, files: Files) -> ProjectWorld:
         return ProjectWorld(files, self._folder, self._forms)
 
-    def evaluate(self, world: ProjectWorld, path: str) -> tuple[Model, set[str]]:
+    def evaluate(self, world: ProjectWorld, path: str) -> tuple[Snapshot, set[str]]:
         project = self._project
         is_parsed = not project.cluster.safe_mode or might_contain_dag(world.source(path), project.airflow)
         return self.processor.evaluate(world, path, is_parsed)
 
     def make(self, products: Sequence[Product[Any]], files: Files, path: str, pool: Pool) -> list[Made]:
         world = self.world(files)
-        model, questions = self.evaluate(world, path)
-        values = [product.make(Evaluation(model, self._project, world, questions, pool)) for product in products]
+        snapshot, questions = self.evaluate(world, path)
+        values = [product.make(Evaluation(snapshot, self._project, world, questions, pool)) for product in products]
         return [Made.of(value, questions, path, pool) for value in values]

@@ -11,26 +11,30 @@ from dagcheck.analysis.results import Comment, Hop, Module, Result
 from dagcheck.analysis.routes import Chain, Router
 from dagcheck.findings import Claim, FoundDag, Link, Place
 from dagcheck.rules import Rule, active_rules
+from dagcheck.snapshot.events import Import, Secret
 
 if TYPE_CHECKING:
-    from dagcheck.model import Model, Trail
+    from dagcheck.snapshot.files import Snapshot
+    from dagcheck.snapshot.sites import Trail
 
 
 def check(evaluation: Evaluation) -> Result:
-    model, pool = evaluation.model, evaluation.pool
+    snapshot, pool = evaluation.snapshot, evaluation.pool
     modules = _modules(evaluation)
-    router = Router(model.path, modules)
-    rules = [rule for rule in active_rules(evaluation.project) if model.is_parsed or rule.sees_skipped_files]
-    lost = (link for link in model.imports() if link.path is None)
-    secrets = (*model.facts("secret"), *model.facts("secret", in_tasks=True))
+    router = Router(snapshot.path, modules)
+    rules = [rule for rule in active_rules(evaluation.project) if snapshot.is_parsed or rule.sees_skipped_files]
+    lost = (link for link in snapshot.at_import.of(Import) if link.path is None)
+    secrets = (*snapshot.at_import.of(Secret), *snapshot.in_tasks.of(Secret))
     return Result(
-        model.is_parsed,
+        snapshot.is_parsed,
         {rule.name: claims for rule in rules if (claims := list(_claims(rule, evaluation, router)))},
-        tuple(_found_dags(model)) if model.is_parsed else (),
-        pool.groups(modules, attrgetter("path"), model.path),
-        tuple(link.name for link in model.imports() if link.path and link.site.span[0] == model.path),
-        pool.one(tuple(Link(link.site.place, f"imports {link.name}", True) for link in lost)),
-        tuple(sorted({fact.detail for fact in secrets})),
+        tuple(_found_dags(snapshot)) if snapshot.is_parsed else (),
+        pool.groups(modules, attrgetter("path"), snapshot.path),
+        tuple(
+            link.name for link in snapshot.at_import.of(Import) if link.path and link.site.span.path == snapshot.path
+        ),
+        pool.one(tuple(Link(link.site.span, f"imports {link.name}", True) for link in lost)),
+        tuple(sorted({secret.value for secret in secrets})),
     )
 
 
@@ -39,10 +43,10 @@ CHECK = Product("check", check)
 
 def _claims(rule: Rule, evaluation: Evaluation, router: Router) -> Iterator[Claim]:
     """A call graph can have any number of paths to one place, so a path counts only if it has a call that is new."""
-    model, share = evaluation.model, evaluation.pool.one
+    snapshot, share = evaluation.snapshot, evaluation.pool.one
     seen: dict[object, set[Link | None]] = {}
-    for draft in rule.check(model, evaluation.project):
-        place = share(draft.site.place)
+    for draft in rule.check(snapshot, evaluation.project):
+        place = share(Place(*draft.site.span))
         module, calls = _unwind(draft.site.trail)
         chain, silencers = router.chain(module, calls, place, rule.about(draft.subject))
         key = (
@@ -61,7 +65,7 @@ def _claims(rule: Rule, evaluation: Evaluation, router: Router) -> Iterator[Clai
             continue
         known.update(steps)
         yield Claim(
-            model.path,
+            snapshot.path,
             place,
             share(draft.message),
             share(draft.help),
@@ -78,14 +82,14 @@ def _claims(rule: Rule, evaluation: Evaluation, router: Router) -> Iterator[Clai
 
 
 def _modules(evaluation: Evaluation) -> list[Module]:
-    model = evaluation.model
-    at_parse_time = {model.path, *(link.path for link in model.imports() if link.path)}
+    snapshot = evaluation.snapshot
+    at_parse_time = {snapshot.path, *(link.path for link in snapshot.at_import.of(Import) if link.path)}
     hops: dict[str, dict[Hop, None]] = {path: {} for path in at_parse_time}
     for is_in_task in (False, True):
-        for link in model.imports(is_in_task):
+        for link in (snapshot.in_tasks if is_in_task else snapshot.at_import).of(Import):
             importer, calls = _unwind(link.site.trail)
             if link.path and link.path != importer:
-                hop = Hop((*calls, Link(link.site.place, f"imports {link.name}", True)), link.path, is_in_task)
+                hop = Hop((*calls, Link(link.site.span, f"imports {link.name}", True)), link.path, is_in_task)
                 hops.setdefault(importer, {})[hop] = None
                 hops.setdefault(link.path, {})
     return [
@@ -101,16 +105,16 @@ def _comments(evaluation: Evaluation, path: str) -> tuple[Comment, ...]:
 def _unwind(trail: Trail) -> tuple[str, Chain]:
     """The module at the bottom of a trail, and the calls from there on."""
     calls: list[Link] = []
-    while trail[0]:
-        calls.append(Link(Place(*trail[1]), f"calls {trail[2].removesuffix('.__init__')}()"))
-        trail = trail[0]
-    return trail[2], tuple(reversed(calls))
+    while trail.caller and trail.span:
+        calls.append(Link(trail.span, f"calls {trail.name.removesuffix('.__init__')}()"))
+        trail = trail.caller
+    return trail.name, tuple(reversed(calls))
 
 
-def _found_dags(model: Model) -> Iterator[FoundDag]:
+def _found_dags(snapshot: Snapshot) -> Iterator[FoundDag]:
     """An id that is built in both arms of a condition is one DAG."""
     seen: set[str | None] = set()
-    for dag in model.found_dags:
+    for dag in snapshot.found_dags:
         if dag.dag_id is None or dag.dag_id not in seen:
-            yield FoundDag(dag.dag_id, model.path, dag.site.place)
+            yield FoundDag(dag.dag_id, snapshot.path, dag.site.span)
         seen.add(dag.dag_id)

@@ -11,7 +11,7 @@ from dagcheck.project.types import Project
 
 if TYPE_CHECKING:
     from dagcheck.analysis.world import ProjectWorld
-    from dagcheck.model import Model
+    from dagcheck.snapshot.files import Snapshot
 
 T = TypeVar("T")
 
@@ -19,7 +19,7 @@ T = TypeVar("T")
 class Evaluation(NamedTuple):
     """One file of a DAG folder, as Airflow would import it."""
 
-    model: Model
+    snapshot: Snapshot
     project: Project
     world: ProjectWorld
     questions: set[str]  # that the evaluation asked; whoever asks `world` for more must add to them

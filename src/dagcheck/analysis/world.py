@@ -6,7 +6,7 @@ import os
 import posixpath
 
 from dagcheck.analysis.forms import Forms
-from dagcheck.project.files import Files
+from dagcheck.project.files import TOO_LARGE, Files
 from dagcheck.project.paths import is_within, mounted_at
 from dagcheck.project.types import DagFolder
 from dagcheck.syntax.form import Form
@@ -35,6 +35,9 @@ class ProjectWorld:
         """A data file's content. A link that leads out of the project is not followed."""
         content = None if is_within(self._files.tree.real_path(path), "..") else self._files.read(path)
         return content if isinstance(content, bytes) else None
+
+    def is_too_large(self, path: str) -> bool:
+        return self._files.read(path) == TOO_LARGE
 
     def locate(self, absolute: str) -> str | None:
         """The path from the root of a path that the code has computed, if it is inside the project."""

@@ -16,7 +16,7 @@ class ClassInfo(NamedTuple):
     template_ext: tuple[str, ...]  # of any release
     parameters: frozenset[str]  # of the constructors in any release, beyond BaseOperator's
     empty: bool  # never reaches a worker, as EmptyOperator does not
-    defaults: Mapping[str, object]  # `mode`, `timeout`, `deferrable`, `execution_timeout`, if the class changes them
+    defaults: Mapping[str, str | float | None]  # `mode`, `timeout` and the like, if the class changes them
 
 
 def current_name(origin: str) -> str:

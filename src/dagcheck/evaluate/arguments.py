@@ -3,20 +3,26 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING
 
 from dagcheck.evaluate.uncertainty import present
-from dagcheck.evaluate.values import MISSING, NO_SPANS, UNKNOWN, Items, Value
-from dagcheck.model import Span
-
-if TYPE_CHECKING:
-    pass
+from dagcheck.evaluate.values import MISSING, NO_SPANS, UNKNOWN, Items, Value, loose
+from dagcheck.snapshot.sites import Span
 
 
 class Call:
     """The arguments of one call."""
 
-    __slots__ = ("args", "is_open", "kwargs", "span", "spans", "spilled")
+    __slots__ = (
+        "args",
+        "has_hidden_keywords",
+        "is_checked",
+        "is_open",
+        "is_spread",
+        "kwargs",
+        "span",
+        "spans",
+        "spilled",
+    )
 
     def __init__(
         self,
@@ -31,6 +37,9 @@ class Call:
         self.kwargs = {} if kwargs is None else kwargs
         self.spans = spans
         self.is_open = is_open  # an unknown `*` or `**` may pass more
+        self.is_checked = False  # these are all that the callee gets, so it is a fault if they do not fit
+        self.is_spread = False  # some come from `*` or `**`
+        self.has_hidden_keywords = False  # a library adds some, which only `**kwargs` shows
         self.spilled: Items | None = None  # positional arguments whose positions are not known
 
     def get(self, index: int, name: str = "", default: Value = None) -> Value:
@@ -40,7 +49,8 @@ class Call:
 
     def with_args(self, args: list[Value]) -> Call:
         result = Call(self.span, args, self.kwargs, self.spans, self.is_open)
-        result.spilled = self.spilled
+        result.spilled, result.is_checked = self.spilled, self.is_checked
+        result.is_spread, result.has_hidden_keywords = self.is_spread, self.has_hidden_keywords
         return result
 
     def positional(self, start: int = 0) -> Items:
@@ -52,7 +62,19 @@ class Call:
     def over(self, earlier: Call) -> Call:
         """These arguments added to earlier ones, as `functools.partial` does."""
         kwargs, spans = {**earlier.kwargs, **self.kwargs}, {**earlier.spans, **self.spans}
-        return Call(self.span, earlier.args + self.args, kwargs, spans, self.is_open or earlier.is_open)
+        result = Call(self.span, earlier.args + self.args, kwargs, spans, self.is_open or earlier.is_open)
+        result.is_checked, result.is_spread = self.is_checked, self.is_spread or earlier.is_spread
+        if earlier.spilled:
+            result.args, result.spilled = earlier.args, loose(*earlier.spilled, *self.positional())
+        elif self.spilled:
+            result.spilled = self.spilled
+        return result
+
+    def opened(self) -> Call:
+        """The same, but with any further arguments."""
+        result = self.with_args(self.args)
+        result.is_open, result.is_checked = True, False
+        return result
 
 
 class Produced(Span):

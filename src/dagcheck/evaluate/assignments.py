@@ -3,13 +3,17 @@
 from __future__ import annotations
 
 from dagcheck.evaluate.attributes import set_attribute
-from dagcheck.evaluate.calls import call_value
-from dagcheck.evaluate.containers import iterate, remove_key, scramble, set_item, unpack, update
-from dagcheck.evaluate.expressions import note_annotation, prepare_call, somewhere
+from dagcheck.evaluate.calls import OBSERVERS, apply, call_value, special
+from dagcheck.evaluate.containers import no_key, scramble, set_item, update
+from dagcheck.evaluate.expressions import prepare_call, read_annotation
+from dagcheck.evaluate.iterating import iterate, unpack
 from dagcheck.evaluate.machine import HANDLERS, MAX_ITEMS, Machine, handles
-from dagcheck.evaluate.operators import binary
-from dagcheck.evaluate.uncertainty import join
+from dagcheck.evaluate.mappings import look_up, remove_key
+from dagcheck.evaluate.names import bind_name
+from dagcheck.evaluate.operators import SET_OPERATORS, binary, in_place_method
+from dagcheck.evaluate.uncertainty import join, options
 from dagcheck.evaluate.values import (
+    MISSING,
     UNKNOWN,
     ClassBody,
     Dict,
@@ -17,46 +21,41 @@ from dagcheck.evaluate.values import (
     List,
     Outside,
     Scope,
+    Set,
     Unknown,
     Value,
     core,
     loose,
 )
-from dagcheck.model import Span
+from dagcheck.snapshot.sites import Span
 from dagcheck.syntax import nodes
-from dagcheck.syntax.nodes import Target
-
-# Calls to these are known to leave their arguments as they are.
-_OBSERVERS = ("logging.", "builtins.", "pprint.", "json.", "yaml.", "warnings.", "structlog.", "airflow.", "loguru.")
 
 
-def assign(m: Machine, target: Target, value: Value, scope: Scope, span: Span) -> None:
-    if type(target) is nodes.Name:
-        if scope.parent is None:
-            m.host.rebinding(scope.data.get(target.name))
-        (scope.data if scope.born is m.heap.now else m.heap.own(scope))[target.name] = value
-    elif type(target) is nodes.Attribute:
-        set_attribute(m, m.eval(target.owner, scope), target.name, value, span)
-    elif type(target) is nodes.Subscript:
-        set_item(m, m.eval(target.owner, scope), m.eval(target.index, scope), value, span)
-    elif type(target) is nodes.Unpack:
-        for inner, item in zip(target.targets, _unpacked(m, target, value, span), strict=True):
-            assign(m, inner, item, scope, span)
-    elif type(target) is nodes.Outer:
-        home = scope.parent or scope
-        while home.parent and (target.is_global or target.name not in home.data):
-            home = home.parent
-        m.heap.own(home)[target.name] = value
+def assign(m: Machine, target: nodes.Target, value: Value, scope: Scope, statement: nodes.Node) -> None:
+    if isinstance(target, (nodes.Name, nodes.Outer)):
+        bind_name(m, target, value, scope)
+    elif isinstance(target, nodes.Attribute):
+        owner = m.eval(target.owner, scope)
+        m.at = statement.span
+        set_attribute(m, owner, target.name, value, m.at)
+    elif isinstance(target, nodes.Subscript):
+        set_item(m, m.eval(target.owner, scope), m.eval(target.index, scope), value, statement.span)
+    else:
+        for inner, item in zip(target.targets, _unpacked(m, target, value, statement.span), strict=True):
+            assign(m, inner, item, scope, statement)
 
 
-def _unpacked(m: Machine, pattern: nodes.Unpack, value: Value, span: Span) -> list[Value]:
-    targets, star = pattern.targets, pattern.star
+def _unpacked(m: Machine, target: nodes.Unpack, value: Value, span: Span) -> list[Value]:
+    star, count = target.star, len(target.targets)
     if star is None:
-        return unpack(m, value, len(targets), span)
+        if len(options(value)) == 1:
+            return unpack(m, value, count, span)
+        rows = options(m.each(value, lambda option: tuple(unpack(m, option, count, span))))
+        return [join(*(row[index] if type(row) is tuple else row for row in rows)) for index in range(count)]
     items = iterate(m, value, span)
-    end = len(items) - (len(targets) - star - 1)
+    end = len(items) - (count - star - 1)
     if items.is_loose or items.shuffle or end < star:
-        return [m.new_list(loose(*items)) if index == star else join(*items, UNKNOWN) for index in range(len(targets))]
+        return [m.new_list(loose(*items)) if index == star else join(*items, UNKNOWN) for index in range(count)]
     return [*items[:star], m.new_list(items[star:end]), *items[end:]]
 
 
@@ -67,19 +66,34 @@ def assignment(m: Machine, node: nodes.Assign, scope: Scope) -> None:
         if type(target) is nodes.Name and scope.function and scope.born is m.heap.now:
             scope.data[target.name] = value  # by far the most common case
         else:
-            assign(m, target, value, scope, node.span)
+            assign(m, target, value, scope, node)
 
 
 @handles(nodes.Augment)
 def augmented(m: Machine, node: nodes.Augment, scope: Scope) -> None:
-    target, operator, span = node.target, node.operator, node.span
-    current, value = m.eval(target, scope), m.eval(node.value, scope)
-    if type(current) is List and operator == "Add":
-        extend(m, current, value, span)
-    elif isinstance(current, Dict) and operator == "BitOr":
+    current, value = HANDLERS[type(node.target)](m, node.target, scope), m.eval(node.value, scope)
+    operator, span = node.operator, node.span
+    m.at = span
+    if method := in_place_method(current, operator):
+        result = apply(m, method, span, value)
+    elif all(type(core(option)) is List for option in options(current)) and operator == "Add":
+        m.each(current, lambda option: extend(m, core(option), value, span))
+        return
+    elif isinstance(current, Dict) and operator == "BitOr" and type(current) is not Set:
         update(m, current, value, span)
+        return
     else:
-        assign(m, target, binary(m, operator, current, value, span), scope, span)
+        result = binary(m, operator, current, value, span)
+    # Sets and lists change in place, which every other name for them sees.
+    is_in_place = (
+        operator in SET_OPERATORS if type(current) is Set else type(current) is List and operator == "Multiply"
+    )
+    if is_in_place and type(result) is type(current):
+        m.heap.replace(current, result.data)
+    else:
+        if is_in_place:
+            scramble(m, current)
+        assign(m, node.target, result, scope, node)
 
 
 def extend(m: Machine, target: List, value: Value, span: Span) -> None:
@@ -90,14 +104,9 @@ def extend(m: Machine, target: List, value: Value, span: Span) -> None:
 @handles(nodes.Annotate)
 def annotated(m: Machine, node: nodes.Annotate, scope: Scope) -> None:
     if scope.function is None:
-        note_annotation(m, node.annotation, scope)
-    if type(scope) is ClassBody and node.name and not any(map(_marks_no_field, nodes.walk(node.annotation))):
-        scope.annotated.append(node.name)
-
-
-def _marks_no_field(part: nodes.Node) -> bool:
-    word = part.name if isinstance(part, (nodes.Name, nodes.Attribute)) else nodes.text_of(part) or ""
-    return "ClassVar" in word or "KW_ONLY" in word
+        read_annotation(m, node.annotation, scope)
+    if type(scope) is ClassBody and node.name:
+        scope.annotated[node.name] = node.annotation
 
 
 @handles(nodes.Delete)
@@ -105,22 +114,36 @@ def delete(m: Machine, node: nodes.Delete, scope: Scope) -> None:
     _delete(m, node.target, scope)
 
 
-def _delete(m: Machine, target: Target, scope: Scope) -> None:
-    if type(target) is nodes.Unpack:
+def _delete(m: Machine, target: nodes.Target, scope: Scope) -> None:
+    if isinstance(target, nodes.Unpack):
         for inner in target.targets:
             _delete(m, inner, scope)
-    elif type(target) is nodes.Name:
+    elif isinstance(target, nodes.Name):
         m.heap.own(scope).pop(target.name, None)
-    elif type(target) is nodes.Subscript:
-        owner, key = core(m.eval(target.owner, scope)), m.eval(target.index, scope)
-        if isinstance(owner, Dict):
-            remove_key(m, owner, key)
-        elif type(owner) is List:
-            m.heap.replace(owner, loose(*owner.data))
-    elif type(target) is nodes.Attribute and type(owner := m.eval(target.owner, scope)) is Instance:
+    elif isinstance(target, nodes.Outer):
+        bind_name(m, target, UNKNOWN, scope)
+    elif isinstance(target, nodes.Subscript):
+        owner, key = m.eval(target.owner, scope), m.eval(target.index, scope)
+        m.each(owner, lambda option: _delete_item(m, option, key, target.span))
+    elif type(owner := m.eval(target.owner, scope)) is Instance:
         m.heap.own(owner).pop(target.name, None)
-    elif type(target) is nodes.Outer:
-        assign(m, target, UNKNOWN, scope, somewhere(m))
+
+
+def _delete_item(m: Machine, owner: Value, key: Value, span: Span) -> None:
+    if method := special(owner, "__delitem__"):
+        apply(m, method, span, key)
+    elif isinstance(owner := core(owner), Dict):
+        if (found := look_up(owner, key)) is MISSING:
+            no_key(m, owner, key, span)
+        m.risks += MISSING in options(found)
+        remove_key(m, owner, key)
+    elif type(owner) is List:
+        items = m.heap.own(owner)
+        if type(key) is int and -len(items) <= key < len(items) and not (items.is_loose or items.shuffle):
+            del items[key]
+        else:
+            m.risks += 1
+            items.is_loose = True
 
 
 @handles(nodes.Discard)
@@ -131,7 +154,7 @@ def discarded(m: Machine, node: nodes.Discard, scope: Scope) -> None:
     callee, call = prepare_call(m, node.value, scope)
     call_value(m, callee, call)
     # An unknown function whose result is not wanted is called for its effect, perhaps on what it was given.
-    if type(callee) is Outside and (callee.origin.startswith(_OBSERVERS) or callee.origin in m.host.functions):
+    if type(callee) is Outside and (callee.origin.startswith(OBSERVERS) or callee.origin in m.host.functions):
         return
     if isinstance(callee, Unknown):
         for argument in (*call.args, *call.kwargs.values()):

@@ -2,13 +2,19 @@
 
 from __future__ import annotations
 
+from collections import OrderedDict, defaultdict
+from collections.abc import Iterable
+from enum import Enum
 from functools import partial
 
 from dagcheck.evaluate.arguments import Call
 from dagcheck.evaluate.calls import MAX_ORIGIN, apply, initialise, special
 from dagcheck.evaluate.contents import escape
+from dagcheck.evaluate.describing import advice, describe, tolerance
 from dagcheck.evaluate.foreign import Foreign, Native, name_of
-from dagcheck.evaluate.machine import Machine
+from dagcheck.evaluate.importing import loading, missing
+from dagcheck.evaluate.importing.finding import module_names
+from dagcheck.evaluate.machine import Doubt, Machine
 from dagcheck.evaluate.uncertainty import join, may_be_missing, options, present
 from dagcheck.evaluate.values import (
     CONSTANT_TYPES,
@@ -16,11 +22,13 @@ from dagcheck.evaluate.values import (
     REST,
     TEXT,
     UNKNOWN,
+    Attributes,
     Bound,
     Class,
     Descriptor,
     Dict,
     Either,
+    Entries,
     Function,
     Instance,
     Iterator,
@@ -32,7 +40,7 @@ from dagcheck.evaluate.values import (
     Unknown,
     Value,
 )
-from dagcheck.model import Span
+from dagcheck.snapshot.sites import Span
 
 TYPE_NAMES: dict[type, str] = {
     **CONSTANT_TYPES,
@@ -41,8 +49,19 @@ TYPE_NAMES: dict[type, str] = {
     Iterator: "types.GeneratorType",
     Dict: "builtins.dict",
     Scope: "builtins.dict",
+    Attributes: "builtins.dict",
     Set: "builtins.set",
 }
+
+
+# A list stands for tuples and views too, a dict for its subclasses, and a set for a frozenset.
+_MEMBERS: dict[type, set[str]] = {
+    tuple: {*dir(tuple)},
+    List: {*dir(list), *dir({}.keys()), "close"},
+    Dict: {*dir(OrderedDict), *dir(defaultdict)},
+    Set: {*dir(set)},
+}
+_OF_ENUMS = {*dir(Enum), *dir(str), *dir(int), "name", "value", "mro"}
 
 
 class Super(Foreign):
@@ -69,8 +88,33 @@ class Super(Foreign):
 def get_attribute(m: Machine, owner: Value, name: str, span: Span) -> Value:
     value = find_attribute(m, owner, name, span)
     if value is MISSING:
-        return m.fail("AttributeError", span)
-    return present(value) if type(value) is Either else value
+        return no_attribute(m, owner, name, span)
+    if type(value) is not Either:
+        return value
+    m.risks += may_be_missing(value)
+    return present(value)
+
+
+def no_attribute(m: Machine, owner: Value, name: str, span: Span) -> Value:
+    owner = next((option for option in options(owner) if option is not None), None)
+    if type(owner) is Module and (owner.is_main or not owner.path.endswith(".py") or missing.is_ambiguous(m, owner)):
+        return UNKNOWN
+    is_named = type(owner) in (Module, Class)  # what it has does not depend on the way here
+    message, help = f"{describe(owner)} has no `{name}`", advice(owner)
+    if type(owner) in (Module, Class, Instance):
+        help = "define it there, or use a name that it has"
+    despite = Doubt.MUCH if is_named else tolerance(owner)
+    return m.fail_to_find("AttributeError", span, message, name, _names_of(m, owner), help, despite=despite)
+
+
+def _names_of(m: Machine, owner: Value) -> Iterable[Value]:
+    if type(owner) is Module:
+        return *owner.scope.data, *(() if owner.folder is None else module_names(m, owner.folder))
+    if type(owner) is Instance:
+        return *owner.data, *_names_of(m, owner.cls)
+    if type(owner) is Class:
+        return [name for ancestor in owner.mro if type(ancestor) is Class for name in ancestor.data]
+    return _MEMBERS.get(type(owner)) or dir("" if isinstance(owner, Unknown) else owner)
 
 
 def find_attribute(m: Machine, owner: Value, name: str, span: Span) -> Value:
@@ -86,7 +130,7 @@ def find_attribute(m: Machine, owner: Value, name: str, span: Span) -> Value:
             return owner.scope
         value = owner.scope.data.get(name, MISSING)
         if value is MISSING:
-            value = m.importer.submodule(m, owner, name, span)
+            value = loading.submodule(m, owner, name, span)
         if value is MISSING and "__getattr__" in owner.scope.data:
             return apply(m, owner.scope.data["__getattr__"], span, name)
         return value
@@ -96,6 +140,9 @@ def find_attribute(m: Machine, owner: Value, name: str, span: Span) -> Value:
         return _class_attribute(m, owner, name, span)
     if isinstance(owner, Foreign):
         return owner.get(m, name, span)
+    if kind is Iterator:
+        m.heap.own(owner)["taken"] = UNKNOWN if name in ("__next__", "send") else owner.data["taken"]
+        return UNKNOWN
     if kind in TYPE_NAMES:
         return _builtin_attribute(m, owner, name)
     if kind is Either:
@@ -104,9 +151,9 @@ def find_attribute(m: Machine, owner: Value, name: str, span: Span) -> Value:
         return name_of(owner) if name == "__name__" else owner.data.get(name, UNKNOWN) if kind is Function else UNKNOWN
     if kind is Descriptor and name in ("setter", "deleter"):
         return Native(partial(_with_accessor, owner, name))
-    m.doubts += 1
-    if kind is Unknown and owner.kind in ("text", "filled") and hasattr(str, name):
-        return Bound(Outside(f"builtins.str.{name}"), owner)
+    m.risks += 1
+    if kind is Unknown and owner.kind in ("text", "filled"):
+        return Bound(Outside(f"builtins.str.{name}"), owner) if hasattr(str, name) else UNKNOWN
     return Unknown(owner.marks) if kind is Unknown and owner.marks else UNKNOWN
 
 
@@ -115,12 +162,11 @@ def _with_accessor(getter: Descriptor, name: str, m: Machine, call: Call) -> Des
 
 
 def _outside_attribute(m: Machine, owner: Outside, name: str, span: Span) -> Value:
-    origin = f"{owner.origin}.{name}"
     if owner.marks and owner.marks[0].kind == "import":
         m.note_use(owner.marks, "code", name)
-    if len(origin) > MAX_ORIGIN:
+    if len(owner.origin) > MAX_ORIGIN:
         return Unknown(owner.marks)
-    return m.host.read(m, Outside(origin, owner.marks), span)
+    return m.host.read(m, owner.derived(f".{name}", owner.marks), span)
 
 
 def _builtin_attribute(m: Machine, owner: Value, name: str) -> Value:
@@ -129,10 +175,12 @@ def _builtin_attribute(m: Machine, owner: Value, name: str) -> Value:
         if name.startswith("_"):
             return UNKNOWN
         if hasattr(kind, name) and not callable(member := getattr(owner, name)):
-            return tuple(member) if name in ("parents", "suffixes") else member
+            return tuple(member) if name == "parents" else m.new_list(member) if name == "suffixes" else member
         # Dates may be pendulum's and paths concrete ones, which have more methods than ours.
         if not hasattr(kind, name) and (owner is None or kind.__module__ == "builtins"):
             return MISSING
+    elif kind in _MEMBERS and name not in _MEMBERS[kind]:
+        return MISSING
     return Bound(Outside(f"{TYPE_NAMES[kind]}.{name}"), owner)
 
 
@@ -147,25 +195,32 @@ def _instance_fallback(m: Machine, instance: Instance, name: str, span: Span) ->
     if name == "__class__":
         return cls
     if name == "__dict__":
-        return m.new_dict(instance.data)
-    if method := special(instance, "__getattr__"):
+        return Attributes(instance)
+    if method := special(instance, "__getattr__") or special(instance, "__getattribute__"):
         return apply(m, method, span, name)
     return _inherited(m, instance, name, span)
 
 
 def _inherited(m: Machine, instance: Instance, name: str, span: Span) -> Value:
+    cls, base = instance.cls, instance.cls.base
+    is_open = cls.is_open or REST in instance.data or instance.data.is_exposed or name.startswith("__")
     if instance.core is not None:
-        return find_attribute(m, instance.core, name, span)
-    base = instance.cls.base
+        found = find_attribute(m, instance.core, name, span)
+        return UNKNOWN if found is MISSING and cls.members is None else found
+    if cls.members is not None and not is_open and not name.startswith("_"):
+        return UNKNOWN if name in _OF_ENUMS else MISSING
     if type(base) is Outside:
-        return _outside_attribute(m, Outside(f"{base.origin}()"), name, span)
-    return UNKNOWN if base or REST in instance.data or name.startswith("_") else MISSING
+        # It may have been set by the base class, or on the instance since.
+        return _outside_attribute(m, Outside(f"{base.origin}()").unchecked(), name, span)
+    return UNKNOWN if base or is_open else MISSING
 
 
 def _bound(m: Machine, found: Value, instance: Instance, name: str, span: Span) -> Value:
     kind = type(found)
     if kind is Function or (isinstance(found, Foreign) and found.binds):
         return Bound(found, instance)
+    if kind is Either:
+        return join(*(each if each is MISSING else _bound(m, each, instance, name, span) for each in found.options))
     if kind is Descriptor:
         if found.kind in ("property", "cached"):
             value = apply(m, found.function, span, instance)
@@ -194,14 +249,19 @@ def _class_attribute(m: Machine, cls: Class, name: str, span: Span, after: Class
         return Native(lambda m, call: _subclasses(m, cls))
     if name == "__init__":
         return Native(lambda m, call: _explicit_init(m, cls, call))
+    if cls.members is not None and not (cls.is_open or name.startswith("_") or name in _OF_ENUMS):
+        return MISSING
     if type(cls.base) is Outside:
-        return m.host.inherited(m, cls, _outside_attribute(m, Outside(cls.base.origin), name, span))
-    return TEXT if name == "__module__" else UNKNOWN if cls.base or name.startswith("_") else MISSING
+        return m.host.inherited(m, cls, _outside_attribute(m, Outside(cls.base.origin).unchecked(), name, span))
+    is_open = (
+        cls.base or cls.is_open or name.startswith("_") or name in ("mro", "register") or cls.find(REST) is UNKNOWN
+    )
+    return TEXT if name == "__module__" else UNKNOWN if is_open else MISSING
 
 
 def _subclasses(m: Machine, cls: Class) -> Value:
-    m.record.is_shareable = False  # the answer depends on what else has been imported
-    return m.new_list(other for record in m.importer.records for other in record.classes if cls in other.bases)
+    m.depend_on_importer()  # the answer depends on what else has been imported
+    return m.new_list(other for record in m.modules.records for other in record.classes if cls in other.bases)
 
 
 def _explicit_init(m: Machine, cls: Class, call: Call) -> None:
@@ -211,7 +271,19 @@ def _explicit_init(m: Machine, cls: Class, call: Call) -> None:
 
 
 def set_attribute(m: Machine, owner: Value, name: str, value: Value, span: Span) -> None:
-    if type(owner) is Either:
+    if method := special(owner, "__setattr__"):
+        apply(m, method, span, name, value)
+    else:
+        store_attribute(m, owner, name, value, span)
+
+
+def store_attribute(m: Machine, owner: Value, name: str, value: Value, span: Span) -> None:
+    """What `object.__setattr__` does."""
+    if type(owner) is Instance and name == "__dict__":
+        entries = value.data if type(value) is Dict else {REST: UNKNOWN}
+        m.heap.replace(owner, Entries(entries))
+        m.heap.expose(owner)  # it is one dict with the other from now on
+    elif type(owner) is Either:
         m.each(owner, lambda option: set_attribute(m, option, name, value, span))
     elif type(owner) is Module:
         m.heap.own(owner.scope)[name] = value
@@ -221,10 +293,19 @@ def set_attribute(m: Machine, owner: Value, name: str, value: Value, span: Span)
             if found.setter:
                 apply(m, found.setter, span, owner, value)
             return
+        if method := special(found, "__set__"):
+            apply(m, method, span, owner, value)
+            return
+        if name in owner.data:
+            m.host.rebinding(m, owner.data[name], is_global=False)
         m.heap.own(owner)[name] = value
         if type(owner) is Instance and isinstance(owner.core, Foreign):
             owner.core.set(m, name, value, span)
     elif isinstance(owner, Foreign):
         owner.set(m, name, value, span)
     else:
+        if type(owner) is Outside and owner.origin in ("builtins", "sys"):
+            m.change("builtins" if owner.origin == "builtins" else "imports")
+        elif type(owner) is Outside:
+            m.host.patching(m, f"{owner.origin}.{name}")
         escape(options(value))

@@ -4,33 +4,49 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import partial
+from typing import ParamSpec, TypeVar
 
 from dagcheck.evaluate.arguments import Call
+from dagcheck.evaluate.binding import bind, checked, title
 from dagcheck.evaluate.contents import escape, marks_of
-from dagcheck.evaluate.foreign import Deferred, Foreign, Pending
-from dagcheck.evaluate.machine import GOES_ON, MAX_DEPTH, MAX_ITEMS, Exhausted, Machine
-from dagcheck.evaluate.uncertainty import join, present
+from dagcheck.evaluate.describing import describe, tolerance
+from dagcheck.evaluate.foreign import Deferred, Foreign
+from dagcheck.evaluate.machine import GOES_ON, MAX_DEPTH, Exhausted, Machine
+from dagcheck.evaluate.mappings import is_exact
+from dagcheck.evaluate.uncertainty import join
 from dagcheck.evaluate.values import (
+    CONSTANT_TYPES,
     MISSING,
     REST,
     UNKNOWN,
     Bound,
     Class,
     Descriptor,
+    Dict,
     Either,
     Function,
     Instance,
-    Items,
     Iterator,
+    List,
+    Module,
     Outside,
+    Producer,
     Scope,
+    Set,
+    Take,
     Unknown,
     Value,
     core,
 )
-from dagcheck.model import Span
+from dagcheck.signatures import Signature
+from dagcheck.snapshot.sites import Span, Trail
 
 MAX_ORIGIN = 300  # characters; no catalogue entry is that long
+_NEVER_CALLABLE = {*CONSTANT_TYPES, tuple, List, Dict, Set, Module}
+# Calls to these are known to leave their arguments as they are.
+OBSERVERS = ("logging.", "builtins.", "pprint.", "json.", "yaml.", "warnings.", "structlog.", "airflow.", "loguru.")
+P = ParamSpec("P")
+T = TypeVar("T")
 
 
 def call_value(m: Machine, callee: Value, call: Call) -> Value:
@@ -52,11 +68,15 @@ def call_value(m: Machine, callee: Value, call: Call) -> Value:
         return call_value(m, callee.function, call)
     if kind is Instance and (method := special(callee, "__call__")):
         return call_value(m, method, call)
-    m.host.call_unknown(m, callee or UNKNOWN, call)
+    if call.is_checked and kind in _NEVER_CALLABLE:
+        help = "call a name inside it" if kind is Module else "check for a missing comma or `return`, or drop the `()`"
+        m.fail("TypeError", call.span, f"{describe(callee)} cannot be called", help, despite=tolerance(callee))
+    m.host.call_unknown(m, callee if isinstance(callee, Unknown) else UNKNOWN, call)
     return opaque_result(m, callee, call)
 
 
 def apply(m: Machine, callee: Value, span: Span, *args: Value) -> Value:
+    """A call that Python or a library makes, perhaps with more arguments than we know of."""
     return call_value(m, callee, Call(span, list(args)))
 
 
@@ -68,90 +88,80 @@ def special(instance: Value, name: str) -> Bound | None:
 
 def opaque_result(m: Machine, callee: Value, call: Call) -> Unknown:
     """The result of a call that cannot be followed, which derives from all that went in."""
-    m.doubts += 1
-    given = (*call.positional(), *call.kwargs.values())
-    escape(given)
-    marks = marks_of(callee, *given)
+    m.risks += 1
+    given = [*call.args, *call.kwargs.values(), *(call.spilled or ())]
+    marks = escape(given)
+    is_outside = type(callee) is Outside
+    if not (is_outside and callee.origin.startswith(OBSERVERS) and "." not in callee.origin.partition("builtins.")[2]):
+        for value in given:
+            _hand_over(m, value)
     if isinstance(callee, Unknown) and callee.marks:
         m.note_use(callee.marks, "code", "")
+        marks = marks_of(callee, Unknown(marks))
     if type(callee) is Outside and len(callee.origin) < MAX_ORIGIN:
-        return Outside(f"{callee.origin}()", marks)
+        return callee.derived("()", marks, call)
     return Unknown(marks)
+
+
+def _hand_over(m: Machine, value: Value) -> None:
+    kind = type(value)
+    if kind is Dict or kind is List or kind is Instance:
+        m.heap.expose(value)
+    elif kind is Iterator:
+        m.heap.own(value)["taken"] = UNKNOWN
+    elif kind is Scope or (kind is Module and value.is_main):
+        m.heap.own(value if kind is Scope else value.scope)[REST] = UNKNOWN
 
 
 def call_function(m: Machine, function: Function, call: Call) -> Value:
     scope = bind(m, function, call)
     code = function.code
+    if m.run_function:
+        return m.run_function(m, scope, call.span)
     if code.is_generator:
-        return lazy_items(m, partial(_yielded, m, scope, call.span))
+        run = traced(m, partial(_generate, m, scope, call.span))
+        return Iterator(m.heap.now, Producer(run, can_resume=False, has_effects=True))
     if code.is_async:
-        return Deferred(_traced(m, partial(enter, m, scope, call.span)))
+        return Deferred(traced(m, partial(enter, m, scope, call.span)))
     return enter(m, scope, call.span)
 
 
-def lazy_items(m: Machine, work: Callable[[], Items]) -> Iterator:
-    return Iterator(m.heap.now, Items([Pending(_traced(m, work))]))
+def _generate(m: Machine, scope: Scope, span: Span, take: Take) -> None:
+    scope.take_yield = take
+    enter(m, scope, span)
 
 
-def _traced(m: Machine, work: Callable[[], Value]) -> Callable[[], Value]:
+def traced(m: Machine, work: Callable[P, T]) -> Callable[P, T]:
     """Work for later, which is traced to where it was set up."""
     trail = m.trail
 
-    def force() -> Value:
+    def force(*args: P.args, **kwargs: P.kwargs) -> T:
         current, m.trail = m.trail, trail
         try:
-            return work()
+            return work(*args, **kwargs)
         finally:
             m.trail = current
 
     return force
 
 
+def resumed(m: Machine, work: Callable[P, T]) -> Callable[P, T]:
+    """Work that a generator will run at its `yield`, as if the generator had been left for it."""
+    outside = m.trail, m.depth, m.handlers, m.running.copy()
+
+    def resume(*args: P.args, **kwargs: P.kwargs) -> T:
+        inside = m.trail, m.depth, m.handlers, m.running
+        m.trail, m.depth, m.handlers, m.running = outside
+        try:
+            return work(*args, **kwargs)
+        finally:
+            m.trail, m.depth, m.handlers, m.running = inside
+
+    return resume
+
+
 def awaited(value: Value) -> Value:
     return value.force() if type(value) is Deferred else value
-
-
-def _yielded(m: Machine, scope: Scope, span: Span) -> Items:
-    items, guard = Items(), m.guard
-
-    def take(value: Value) -> None:
-        if len(items) >= MAX_ITEMS:
-            raise Exhausted(f"a generator yields more than {MAX_ITEMS:,} items")
-        items.append(value)
-        items.is_loose = items.is_loose or m.guard != guard
-
-    scope.take_yield = take
-    enter(m, scope, span)
-    return items
-
-
-def bind(m: Machine, function: Function, call: Call) -> Scope:
-    """The scope of a call, holding its parameters."""
-    signature, args = function.code.signature, call.args
-    names = dict(zip(signature.positional, args, strict=False))
-    extra = {}
-    for name, value in call.kwargs.items():
-        if name not in signature.keywords:
-            extra[name] = value
-        elif type(value) is Either:
-            names[name] = present(value, function.defaults.get(name, MISSING))
-        else:
-            names[name] = value
-    for name, value in function.defaults.items():
-        if name not in names:
-            names[name] = join(value, UNKNOWN) if call.is_open else value
-    if len(names) < len(signature.keywords):
-        names = dict.fromkeys(signature.keywords, UNKNOWN) | names
-    if signature.star:
-        names[signature.star] = (
-            m.new_list(rest) if (rest := call.positional(len(signature.positional))).is_loose else tuple(rest)
-        )
-    if signature.double_star:
-        names[signature.double_star] = m.new_dict({**extra, REST: UNKNOWN} if call.is_open else extra, call.spans)
-    scope = Scope(m.heap.now, names, function.closure, function.closure.module)
-    scope.function = function
-    scope.receiver = args[0] if args else UNKNOWN
-    return scope
 
 
 def enter(m: Machine, scope: Scope, span: Span) -> Value:
@@ -165,18 +175,16 @@ def enter(m: Machine, scope: Scope, span: Span) -> Value:
     elif len(m.guard) > len(first_guard) + 2 or (m.guard != first_guard and m.depth > 40):
         return UNKNOWN  # recursion on unknown data never bottoms out, and has shown all that it does by now
     trail = m.trail
-    m.trail = (trail, span, code.name if function.body is None else f"{code.span.scope}.{code.name}")
+    m.trail = Trail(trail, span, title(function))
     m.depth += 1
     try:
-        if m.enters_once and code.span in m.record.entered:
-            return UNKNOWN
         m.record.entered.add(code.span)
         if m.depth > MAX_DEPTH:
             raise Exhausted(f"calls nest more than {MAX_DEPTH} deep")
         m.spend()
         ending = m.run(code.body, scope)
     finally:
-        m.trail = trail
+        m.trail, scope.is_over = trail, True
         m.depth -= 1
         if first_guard is None:
             del running[function]
@@ -189,17 +197,31 @@ def enter(m: Machine, scope: Scope, span: Span) -> Value:
 
 def instantiate(m: Machine, cls: Class, call: Call) -> Value:
     if cls.members is not None:
-        wanted = core(call.get(0))
-        matches = [member for member in cls.members.values() if member.data["value"] == wanted]
-        return matches[0] if matches else opaque_result(m, None, call)
+        return _member_by_value(m, cls, call)
+    if cls.is_open:
+        call = call.with_args(call.args)
+        call.is_checked = False
     if (new := cls.find("__new__")) is MISSING:
         instance = Instance(m.heap.now, cls, m.site(call.span))
+        if not cls.base and cls.find("__init__") is MISSING:
+            checked(m, cls.name, Signature(), call)
     else:
         instance = call_value(m, new, call.with_args([cls, *call.args]))
         if type(instance) is not Instance:
             return instance
     initialise(m, instance, call, after=None)
     return instance
+
+
+def _member_by_value(m: Machine, cls: Class, call: Call) -> Value:
+    wanted, members = core(call.get(0)), list((cls.members or {}).values())
+    if match := next((each for each in members if each is wanted or each.data["value"] == wanted), None):
+        return match
+    values = [member.data["value"] for member in members]
+    if type(wanted) is str and len(call.args) == 1 and cls.find("_missing_") is MISSING and is_exact(tuple(values)):
+        message = f"`{wanted[:80]}` is not a value of `{cls.name}`"
+        return m.fail_to_find("ValueError", call.span, message, wanted, values, "add it, or use one of its values")
+    return opaque_result(m, None, call)
 
 
 def initialise(m: Machine, instance: Instance, call: Call, after: Class | None) -> None:
@@ -219,9 +241,11 @@ def initialise(m: Machine, instance: Instance, call: Call, after: Class | None) 
                 instance.core = modelled(m, call)
             else:
                 m.host.init_base(m, instance, ancestor, call)
-            # A library's mixin may stand before the base that matters.
+            # A library's mixin may stand before the base that matters, and may have passed on other arguments.
             if instance.core is not None or index == len(rest) - 1:
                 return
+            call = call.with_args(call.args)
+            call.is_checked = False
         else:
             m.host.call_unknown(m, UNKNOWN, call)
             opaque_result(m, None, call)

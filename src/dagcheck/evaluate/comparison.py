@@ -5,14 +5,17 @@ from __future__ import annotations
 import operator
 
 from dagcheck.evaluate.calls import apply, special
-from dagcheck.evaluate.containers import is_exact, iterate, look_up
+from dagcheck.evaluate.foreign import Foreign
+from dagcheck.evaluate.iterating import iterate
 from dagcheck.evaluate.machine import Machine
+from dagcheck.evaluate.mappings import is_exact, look_up
 from dagcheck.evaluate.uncertainty import may_be_missing, options
 from dagcheck.evaluate.values import (
     CONSTANT_TYPES,
     FLAG,
     MISSING,
     REST,
+    UNKNOWN,
     Dict,
     Either,
     Instance,
@@ -22,7 +25,7 @@ from dagcheck.evaluate.values import (
     Value,
     core,
 )
-from dagcheck.model import Span
+from dagcheck.snapshot.sites import Span
 
 _ORDERINGS = {
     "LessThan": operator.lt,
@@ -32,13 +35,21 @@ _ORDERINGS = {
 }
 
 
+_PYTHON = (3, UNKNOWN, UNKNOWN)
+_PLAIN_TYPES = {
+    "types.NoneType",
+    *(f"builtins.{kind.__name__}" for kind in (str, bytes, int, float, bool, list, tuple, dict, set)),
+}
+
+
 def truth(m: Machine, value: Value) -> bool | None:
     """Whether the value is true, or None if that is not known."""
     kind = type(value)
     if kind in CONSTANT_TYPES or kind is tuple:
         return bool(value)
     if kind is List:
-        return None if value.data.is_loose and value.data else bool(value.data)
+        is_unsure = value.data.is_loose if value.data else value.data.is_exposed
+        return None if is_unsure else bool(value.data)
     if isinstance(value, Dict):
         if any(key is not REST and not may_be_missing(entry) for key, entry in value.data.items()):
             return True
@@ -74,13 +85,27 @@ def compare(m: Machine, name: str, left: Value, right: Value, span: Span) -> boo
             if isinstance(side, Unknown) and side.marks:
                 m.note_use(side.marks, "structure", "")
         if name in _ORDERINGS:
-            left, right = core(left), core(right)
+            left, right = _deciding(*(_PYTHON if _is_python(side) else core(side) for side in (left, right)))
             try:
                 return bool(_ORDERINGS[name](left, right)) if is_exact(left) and is_exact(right) else None
             except TypeError:
                 return None
         answer = equal(left, right) if name.endswith("Equal") else contains(m, right, left, span)
     return answer if answer is None or "Not" not in name else not answer
+
+
+def _is_python(value: Value) -> bool:
+    return type(value) is Outside and value.origin == "sys.version_info"
+
+
+def _deciding(left: Value, right: Value) -> tuple[Value, Value]:
+    """Tuples are ordered by their first difference, whatever follows it."""
+    if type(left) is tuple and type(right) is tuple:
+        for one, other in zip(left, right, strict=False):
+            if equal(one, other) is not True:
+                return (one, other) if is_exact((one, other)) else (left, right)
+        return len(left), len(right)
+    return left, right
 
 
 def _identical(left: Value, right: Value) -> bool | None:
@@ -90,7 +115,9 @@ def _identical(left: Value, right: Value) -> bool | None:
         return left is right or (type(left) in CONSTANT_TYPES and type(left) is type(right) and left == right)
     if right is None and (left.kind != "any" or (isinstance(left, Outside) and (left.is_object or _is_name(left)))):
         return False
-    return True if _is_name(left) and _is_name(right) and left.origin == right.origin else None  # type: ignore[attr-defined]
+    if not (type(left) is Outside and type(right) is Outside and _is_name(left) and _is_name(right)):
+        return None
+    return True if left.origin == right.origin else False if {left.origin, right.origin} <= _PLAIN_TYPES else None
 
 
 def _is_name(value: Value) -> bool:
@@ -125,12 +152,14 @@ def contains(m: Machine, container: Value, item: Value, span: Span) -> bool | No
     container = core(container)
     if isinstance(container, Dict):
         value = look_up(container, item)
-        return False if value is MISSING else None if may_be_missing(value) else True
+        if value is MISSING:
+            return None if getattr(container.data, "is_exposed", False) else False
+        return None if may_be_missing(value) else True
     if type(container) is str:
         return core(item) in container if type(core(item)) is str else None
     if type(container) is range:
         return item in container if type(item) is int else None
-    if isinstance(container, Unknown):
+    if isinstance(container, (Unknown, Foreign)) or type(container) is bytes:
         return None
     items = iterate(m, container, span)
     answers = {equal(item, candidate) for candidate in items}

@@ -3,35 +3,40 @@
 from __future__ import annotations
 
 import builtins
+from functools import cache
 
 from dagcheck.evaluate.contents import leaves
 from dagcheck.evaluate.values import Class, Instance, Outside, Value
-from dagcheck.model import Site
+from dagcheck.snapshot.events import Failure
 
 ANY = "?"  # among the names of a library's exception, whose ancestry is not known
+_PARENTS = {"JSONDecodeError": "ValueError", "TOMLDecodeError": "ValueError", "PackageNotFoundError": "ImportError"}
 
 
 class Raised(Exception):
     """The evaluated code is sure to raise here."""
 
-    def __init__(self, names: list[str], site: Site) -> None:
+    def __init__(self, names: tuple[str, ...], failure: Failure, is_slip: bool = False) -> None:
         self.names = names  # of its class, then of that one's ancestors
-        self.site = site
+        self.failure = failure
+        self.is_slip = is_slip  # nobody meant it, so it counts even in an arm that may not run
 
 
-def ancestry(name: str) -> list[str]:
+@cache
+def ancestry(name: str) -> tuple[str, ...]:
     builtin = getattr(builtins, name, None)
     if isinstance(builtin, type):
-        return [ancestor.__name__ for ancestor in builtin.__mro__]
-    return [name, ANY, "Exception", "BaseException"]
+        return tuple(ancestor.__name__ for ancestor in builtin.__mro__)
+    return (name, ANY, *ancestry(_PARENTS.get(name, "Exception")))
 
 
-def raised_names(exception: Value) -> list[str]:
+def raised_names(exception: Value) -> tuple[str, ...]:
     if type(exception) is Instance:
         exception = exception.cls
     if type(exception) is Class:
-        own = [ancestor.name for ancestor in exception.mro if type(ancestor) is Class]
-        return own + raised_names(exception.base)
+        own = (ancestor.name for ancestor in exception.mro if type(ancestor) is Class)
+        bases = (ancestor for ancestor in exception.mro if type(ancestor) is not Class)
+        return (*own, *(name for base in bases for name in raised_names(base)))
     return ancestry(exception.name.removesuffix("()") if type(exception) is Outside else "an exception")
 
 
@@ -39,7 +44,7 @@ def caught_names(handled: Value) -> frozenset[str]:
     """What `except <handled>` catches. One library's exception may descend from another's."""
     names = set()
     for kind in leaves([handled]):
-        names.add(kind.name if type(kind) in (Class, Outside) else "BaseException")
+        names.add(ancestry(kind.name)[0] if type(kind) in (Class, Outside) else "BaseException")  # IOError is OSError
         if type(kind) is Outside and not kind.origin.startswith("builtins."):
             names.add(ANY)
     return frozenset(names)

@@ -2,24 +2,25 @@
 
 from __future__ import annotations
 
-import builtins
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
+from contextlib import nullcontext
 
 from dagcheck.evaluate.arguments import Call, Produced
 from dagcheck.evaluate.attributes import get_attribute
 from dagcheck.evaluate.calls import awaited, call_value
 from dagcheck.evaluate.comparison import compare, known, truth
-from dagcheck.evaluate.containers import get_item, is_exact, iterate, new_set, put, update
+from dagcheck.evaluate.containers import get_item, new_set, update
 from dagcheck.evaluate.contents import marks_of
-from dagcheck.evaluate.formatting import concatenate, format_value
-from dagcheck.evaluate.machine import HANDLERS, Machine, handles
+from dagcheck.evaluate.formatting import concatenate, format_value, note_eaten_braces
+from dagcheck.evaluate.iterating import EXACT, iterate, stream
+from dagcheck.evaluate.machine import HANDLERS, Choice, Machine, handles
+from dagcheck.evaluate.mappings import is_exact, put
+from dagcheck.evaluate.names import bind_name, outside_comprehensions, read_name
 from dagcheck.evaluate.operators import binary, sequence
-from dagcheck.evaluate.uncertainty import join, options
+from dagcheck.evaluate.uncertainty import join, may_be_missing, options, present
 from dagcheck.evaluate.values import (
     MISSING,
-    REST,
     UNKNOWN,
-    Comprehension,
     Dict,
     Either,
     Entries,
@@ -31,11 +32,8 @@ from dagcheck.evaluate.values import (
     Unknown,
     Value,
 )
-from dagcheck.model import Span
+from dagcheck.snapshot.sites import Span
 from dagcheck.syntax import nodes
-from dagcheck.syntax.nodes import Expression
-
-_BUILTINS = {name: Outside(f"builtins.{name}") for name in vars(builtins)}
 
 
 @handles(nodes.Constant)
@@ -43,50 +41,22 @@ def constant(m: Machine, node: nodes.Constant, scope: Scope) -> Value:
     return node.value
 
 
-handles(nodes.Star)(lambda m, node, scope: UNKNOWN)
-
-
 @handles(nodes.Opaque)
 def opaque(m: Machine, node: nodes.Opaque, scope: Scope) -> Value:
     for target in node.binds:
-        m.heap.own(scope)[target.name] = UNKNOWN
+        bind_name(m, target, UNKNOWN, scope)
     return UNKNOWN
 
 
-@handles(nodes.Name)
-def name(m: Machine, node: nodes.Name, scope: Scope) -> Value:
-    key = node.name
-    where: Scope | None = scope
-    while where is not None:
-        if key in where.data:
-            return where.data[key]
-        where = where.parent
-    if key in _BUILTINS:
-        return _BUILTINS[key]
-    names = scope.module.scope.data
-    if "*" in names:  # the last `from library import *`
-        return Outside(f"{names['*']}.{key}")
-    return UNKNOWN if REST in names else m.fail("NameError", somewhere(m))
-
-
-@handles(nodes.Outer)
-def outer_name(m: Machine, node: nodes.Outer, scope: Scope) -> Value:
-    return name(
-        m, nodes.Name(node.layout, node.start, node.end, node.name), scope.module.scope if node.is_global else scope
-    )
-
-
-def somewhere(m: Machine) -> Span:
-    """A span for an operation that has none of its own."""
-    return m.trail[1] or Span(m.trail[2], 1, 1, 1, 1)
+handles(nodes.Star)(lambda m, node, scope: UNKNOWN)
 
 
 @handles(nodes.Attribute)
 def attribute(m: Machine, node: nodes.Attribute, scope: Scope) -> Value:
-    owner, key = HANDLERS[type(node.owner)](m, node.owner, scope), node.name
-    if type(owner) is Instance and key in owner.data and type(value := owner.data[key]) is not Either:
+    owner = HANDLERS[type(node.owner)](m, node.owner, scope)
+    if type(owner) is Instance and type(value := owner.data.get(node.name, MISSING)) not in (Either, Unknown):
         return value  # by far the most common case
-    return get_attribute(m, owner, key, node.span)
+    return get_attribute(m, owner, node.name, node.span)
 
 
 @handles(nodes.Call)
@@ -100,41 +70,58 @@ def call(m: Machine, node: nodes.Call, scope: Scope) -> Value:
 def prepare_call(m: Machine, node: nodes.Call, scope: Scope) -> tuple[Value, Call]:
     callee = HANDLERS[type(node.callee)](m, node.callee, scope)
     kwargs: dict[str, Value] = {}
-    result = Call(node.span, [], kwargs, node.spans)
+    result = Call(node.span, [], kwargs)
+    result.is_checked = True
     if node.arguments:
-        items = result.args = evaluate_items(m, node.arguments, scope, node.span)
-        if items.is_loose:
-            # From the first `*` of unknown length on, no argument's position is known.
-            certain = next(index for index, argument in enumerate(node.arguments) if type(argument) is nodes.Star)
-            result.args, result.spilled, result.is_open = items[:certain], items.like(items[certain:]), True
+        _add_positional(m, node, scope, result)
+    if node.keywords:
+        result.spans = node.spans
     for keyword in node.keywords:
-        key, value = keyword.name, keyword.value
-        if type(value) is nodes.Constant and key:
-            kwargs[key] = value.value
-        elif key is None:
-            _spread(m, result, m.eval(value, scope))
-        elif key in m.host.watched_keywords:
-            kwargs[key], result.spans = _watched(m, key, value, scope, result.spans)
+        name, value = keyword.name, keyword.value
+        if name is None:
+            _spread(m, result, m.eval(value, scope), node)
+        elif type(value) is nodes.Constant:
+            kwargs[name] = value.value
+        elif name in m.host.watched_keywords:
+            kwargs[name], result.spans = _watched(m, name, value, scope, result.spans)
         else:
-            kwargs[key] = HANDLERS[type(value)](m, value, scope)
-    m.caller = scope
+            kwargs[name] = HANDLERS[type(value)](m, value, scope)
+    m.caller, m.at = scope, result.span
     return callee, result
 
 
-def _spread(m: Machine, call: Call, mapping: Value) -> None:
+def _add_positional(m: Machine, node: nodes.Call, scope: Scope, call: Call) -> None:
+    items = call.args = Items()
+    for argument in node.arguments:
+        if type(argument) is not nodes.Star:
+            items.append(HANDLERS[type(argument)](m, argument, scope))
+            continue
+        more, call.is_spread = iterate(m, m.eval(argument.value, scope), call.span), True
+        if more.is_loose and not call.spilled:  # from here on, no argument's position is known
+            call.is_open = True
+            items = call.spilled = Items()
+        items.add(more)
+
+
+def _spread(m: Machine, call: Call, mapping: Value, node: nodes.Call) -> None:
     if type(mapping) is not Dict:
         mapping, source = m.new_dict({}), mapping
         update(m, mapping, source, call.span)
     for key, value in mapping.data.items():
-        if type(key) is str:
-            call.kwargs[key] = value
-        else:
+        if type(key) is not str:
             call.is_open = True
-    call.spans = {**mapping.data.spans, **call.spans}
+            continue
+        if key in node.spans and not may_be_missing(value):
+            message = f"`{key}` is passed both by name and through `**`"
+            m.fail("TypeError", call.span, message, "pass it once", subject=key)
+        call.kwargs[key] = present(value, call.kwargs[key]) if key in call.kwargs else value
+    call.spans, call.is_spread = {**mapping.data.spans, **call.spans}, True
+    if mapping.data.is_exposed:
+        call.has_hidden_keywords = True
 
 
 def _watched(
-    m: Machine, key: str, node: Expression, scope: Scope, spans: Mapping[str, Span]
+    m: Machine, key: str, node: nodes.Expression, scope: Scope, spans: Mapping[str, Span]
 ) -> tuple[Value, Mapping[str, Span]]:
     value = m.eval(node, scope)
     last = node.items[-1] if type(node) is nodes.Display and node.items else node
@@ -145,11 +132,11 @@ def _watched(
     return value, {**spans, key: span}
 
 
-def evaluate_items(m: Machine, given: Sequence[Expression], scope: Scope, span: Span | None = None) -> Items:
+def evaluate_items(m: Machine, expressions: tuple[nodes.Expression, ...], scope: Scope) -> Items:
     items = Items()
-    for node in given:
+    for node in expressions:
         if type(node) is nodes.Star:
-            items.add(iterate(m, m.eval(node.value, scope), span or somewhere(m)))
+            items.add(iterate(m, m.eval(node.value, scope), node.span))
         else:
             items.append(HANDLERS[type(node)](m, node, scope))
     return items
@@ -158,7 +145,7 @@ def evaluate_items(m: Machine, given: Sequence[Expression], scope: Scope, span: 
 @handles(nodes.Display)
 def display(m: Machine, node: nodes.Display, scope: Scope) -> Value:
     items = evaluate_items(m, node.items, scope)
-    return new_set(m, items) if node.kind == "set" else sequence(m, items, node.kind == "tuple", somewhere(m))
+    return new_set(m, items) if node.kind == "set" else sequence(m, items, node.kind == "tuple", m.at)
 
 
 @handles(nodes.Dict)
@@ -169,7 +156,7 @@ def dictionary(m: Machine, node: nodes.Dict, scope: Scope) -> Value:
     for entry in node.entries:
         key, value = entry.key, entry.value
         if key is None:
-            update(m, result, m.eval(value, scope), somewhere(m))
+            update(m, result, m.eval(value, scope), entry.span)
         elif type(key) is not nodes.Constant:
             put(m, result, m.eval(key, scope), m.eval(value, scope))
         elif type(key.value) is str and key.value in m.host.watched_keywords:
@@ -182,8 +169,8 @@ def dictionary(m: Machine, node: nodes.Dict, scope: Scope) -> Value:
 
 @handles(nodes.Subscript)
 def subscript(m: Machine, node: nodes.Subscript, scope: Scope) -> Value:
-    owner, index = HANDLERS[type(node.owner)](m, node.owner, scope), node.index
-    return get_item(m, owner, index.value if type(index) is nodes.Constant else m.eval(index, scope), node.span)
+    owner = HANDLERS[type(node.owner)](m, node.owner, scope)
+    return get_item(m, owner, HANDLERS[type(node.index)](m, node.index, scope), node.span)
 
 
 @handles(nodes.Slice)
@@ -195,7 +182,9 @@ def sliced(m: Machine, node: nodes.Slice, scope: Scope) -> Value:
 def arithmetic(m: Machine, node: nodes.Binary, scope: Scope) -> Value:
     value = m.eval(node.first, scope)
     for link in node.rest:
-        value = binary(m, link.operator, value, m.eval(link.operand, scope), link.span)
+        operand = m.eval(link.operand, scope)
+        m.at = link.span
+        value = binary(m, link.operator, value, operand, m.at)
     return value
 
 
@@ -219,7 +208,8 @@ def boolean(m: Machine, node: nodes.Boolean, scope: Scope) -> Value:
     deciding = [option for option in options(left) if truth(m, option) is not is_and]
     if is_and:  # whatever it was, it was false
         deciding = [MISSING if isinstance(option, Unknown) else option for option in deciding]
-    value = m.either(lambda: join(*deciding), lambda: m.eval(node.right, scope))
+    arms = (lambda: join(*deciding), lambda: m.eval(node.right, scope))
+    value = m.either(Choice("test", node.left, first_holds=not is_and), *arms)
     rest = [option for option in options(value) if option is not MISSING]
     if len(rest) == len(options(value)):
         return value
@@ -232,7 +222,7 @@ def comparison(m: Machine, node: nodes.Compare, scope: Scope) -> Value:
     result: bool | None = True
     for link in node.rest:
         right = m.eval(link.operand, scope)
-        answer = compare(m, link.operator, left, right, somewhere(m))
+        answer = compare(m, link.operator, left, right, link.span)
         if answer is False:
             return False
         result, left = result and answer, right
@@ -243,61 +233,73 @@ def comparison(m: Machine, node: nodes.Compare, scope: Scope) -> Value:
 def conditional(m: Machine, node: nodes.Conditional, scope: Scope) -> Value:
     answer = truth(m, m.eval(node.test.value, scope))
     if answer is None:
-        return m.either(lambda: m.eval(node.then, scope), lambda: m.eval(node.otherwise, scope))
+        arms = (lambda: m.eval(node.then, scope), lambda: m.eval(node.otherwise, scope))
+        return m.either(Choice("test", node.test), *arms)
     return m.eval(node.then if answer else node.otherwise, scope)
 
 
 @handles(nodes.FString)
 def fstring(m: Machine, node: nodes.FString, scope: Scope) -> Value:
-    pieces, span = [], somewhere(m)
+    pieces = []
     for part in node.parts:
         if isinstance(part, nodes.Text):
             pieces.append(part.text)
             continue
         value = HANDLERS[type(part.value)](m, part.value, scope)
         if type(value) is not str or part.conversion or part.spec:
-            value = format_value(m, value, part.conversion, m.eval(part.spec, scope) if part.spec else "", span)
+            value = format_value(m, value, part.conversion, m.eval(part.spec, scope) if part.spec else "", part.span)
         pieces.append(value)
-    return concatenate(m, pieces, span)
+    if node.has_doubled_braces:
+        note_eaten_braces(m, "\0".join(part.text for part in node.parts if isinstance(part, nodes.Text)), node.span)
+    return concatenate(m, pieces, m.at)
 
 
 @handles(nodes.Function)
 def function(m: Machine, node: nodes.Function, scope: Scope) -> Value:
-    for annotation in (*node.annotations.values(), node.returns):
-        note_annotation(m, annotation, scope)
-    return Function(m.heap.now, node, scope, {key: m.eval(value, scope) for key, value in node.defaults.items()})
+    if node.annotations or node.returns:
+        for annotation in (*node.annotations.values(), node.returns):
+            read_annotation(m, annotation, scope)
+    return Function(m.heap.now, node, scope, {name: m.eval(value, scope) for name, value in node.defaults.items()})
 
 
-def note_annotation(m: Machine, node: nodes.Node | None, scope: Scope) -> None:
-    """Annotations are not evaluated, but a library that one names cannot be imported any later."""
+def read_annotation(m: Machine, node: nodes.Expression | None, scope: Scope) -> None:
+    """Only its names are looked up. They must be defined, and a library among them cannot be imported any later."""
+    if scope.module.outline.has_future_annotations:
+        return
     if type(node) is nodes.Name:
-        value = scope.module.scope.data.get(node.name)
-        if type(value) is Outside and value.marks and "annotations" not in scope.module.scope.data:
+        with m.silenced() if m.host.defers_annotations else nullcontext():
+            value = read_name(m, node, scope)
+        if type(value) is Outside and value.marks:
             m.note_use(value.marks, "annotation", node.name)
-    elif isinstance(node, (nodes.Attribute, nodes.Subscript, nodes.Display, nodes.Binary, nodes.Operation)):
-        for _, child in nodes.children(node):
-            note_annotation(m, child, scope)
+    elif type(node) is nodes.Attribute:
+        read_annotation(m, node.owner, scope)
+    elif type(node) is nodes.Subscript:
+        read_annotation(m, node.owner, scope)
+        read_annotation(m, node.index, scope)
+    elif type(node) is nodes.Display:
+        for item in node.items:
+            read_annotation(m, item, scope)
+    elif type(node) is nodes.Binary:
+        for operand in (node.first, *(link.operand for link in node.rest)):
+            read_annotation(m, operand, scope)
 
 
 @handles(nodes.Walrus)
 def walrus(m: Machine, node: nodes.Walrus, scope: Scope) -> Value:
     value = m.eval(node.value, scope)
-    while type(scope) is Comprehension and scope.parent:
-        scope = scope.parent
-    m.heap.own(scope)[node.target.name] = value
+    bind_name(m, node.target, value, outside_comprehensions(scope))
     return value
 
 
 @handles(nodes.Yield)
 def yielded(m: Machine, node: nodes.Yield, scope: Scope) -> Value:
-    value, guard = node.value and m.eval(node.value, scope), m.guard
+    value = node.value and m.eval(node.value, scope)
     if not hasattr(scope, "take_yield"):
         return UNKNOWN
-    items = iterate(m, value, somewhere(m)) if node.is_from else Items([value])
-    m.guard = m.fresh_guard() if items.is_loose else guard
-    for item in items:
-        scope.take_yield(item)
-    m.guard = guard
+    if node.is_from:
+        stream(m, value, node.span, scope.take_yield)
+    else:
+        scope.take_yield(value, EXACT)
     return UNKNOWN
 
 

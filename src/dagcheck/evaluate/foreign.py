@@ -3,22 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
 from dagcheck.evaluate.arguments import Call
 from dagcheck.evaluate.contents import escape
+from dagcheck.evaluate.machine import Machine
 from dagcheck.evaluate.values import TEXT, UNKNOWN, Bound, Class, Function, Items, Outside, Value, loose
-from dagcheck.model import Span
-
-if TYPE_CHECKING:
-    from dagcheck.evaluate.machine import Machine
+from dagcheck.snapshot.sites import Span
 
 
 class Foreign:
     """A library object whose behaviour is modelled. By default nothing is known about it."""
 
     __slots__ = ()
+    noun = "this object"  # in messages
     is_callable = False
+    is_iterable = True
     binds = False  # as a class attribute it becomes a method
 
     def get(self, m: Machine, name: str, span: Span) -> Value:
@@ -33,7 +32,10 @@ class Foreign:
     def item(self, m: Machine, index: Value, span: Span) -> Value:
         return UNKNOWN
 
-    def items(self, m: Machine) -> Items:
+    def items(self, m: Machine, span: Span) -> Items:
+        if not self.is_iterable:
+            help = "for a task's result, loop over it inside a task, or map a task over it with `.expand()`"
+            m.fail("TypeError", span, f"{self.noun} cannot be looped over or unpacked while the file is parsed", help)
         return loose(UNKNOWN)
 
     def is_a(self, kind: Outside) -> bool | None:
@@ -58,7 +60,7 @@ class Native(Foreign):
         self.binds = binds
 
     def get(self, m: Machine, name: str, span: Span) -> Value:
-        return name_of(self.wrapped) if name == "__name__" else UNKNOWN
+        return name_of(self.wrapped) if name == "__name__" else self.wrapped if name == "__wrapped__" else UNKNOWN
 
     def call(self, m: Machine, call: Call) -> Value:
         return self.function(m, call)
@@ -74,12 +76,6 @@ class Deferred(Foreign):
 
     def __init__(self, force: Callable[[], Value]) -> None:
         self.force = force
-
-
-class Pending(Deferred):
-    """The making of an Iterator's items."""
-
-    __slots__ = ()
 
 
 def name_of(function: Value) -> Value:

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
 
 from dagcheck.evaluate.calls import apply, special
-from dagcheck.evaluate.containers import iterate
 from dagcheck.evaluate.contents import marks_of
 from dagcheck.evaluate.foreign import Foreign
+from dagcheck.evaluate.iterating import iterate
 from dagcheck.evaluate.machine import MAX_TEXT, Machine
 from dagcheck.evaluate.uncertainty import join
 from dagcheck.evaluate.values import (
@@ -20,8 +21,12 @@ from dagcheck.evaluate.values import (
     Value,
     core,
 )
-from dagcheck.model import Span
+from dagcheck.snapshot.events import EatenBraces
+from dagcheck.snapshot.sites import Span
 
+MAX_PARTS = 500  # of one text with holes
+_HOLE = "\U0010fffd"  # a character for private use
+_SINGLE_BRACES = re.compile(r"(?<![{$])\{[^{}]{1,200}\}(?!\})")
 _WIDE_SPEC = re.compile(r"\d{7}")  # a width that could fill the memory
 
 
@@ -31,6 +36,8 @@ def to_text(m: Machine, value: Value, span: Span) -> Value:
         return value
     if type(value) in CONSTANT_TYPES and type(value) is not re.Match:
         return str(value)
+    if type(value) is Unknown and value.kind in ("text", "filled"):
+        return value
     if type(value) is Either:
         return join(*(to_text(m, option, span) for option in value.options))
     if method := special(value, "__str__"):
@@ -50,12 +57,47 @@ def concatenate(m: Machine, pieces: list[Value], span: Span) -> Value:
         size = sum(map(len, pieces))
         m.steps -= size >> 10
         return "".join(pieces) if size <= MAX_TEXT else m.too_large(span)
-    is_filled = any(piece for piece in pieces if type(piece) is str)
-    return Unknown(marks_of(*pieces), "filled" if is_filled else "text")
+    parts: list[Value] = []
+    for piece in pieces:
+        for part in getattr(piece, "parts", None) or (piece,):
+            if type(part) is str and parts and type(parts[-1]) is str:
+                parts[-1] += part
+            elif part != "":
+                parts.append(part)
+    size = sum(len(part) for part in parts if type(part) is str)
+    is_kept = 0 < size <= MAX_TEXT and len(parts) <= MAX_PARTS
+    is_filled = size or any(getattr(piece, "kind", "") == "filled" for piece in pieces)
+    return Unknown(marks_of(*pieces), "filled" if is_filled else "text", tuple(parts) if is_kept else ())
+
+
+def through_holes(m: Machine, function: Callable[..., str], arguments: list[Value], span: Span) -> Value:
+    """What a function that only trims, joins or replaces makes of text with holes. None if it cannot be told."""
+    if not any(type(argument) is Unknown and argument.parts for argument in arguments):
+        return None
+    plain = []
+    for argument in arguments:
+        parts = argument.parts if type(argument) is Unknown and argument.parts else (argument,)
+        if any(type(part) is str and _HOLE in part for part in parts):
+            return None
+        plain.append("".join(part if type(part) is str else _HOLE for part in parts))
+    try:
+        first, *rest = function(*plain).split(_HOLE)
+    except (TypeError, ValueError, OverflowError):
+        return None
+    hole = Unknown(marks_of(*arguments), "text")
+    return concatenate(m, [first, *(piece for text in rest for piece in (hole, text))], span) if rest else None
+
+
+def note_eaten_braces(m: Machine, literal: str, span: Span) -> None:
+    """For a piece of an f-string or format string, whose doubled braces have become single."""
+    for match in _SINGLE_BRACES.finditer(literal):
+        m.note(EatenBraces(match[0], m.moment(span)))
 
 
 def format_value(m: Machine, value: Value, conversion: str | None, spec: Value, span: Span) -> Value:
     """One replacement field of an f-string or of `str.format`."""
+    if conversion is None and (method := special(value, "__format__")):
+        return apply(m, method, span, spec)
     if not spec and conversion in (None, "s"):
         return to_text(m, value, span)
     if type(value) not in CONSTANT_TYPES or type(spec) is not str or "{" in spec:

@@ -3,30 +3,27 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from itertools import count
+from itertools import compress, repeat
+from operator import is_, is_not
 from typing import Any
 
 from dagcheck.evaluate.uncertainty import join
-from dagcheck.evaluate.values import MISSING, REST, UNKNOWN, Items, List, Mutable, Scope, loose
+from dagcheck.evaluate.values import (
+    MISSING,
+    REST,
+    UNKNOWN,
+    Attributes,
+    Entries,
+    Epoch,
+    Items,
+    List,
+    Mutable,
+    Scope,
+    loose,
+)
 
 Changes = dict[Mutable, Any]
-_serials = count()
-
-
-class Epoch:
-    """A stretch of evaluation whose changes to older objects can be undone."""
-
-    __slots__ = ("journal", "owner", "parent", "serial")
-
-    def __init__(self, parent: Epoch | None, owner: object) -> None:
-        self.parent = parent
-        self.owner = owner  # stands for the module whose top level is running
-        self.serial = next(_serials)
-        self.journal: Changes = {}  # each changed object's earlier data
-
-    def is_later_than(self, born: Epoch) -> bool:
-        """Whether objects born then would outlive an undo. Another module's always do, as it may be shared."""
-        return born.owner is not self.owner or born.serial < self.serial
+_ABSENT = object()
 
 
 class Heap:
@@ -39,12 +36,19 @@ class Heap:
         """The target's data, ready to be changed."""
         now, born = self.now, target.born
         if born is not now and target not in now.journal and now.is_later_than(born):
+            if type(target) is Attributes:
+                return self.own(target.instance)
             now.journal[target] = target.data
             target.data = target.data.copy()
             self.copied += len(target.data)
             if born.owner is not now.owner:
                 self.leaked = True
         return target.data
+
+    def expose(self, target: Mutable) -> None:
+        """Code that cannot be followed has this container or instance. A shared module's is left shareable."""
+        if target.born.owner is self.now.owner and type(target.data) is not dict and not target.data.is_exposed:
+            self.own(target).is_exposed = True
 
     def replace(self, target: Mutable, data: Any) -> None:
         self.own(target)
@@ -82,15 +86,24 @@ class Heap:
 def _merge_items(one: Items, other: Items, widen: bool) -> Items:
     if len(one) == len(other) and not (one.is_loose or other.is_loose):
         return one.like(a if a is b else join(a, b, UNKNOWN if widen else b) for a, b in zip(one, other, strict=True))
-    known = set(map(id, one))
-    merged = loose(*one, *(item for item in other if id(item) not in known))
+    shorter, longer = sorted((one, other), key=len)
+    if all(map(is_, shorter, longer)):  # one arm has only appended
+        merged = longer.copy()
+        merged.is_loose = True
+    else:
+        known = set(map(id, one))
+        merged = loose(*one, *(item for item in other if id(item) not in known))
     merged.shuffle = one.shuffle or other.shuffle
     return merged
 
 
 def _merge_entries(one: dict[Any, Any], other: dict[Any, Any], widen: bool, is_scope: bool) -> dict[Any, Any]:
     merged = one.copy()
-    for key, value in other.items():
+    if getattr(other, "is_exposed", False) and type(merged) is Entries:
+        merged.is_exposed = True
+    # Nearly all entries are the same in both, and this finds the others without a loop in Python.
+    differing = compress(other.items(), map(is_not, map(one.get, other, repeat(_ABSENT)), other.values()))
+    for key, value in differing:
         mine = one.get(key, MISSING)
         if mine is value or key is REST or (mine is MISSING and is_scope):
             merged[key] = value

@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from enum import IntEnum
 from functools import partial
-from itertools import count
-from typing import TYPE_CHECKING, Any, Literal, Protocol, TypeVar
+from itertools import count, islice
+from typing import Any, Literal, NamedTuple, Protocol, TypeVar
 
 from dagcheck.evaluate.arguments import Call
 from dagcheck.evaluate.exceptions import Raised, ancestry
 from dagcheck.evaluate.heap import Changes, Heap
+from dagcheck.evaluate.modules import Changed, Modules, Record
 from dagcheck.evaluate.uncertainty import join, options
 from dagcheck.evaluate.values import (
     NO_SPANS,
@@ -23,16 +26,14 @@ from dagcheck.evaluate.values import (
     List,
     Mark,
     Marks,
-    Module,
     Outside,
     Scope,
     Value,
 )
-from dagcheck.model import Event, Fact, Guard, Site, Span, Trail, Use
+from dagcheck.snapshot.events import Cause, Event, Failure, Use
+from dagcheck.snapshot.sites import Condition, Gap, Guard, Site, Span, Trail
+from dagcheck.spelling import near_miss
 from dagcheck.syntax import nodes
-
-if TYPE_CHECKING:
-    from dagcheck.evaluate.modules import Importer
 
 MAX_STEPS = 1_000_000  # statements, for the top level of one module with all that it calls
 MAX_DEPTH = 400  # nested calls
@@ -42,11 +43,11 @@ MAX_TEXT = 2_000_000  # characters in one computed string
 # How a statement ends. 0 is plainly going on; GOES_ON beside another flag means that either may happen.
 GOES_ON, RETURNS, BREAKS, CONTINUES = 1, 2, 4, 8
 
+T = TypeVar("T")
 N = TypeVar("N", bound=nodes.Node)
 Handler = Callable[["Machine", N, Scope], Any]
-HANDLERS: dict[type[nodes.Node], Handler[Any]] = {}
+HANDLERS: dict[type, Handler[Any]] = {}
 Modelled = Callable[["Machine", Call], Value]
-T = TypeVar("T")
 _arm_numbers = count(1)
 
 
@@ -64,15 +65,45 @@ class Exhausted(Exception):
     """A bound was hit. The message says which."""
 
 
+class Doubt(IntEnum):
+    """How likely it is that the arm at hand never runs with the values that we have for it.
+
+    A test that is unknown to us may be the very thing that keeps a bad value out, as in
+    `if mode == "db": connection.run()`. So each kind of failure is reported only up to some degree of doubt.
+    """
+
+    NONE = 0  # it is sure to run
+    SLIGHT = 1  # under a test at the top level, which cannot be about a caller's arguments
+    SOME = 2  # under a test in a function
+    MUCH = 3  # under a test in a loop, in an `except`, or for one of several possible values
+    NEVER = 4  # Python does not run it, though we look at it
+
+
+class Choice(NamedTuple):
+    """What the arms of a fork stand for."""
+
+    kind: Literal["test", "round", "option", "except"]
+    test: nodes.Test | None = None
+    first_holds: bool = True  # the test is true in the first arm
+
+
+OPTION, UNWRITTEN_TEST = Choice("option"), Choice("test")
+
+
 class Host(Protocol):
     """What the layer above knows about libraries."""
 
     functions: Mapping[str, Modelled]  # by origin
     watched_keywords: frozenset[str]  # for these, the span of a value that a call produced says so
     watched_keys: frozenset[str]  # reading one of these from a dict is noted as a use of its entry
+    packages: Container[str]  # the top-level packages that are known to be other people's
+    defers_annotations: bool  # the project may run on a Python that does not evaluate them
 
     def is_idle(self) -> bool:
         """Whether importing a module now would be the same as at any other time."""
+
+    def near_package(self, name: str) -> str | None:
+        """The library that a package's name is a slip for."""
 
     def imported(self, m: Machine, module: str, name: str | None, span: Span) -> Marks: ...
 
@@ -83,11 +114,17 @@ class Host(Protocol):
 
     def call(self, m: Machine, callee: Outside, call: Call) -> Value: ...
 
-    def rebinding(self, value: Value) -> None:
-        """The global name that holds this value is being given another."""
+    def rebinding(self, m: Machine, value: Value, is_global: bool) -> None:
+        """The global name or the attribute that holds this value is being given another."""
 
-    def lose_track(self, m: Machine) -> None:
-        """A statement was abandoned, so what it would have done is not known."""
+    def entering(self, m: Machine, manager: Value, span: Span) -> None:
+        """A library's value is used in `with`."""
+
+    def patching(self, m: Machine, origin: str) -> None:
+        """The code gives a library's attribute a value of its own."""
+
+    def lose_track(self, m: Machine, reason: str) -> None:
+        """Code was abandoned, so what it would have done is not known."""
 
     def cost(self, m: Machine, kind: str, subject: str, span: Span) -> Marks: ...
 
@@ -101,42 +138,36 @@ class Host(Protocol):
     def init_base(self, m: Machine, instance: Instance, base: Outside, call: Call) -> None: ...
 
 
-class Record:
-    """What running the top level of one module did, apart from what its imports did."""
-
-    def __init__(self) -> None:
-        self.module: Module
-        self.events: dict[Event, None] = {}
-        self.reads: set[str] = set()  # the questions that it asked of the file system
-        self.imports: dict[str, Record] = {}
-        self.entered: set[Span] = set()  # the functions that ran
-        self.classes: list[Class] = []
-        self.is_done = False
-        self.is_shareable = True  # it would do the same for any importer
-        self.may_raise = False
-
-
 class Machine:
-    def __init__(self, host: Host, importer: Importer, path: str) -> None:
+    def __init__(self, host: Host, modules: Modules, path: str) -> None:
         self.host = host
-        self.importer = importer
+        self.modules = modules
         self.heap = Heap()
         self.record = Record()
-        self.trail: Trail = (None, None, path)
+        self.trail = Trail.of_module(path)
+        self.at = Span(path, 1, 1, 1, 1)  # the call or operation at hand
         self.guard: Guard = frozenset()
+        self.doubt = Doubt.NONE
+        self.is_adrift = False  # a statement was abandoned half done, so values may be wrong
         self.steps = MAX_STEPS
         self.depth = 0
-        self.doubts = 0  # operations so far that might have raised
+        self.risks = 0  # operations so far that might have raised
         self.handlers: tuple[frozenset[str], ...] = ()  # what each enclosing `try` catches
         self.handling: Raised | None = None
         self.running: dict[Function, Guard] = {}  # with the guard under which each was first entered
         self.shuffles: tuple[tuple[Mark, int], ...] = ()  # the rounds of the enclosing loops over sets
-        self.open_loops = 0  # enclosing loops whose one round stands for any number
+        self.loops = 0  # enclosing loops
+        self.open_loops = 0  # those whose one round stands for any number
         self.last_callee: Value = None
         self.caller: Scope  # of the call being made, for `globals()` and `super()`
-        self.enters_once = False  # a quick look at what code may do, for which no value is needed
+        self.undefined: set[tuple[str, str]] = set()  # the names that were found missing, each with its file
+        self.run_function: Callable[[Machine, Scope, Span], Value] | None = None  # in place of entering it
+        # Told of a dict, a key that it lacks, and whether that raises. It says whether it has dealt with it.
+        self.on_missing_key: Callable[[Machine, Dict, str, Span, bool], bool] | None = None
+        self.on_return: Callable[[Machine, Scope, Value, Span], None] | None = None
+        self._trying: tuple[int, Doubt, list[Failure]] | None = None  # in `each`: its depth, and what has failed
 
-    def eval(self, node: nodes.Expression | nodes.Outer | nodes.Class, scope: Scope) -> Value:
+    def eval(self, node: nodes.Expression, scope: Scope) -> Value:
         return HANDLERS[type(node)](self, node, scope)
 
     def run(self, block: nodes.Block, scope: Scope) -> int:
@@ -146,41 +177,67 @@ class Machine:
             ending: int = HANDLERS[type(statement)](self, statement, scope)
             if ending:
                 if ending & GOES_ON and (rest := tuple(statements)):
-                    return self.branch(scope, partial(self.run, rest, scope), partial(int, ending & ~GOES_ON))
+                    arms = partial(self.run, rest, scope), partial(int, ending & ~GOES_ON)
+                    return self.branch(scope, UNWRITTEN_TEST, *arms)
                 return ending
         return 0
 
     def spend(self, steps: int = 1) -> None:
-        self.steps -= steps + (self.heap.copied >> 4)
-        self.heap.copied &= 15
+        self.steps -= steps + (self.heap.copied >> 6)
+        self.heap.copied &= 63
         if self.steps < 0:
             raise Exhausted(f"it takes more than {MAX_STEPS:,} steps")
 
-    def attempt(self, arms: Iterable[Callable[[], T]]) -> list[tuple[T, Changes]]:
+    def depend_on_importer(self) -> None:
+        """What the running module does now may differ from one importer to the next, so it cannot be shared."""
+        self.record.is_shareable = False
+
+    def change(self, what: Changed) -> None:
+        """The code alters these in a way that cannot be followed, which may supply what seems to be missing."""
+        self.depend_on_importer()
+        if not self.run_function:
+            self.modules.has_changed.add(what)
+
+    # Forks.
+
+    def under(self, kind: Literal["test", "round", "option", "try", "except"]) -> Guard:
+        """The guard, with one more condition that has no text."""
+        return self.guard | {Condition(next(_arm_numbers), kind)}
+
+    def attempt(self, choice: Choice, arms: Iterable[Callable[[], T]]) -> list[tuple[T, Changes]]:
         """Run each arm from the same state. An arm that raises leaves no outcome, unless all do."""
-        guard, outcomes, raised = self.guard, [], None
-        for arm in arms:
-            self.guard = guard | {next(_arm_numbers)}
+        guard, doubt, outcomes, raised = self.guard, self.doubt, [], None
+        kind, test, first_holds = choice
+        text, place = (test.text, test.span) if test else ("", None)
+        if kind == "round":
+            added = Doubt.SLIGHT
+        else:
+            added = Doubt.MUCH if kind != "test" or self.loops else Doubt.SOME if self.depth else Doubt.SLIGHT
+        for index, arm in enumerate(arms):
+            self.guard = guard | {Condition(next(_arm_numbers), kind, text, first_holds is (not index), place)}
+            self.doubt = max(doubt, added)
             self.heap.begin()
             try:
                 result = arm()
             except Raised as error:
-                self.doubts += 1
+                self.risks += 1
                 raised = error
+                if error.is_slip and not self.catches(error.names):  # it was raised again, or not caught after all
+                    self.note(error.failure)
                 continue
             finally:
                 changes = self.heap.undo()
-                self.guard = guard
+                self.guard, self.doubt = guard, doubt
             outcomes.append((result, changes))
         if raised and not outcomes:
             raise raised
         return outcomes
 
-    def branch(self, scope: Scope, *arms: Callable[[], int], widen: bool = False) -> int:
+    def branch(self, scope: Scope, choice: Choice, *arms: Callable[[], int], widen: bool = False) -> int:
         """Run blocks of which only one really runs, and say how they may end."""
         self.open_loops += widen
         try:
-            return self.settle(scope, self.attempt(arms), widen)
+            return self.settle(scope, self.attempt(choice, arms), widen)
         finally:
             self.open_loops -= widen
 
@@ -194,21 +251,34 @@ class Machine:
         self.heap.merge([changes for _, changes in outcomes], widen)
         return 0 if endings == GOES_ON else endings
 
-    def either(self, *arms: Callable[[], Value]) -> Value:
+    def either(self, choice: Choice, *arms: Callable[[], Value]) -> Value:
         """Evaluate expressions of which only one really is."""
-        outcomes = self.attempt(arms)
+        outcomes = self.attempt(choice, arms)
         self.heap.merge([changes for _, changes in outcomes])
         return join(*(value for value, _ in outcomes))
 
     def each(self, value: Value, action: Callable[[Value], Value]) -> Value:
-        """Act on each option of an Either. None is left out, since acting on it would fail."""
+        """Act on each option of an Either. None is left out, and the action fails only if it fails for all."""
         usable = [option for option in options(value) if option is not None] or [None]
-        if len(usable) == 1:
+        if len(options(value)) == 1:
             return action(usable[0])
-        return self.either(*(lambda option=option: action(option) for option in usable))
+        outer, failures = self._trying, list[Failure]()
 
-    def fresh_guard(self, sign: int = 1) -> Guard:
-        return self.guard | {sign * next(_arm_numbers)}
+        def act(option: Value) -> Value:
+            self._trying = self.depth, doubt, (found := list[Failure]())
+            try:
+                return action(option)
+            finally:
+                self._trying = outer
+                failures.extend(found[:1])
+
+        doubt = self.doubt
+        result = act(usable[0]) if len(usable) == 1 else self.either(OPTION, *(partial(act, each) for each in usable))
+        if len(failures) == len(usable):
+            self.report(failures[0]._replace(site=failures[0].site._replace(guard=self.guard)), Doubt.MUCH)
+        return result
+
+    # Events.
 
     def site(self, span: Span) -> Site:
         return Site(span, self.trail, self.guard)
@@ -230,19 +300,76 @@ class Machine:
             self.note(Use(span, "code", key))
 
     def too_large(self, span: Span) -> Value:
-        self.note(Fact("limit", "a value is too large to compute", self.moment(span)))
+        self.note(Gap("a value is too large to compute", self.moment(span)))
         return UNKNOWN
 
-    def catches(self, exception: str) -> bool:
-        self.record.is_shareable = False  # the answer may depend on the importer
-        names = ancestry(exception)
+    # Failures.
+
+    def catches(self, names: Iterable[str]) -> bool:
+        """Whether an enclosing `try` catches an exception of these classes."""
+        self.depend_on_importer()
         return any(not caught.isdisjoint(names) for caught in self.handlers)
 
-    def fail(self, exception: str, span: Span) -> Value:
-        """An operation fails. Unless the code expects that, the fault may well be ours, so evaluation goes on."""
-        if self.catches(exception):
-            raise Raised(ancestry(exception), self.site(span))
+    @contextmanager
+    def silenced(self) -> Iterator[None]:
+        """Nothing that fails in here is raised or reported."""
+        saved, self.doubt, self.handlers = (self.doubt, self.handlers), Doubt.NEVER, ()
+        try:
+            yield
+        finally:
+            self.doubt, self.handlers = saved
+
+    def has_failed_since(self, events: int) -> bool:
+        """Whether there is a failure among the events past this many."""
+        newest = islice(reversed(self.record.events), len(self.record.events) - events)
+        return any(type(event) is Failure for event in newest)
+
+    def report(self, failure: Failure, despite: Doubt = Doubt.MUCH) -> Value:
+        """An operation raises. Unless the code catches that, evaluation goes on with an unknown value."""
+        names = ancestry(failure.exception)
+        trying = self._trying if self._trying and self._trying[0] == self.depth else None
+        doubt = max(trying[1] if trying else self.doubt, Doubt.MUCH if self.is_adrift else Doubt.NONE)
+        is_credible = doubt <= despite
+        if self.catches(names):
+            raise Raised(names, failure, is_slip=is_credible and not trying)
+        if is_credible and trying:
+            trying[2].append(failure)
+        elif is_credible:
+            self.note(failure)
         return UNKNOWN
+
+    def fail(
+        self,
+        exception: str,
+        span: Span,
+        message: str,
+        help: str = "",
+        *,
+        cause: Cause = "crash",
+        subject: str = "",
+        despite: Doubt = Doubt.SOME,
+    ) -> Value:
+        """By default it is reported as a failure that rests on values. One that does not is reported despite MUCH."""
+        return self.report(Failure(cause, exception, message, help, self.site(span), subject), despite)
+
+    def fail_to_find(
+        self,
+        exception: str,
+        span: Span,
+        message: str,
+        name: str,
+        choices: Iterable[Value],
+        otherwise: str = "",
+        *,
+        cause: Cause = "crash",
+        despite: Doubt = Doubt.SOME,
+    ) -> Value:
+        """A name or key is not among those that there are."""
+        meant = None if self.catches(ancestry(exception)) else near_miss(name, (c for c in choices if type(c) is str))
+        help = f"did you mean `{meant}`?" if meant else otherwise
+        return self.fail(exception, span, message, help, cause=cause, subject=name, despite=despite)
+
+    # New objects.
 
     def new_list(self, items: Iterable[Value]) -> List:
         return List(self.heap.now, items if type(items) is Items else Items(items))

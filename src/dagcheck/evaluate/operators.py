@@ -5,23 +5,30 @@ from __future__ import annotations
 import operator
 import re
 from collections.abc import Callable
+from datetime import date
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from dagcheck.evaluate.calls import apply, special
 from dagcheck.evaluate.comparison import contains
-from dagcheck.evaluate.containers import is_exact, iterate, keys_of, new_set, update
+from dagcheck.evaluate.containers import new_set, update
 from dagcheck.evaluate.contents import marks_of
+from dagcheck.evaluate.describing import advice, describe, tolerance
+from dagcheck.evaluate.foreign import Foreign
+from dagcheck.evaluate.formatting import concatenate, to_text
+from dagcheck.evaluate.iterating import iterate
 from dagcheck.evaluate.machine import MAX_ITEMS, MAX_TEXT, Machine
-from dagcheck.evaluate.uncertainty import join
+from dagcheck.evaluate.mappings import is_exact, keys_of
 from dagcheck.evaluate.values import (
     CONSTANT_TYPES,
     REST,
     UNKNOWN,
+    Bound,
     Dict,
     Either,
+    Function,
+    Instance,
     Items,
-    Iterator,
     List,
     Outside,
     Set,
@@ -29,31 +36,40 @@ from dagcheck.evaluate.values import (
     Value,
     core,
 )
-from dagcheck.model import Span
+from dagcheck.snapshot.sites import Span
 
-# libcst's name for each operator, with Python's function and the name of the special method.
-_BINARY: dict[str, tuple[Callable[[Any, Any], Any], str]] = {
-    "Add": (operator.add, "add"),
-    "Subtract": (operator.sub, "sub"),
-    "Multiply": (operator.mul, "mul"),
-    "Divide": (operator.truediv, "truediv"),
-    "FloorDivide": (operator.floordiv, "floordiv"),
-    "Modulo": (operator.mod, "mod"),
-    "Power": (operator.pow, "pow"),
-    "LeftShift": (operator.lshift, "lshift"),
-    "RightShift": (operator.rshift, "rshift"),
-    "BitOr": (operator.or_, "or"),
-    "BitAnd": (operator.and_, "and"),
-    "BitXor": (operator.xor, "xor"),
-    "MatrixMultiply": (operator.matmul, "matmul"),
+
+class _Operator(NamedTuple):
+    function: Callable[[Any, Any], Any]
+    method: str  # "add" for `__add__`
+    sign: str
+
+
+# By libcst's names.
+_BINARY = {
+    "Add": _Operator(operator.add, "add", "+"),
+    "Subtract": _Operator(operator.sub, "sub", "-"),
+    "Multiply": _Operator(operator.mul, "mul", "*"),
+    "Divide": _Operator(operator.truediv, "truediv", "/"),
+    "FloorDivide": _Operator(operator.floordiv, "floordiv", "//"),
+    "Modulo": _Operator(operator.mod, "mod", "%"),
+    "Power": _Operator(operator.pow, "pow", "**"),
+    "LeftShift": _Operator(operator.lshift, "lshift", "<<"),
+    "RightShift": _Operator(operator.rshift, "rshift", ">>"),
+    "BitOr": _Operator(operator.or_, "or", "|"),
+    "BitAnd": _Operator(operator.and_, "and", "&"),
+    "BitXor": _Operator(operator.xor, "xor", "^"),
+    "MatrixMultiply": _Operator(operator.matmul, "matmul", "@"),
 }
+SET_OPERATORS = ("BitOr", "BitAnd", "BitXor", "Subtract")
+_SAMPLES: dict[type, object] = {tuple: (), List: [], Dict: {}, Set: set(), Function: len, Bound: len}
 MAX_BITS = 10_000
 # A width that could fill the memory.
 _WIDE_FIELD = re.compile(r"%(\([^)]*\))?[#0 +-]*(\d*\.)?(\*|\d{7})")
 
 
 def binary(m: Machine, name: str, left: Value, right: Value, span: Span) -> Value:
-    function, method_name = _BINARY[name]
+    function, method_name, _ = _BINARY[name]
     if type(left) in CONSTANT_TYPES and type(right) in CONSTANT_TYPES:
         return _compute(m, name, function, left, right, span)
     if type(left) is Either and any(special(option, f"__{method_name}__") for option in left.options):
@@ -65,9 +81,9 @@ def binary(m: Machine, name: str, left: Value, right: Value, span: Span) -> Valu
     if name in ("RightShift", "LeftShift"):
         return m.host.shift(m, name == "RightShift", left, right, span)
     if type(left) is Either:
-        return join(*(binary(m, name, option, right, span) for option in left.options if option is not None))
+        return m.each(left, lambda option: binary(m, name, option, right, span))
     if type(right) is Either:
-        return join(*(binary(m, name, left, option, span) for option in right.options if option is not None))
+        return m.each(right, lambda option: binary(m, name, left, option, span))
     if core(left) is not left or core(right) is not right:
         return binary(m, name, core(left), core(right), span)
     if name == "Modulo" and type(left) is str:
@@ -75,19 +91,79 @@ def binary(m: Machine, name: str, left: Value, right: Value, span: Span) -> Valu
             right = dict(right.data)
         if type(right) is dict or (type(right) is tuple and all(type(item) in CONSTANT_TYPES for item in right)):
             return _compute(m, name, function, left, right, span)
+        if (filled := _fill_in(m, left, right, span)) is not None:
+            return filled
+    if _cannot_combine(name, function, left, right):
+        return _refuse(m, name, left, right, span)
     if (combined := _combine(m, name, left, right, span)) is not None:
         return combined
-    m.doubts += 1
+    if name == "Add" and (_is_text(left) or _is_text(right)) and all(map(_may_be_text, (left, right))):
+        m.risks += 1
+        return concatenate(m, [left, right], span)
+    m.risks += 1
     marks = marks_of(left, right)
-    if name in ("Add", "Modulo") and str in (type(left), type(right)):
-        return Unknown(marks, "filled" if name == "Add" and "" not in (left, right) else "text")
+    if name == "Modulo" and type(left) is str:
+        return Unknown(marks, "text")
     if name == "Divide" and (
         type(left).__name__ == "PurePosixPath" or getattr(left, "origin", "").startswith("pathlib")
     ):
-        return Outside("pathlib.Path()", marks)
+        return Outside("pathlib.Path()", marks).unchecked()
     if name != "Add":
         m.note_use(marks, "code", "")
     return Unknown(marks)
+
+
+def in_place_method(value: Value, name: str) -> Bound | None:
+    return special(value, f"__i{_BINARY[name].method}__")
+
+
+def _is_text(value: Value) -> bool:
+    return type(value) is str or (type(value) is Unknown and value.kind in ("text", "filled"))
+
+
+def _may_be_text(value: Value) -> bool:
+    return type(value) is str or isinstance(value, Unknown)
+
+
+def _fill_in(m: Machine, template: str, values: Value, span: Span) -> Value:
+    """`%` with values that are not all known, if each field is a plain `%s` or `%d`."""
+    items = values if type(values) is tuple else (values,)
+    texts = re.split("%[sd]", template.replace("%%", "\0"))
+    if len(texts) != len(items) + 1 or any("%" in text for text in texts):
+        return None
+    pieces = [texts[0].replace("\0", "%")]
+    for item, text in zip(items, texts[1:], strict=True):
+        pieces += (UNKNOWN if type(item) in (float, bool) else to_text(m, item, span), text.replace("\0", "%"))
+    return concatenate(m, pieces, span)
+
+
+def _cannot_combine(name: str, function: Callable[[Any, Any], Any], left: Value, right: Value) -> bool:
+    """Whether Python refuses this operator for any two values of these types."""
+    if name == "Power" and type(right) is Dict:  # a comma is missing before `**kwargs`
+        return True
+    samples = []
+    for side in (left, right):
+        # A list may stand for a tuple or a view.
+        if type(side) is List and (side.data.is_loose or side.data.shuffle or name in SET_OPERATORS):
+            return False
+        if not (_is_text(side) or type(side) in CONSTANT_TYPES or type(side) in _SAMPLES):
+            return False
+        samples.append("" if _is_text(side) else 1 if type(side) is int else _SAMPLES.get(type(side), side))
+    try:
+        function(*samples)
+    except TypeError:
+        return name != "Modulo"
+    except ArithmeticError:
+        pass
+    return False
+
+
+def _refuse(m: Machine, name: str, left: Value, right: Value, span: Span) -> Value:
+    help = advice(left, right)
+    if name == "Power" and type(right) is Dict:
+        help = "if it should pass keyword arguments, a comma is missing before it"
+    message = f"`{_BINARY[name].sign}` cannot be used between {describe(left)} and {describe(right)}"
+    return m.fail("TypeError", span, message, help, despite=tolerance(left, right))
 
 
 def _compute(m: Machine, name: str, function: Callable[[Any, Any], Any], left: Any, right: Any, span: Span) -> Value:
@@ -96,7 +172,10 @@ def _compute(m: Machine, name: str, function: Callable[[Any, Any], Any], left: A
     try:
         result = function(left, right)
     except (TypeError, ValueError, ArithmeticError, KeyError) as error:
-        return m.fail(type(error).__name__, span)
+        if type(error) is TypeError and not (name == "Modulo" and type(left) is str):
+            is_between_dates = all(isinstance(side, date) for side in (left, right))  # pendulum's mix with others
+            return UNKNOWN if is_between_dates else _refuse(m, name, left, right, span)
+        return m.fail(type(error).__name__, span, f"`{_BINARY[name].sign}` fails: {error}", "check both sides of it")
     if type(result) is str:
         m.spend(len(result) >> 10)
     return result
@@ -121,7 +200,11 @@ def _too_large(name: str, left: Any, right: Any) -> bool:
 def _combine(m: Machine, name: str, left: Value, right: Value, span: Span) -> Value:
     """The operators on collections. None if this is not one of them."""
     kinds = {type(left), type(right)}
-    if name == "Add" and kinds & {List, tuple}:
+    if (
+        name == "Add"
+        and kinds & {List, tuple}
+        and not any(isinstance(side, (Foreign, Instance)) for side in (left, right))
+    ):
         items = iterate(m, left, span)
         items.add(iterate(m, right, span))
         return sequence(m, items, tuple in kinds, span)
@@ -133,7 +216,7 @@ def _combine(m: Machine, name: str, left: Value, right: Value, span: Span) -> Va
         if len(items) * times > MAX_ITEMS:
             return m.too_large(span)
         return sequence(m, items.like(items * min(max(times, 0), MAX_ITEMS)), tuple in kinds, span)
-    if Set in kinds or (Iterator in kinds and name in ("BitOr", "BitAnd", "Subtract")):
+    if (Set in kinds and name in SET_OPERATORS) or (List in kinds and kinds <= {List, tuple} and name in SET_OPERATORS):
         return combine_sets(m, name, left, right, span)
     if name == "BitOr" and any(isinstance(side, Dict) for side in (left, right)):
         merged = m.new_dict({})
@@ -147,6 +230,8 @@ def sequence(m: Machine, items: Items, as_tuple: bool, span: Span) -> Value:
     """A list or tuple. Only a list can hold loose or shuffled items, so it stands in for such a tuple."""
     if len(items) > MAX_ITEMS:
         return m.too_large(span)
+    if len(items) > 15:
+        m.spend(len(items) >> 4)
     return tuple(items) if as_tuple and not (items.is_loose or items.shuffle) else m.new_list(items)
 
 

@@ -3,13 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
 
-from dagcheck.evaluate.contents import escape, marks_of
+from dagcheck.evaluate.contents import escape
 from dagcheck.evaluate.values import CONSTANT_TYPES, MISSING, UNKNOWN, Either, Outside, Unknown, Value
 
-if TYPE_CHECKING:
-    pass
 MAX_OPTIONS = 8
 
 
@@ -25,8 +22,12 @@ def join(*values: Value) -> Value:
             distinct = list(value.options)
             continue
         for option in value.options if type(value) is Either else (value,):
-            for other in distinct:
-                if option is other or (type(option) is type(other) and _same(option, other)):
+            for index, other in enumerate(distinct):
+                if option is other:
+                    break
+                if type(option) is type(other) and _same(option, other):
+                    if type(other) is Outside and other.given is not option.given:
+                        distinct[index] = Outside(other.origin, other.marks)
                     break
             else:
                 distinct.append(option)
@@ -43,8 +44,7 @@ def _same(one: Value, other: Value) -> bool:
 
 def _blur(values: Iterable[Value]) -> Value:
     every = [option for value in values for option in options(value)]
-    escape(every)
-    blurred = Unknown(marks_of(*every))
+    blurred = Unknown(escape(every))
     return Either((blurred, MISSING)) if MISSING in every else blurred
 
 

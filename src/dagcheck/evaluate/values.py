@@ -9,14 +9,13 @@ from __future__ import annotations
 import datetime
 import re
 from collections.abc import Callable, Iterable, Mapping
+from itertools import count
 from pathlib import PurePosixPath
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, Protocol
 
-from dagcheck.model import Site, Span
+from dagcheck.snapshot.sites import Site, Span
 from dagcheck.syntax import nodes
-
-if TYPE_CHECKING:
-    from dagcheck.evaluate.heap import Epoch
+from dagcheck.syntax.form import Outline
 
 Value = Any
 NO_SPANS: Mapping[str, Span] = {}
@@ -40,6 +39,7 @@ class Mark(NamedTuple):
     kind: Literal["import", "cost", "unstable"]
     subject: str
     site: Site
+    key: str | None = None  # of a Variable
 
 
 Marks = tuple[Mark, ...]
@@ -48,22 +48,47 @@ Marks = tuple[Mark, ...]
 class Unknown:
     """A value that only running the code would tell. Two of them are never known to be equal."""
 
-    __slots__ = ("kind", "marks")
+    __slots__ = ("kind", "marks", "parts")
 
-    def __init__(self, marks: Marks = (), kind: Literal["any", "text", "filled", "flag"] = "any") -> None:
+    def __init__(
+        self, marks: Marks = (), kind: Literal["any", "text", "filled", "flag"] = "any", parts: tuple[Value, ...] = ()
+    ) -> None:
         self.marks = marks
         self.kind = kind  # "text" is a string, "filled" one that is not empty, and "flag" a bool
+        self.parts = parts  # of a string of which some pieces are known: those, and the holes between them
+
+
+class Given(Protocol):
+    """The arguments of a call."""
+
+    args: list[Value]
+    kwargs: dict[str, Value]
+    spans: Mapping[str, Span]
+    is_open: bool
 
 
 class Outside(Unknown):
     """A value from a library, named by how it was reached: `boto3.client().list_buckets`."""
 
-    __slots__ = ("origin",)
+    __slots__ = ("given", "is_guess", "origin")
 
-    def __init__(self, origin: str, marks: Marks = ()) -> None:
+    def __init__(self, origin: str, marks: Marks = (), given: Given | None = None) -> None:
         self.origin = origin
         self.marks = marks
         self.kind = "any"
+        self.parts = ()
+        self.given = given  # to the call that made it
+        self.is_guess = False  # it may as well come from elsewhere, so the library need not have it
+
+    def derived(self, ending: str, marks: Marks, given: Given | None = None) -> Outside:
+        """Its attribute, item or result."""
+        result = Outside(self.origin + ending, marks, given)
+        result.is_guess = self.is_guess
+        return result
+
+    def unchecked(self) -> Outside:
+        self.is_guess = True
+        return self
 
     @property
     def name(self) -> str:
@@ -91,9 +116,19 @@ MISSING = Unknown()  # among the options of a dict entry or attribute that may b
 REST = Unknown()  # a key of each dict that may have keys which are not known
 
 
+class Seen(NamedTuple):
+    """How far a large container has been searched for marks, and which were found."""
+
+    count: int  # type: ignore[assignment]
+    marks: Marks
+    was_handed_over: bool
+
+
 class Items(list[Value]):
     """What iterating over something gives."""
 
+    seen: Seen | None = None
+    is_exposed = False  # code that cannot be followed has had it, and may have added to it
     is_loose = False  # each item may occur any number of times, or not at all
     shuffle: Mark | None = None  # the order is that of a set, and differs from one process to the next
     round: tuple[Mark, int] | None = None  # of the loop over a set that last added an item
@@ -105,7 +140,10 @@ class Items(list[Value]):
         return result
 
     def copy(self) -> Items:
-        return self.like(self)
+        result = self.like(self)
+        if self.is_exposed or self.seen:
+            result.is_exposed, result.seen = self.is_exposed, self.seen
+        return result
 
     def add(self, other: Items) -> None:
         self.extend(other)
@@ -123,11 +161,32 @@ class Entries(dict[Value, Value]):
     """The content of a dict, with the place where each key was written."""
 
     spans = NO_SPANS
+    seen: Seen | None = None
+    is_exposed = False  # code that cannot be followed has had it, and may have added to it
 
     def copy(self) -> Entries:
         result = Entries(self)
-        result.spans = self.spans
+        vars(result).update(vars(self))
         return result
+
+
+_serials = count()
+
+
+class Epoch:
+    """A stretch of evaluation whose changes to older objects can be undone."""
+
+    __slots__ = ("journal", "owner", "parent", "serial")
+
+    def __init__(self, parent: Epoch | None, owner: object) -> None:
+        self.parent = parent
+        self.owner = owner  # stands for the module whose top level is running
+        self.serial = next(_serials)
+        self.journal: dict[Mutable, Any] = {}  # each changed object's earlier data
+
+    def is_later_than(self, born: Epoch) -> bool:
+        """Whether objects born then would outlive an undo. Another module's always do, as it may be shared."""
+        return born.owner is not self.owner or born.serial < self.serial
 
 
 class Mutable:
@@ -145,10 +204,27 @@ class List(Mutable):
     data: Items
 
 
-class Iterator(List):
-    """Items that can be taken once. Until they are needed, `data` holds only the Pending that makes them."""
+# Takes one item, with the Items whose flags hold for it, and says whether it wants more.
+Take = Callable[[Value, Items], bool]
 
-    __slots__ = ()
+
+class Producer(NamedTuple):
+    """Code that makes items on demand."""
+
+    run: Callable[[Take], object]
+    can_resume: bool  # after it was stopped, running it again gives the rest
+    has_effects: bool = False  # it is a function of the project, which may do anything between two items
+
+
+class Iterator(Mutable):
+    """Items that can be taken once. `data["taken"]` says how many have been, and is unknown if that is not known."""
+
+    __slots__ = ("source",)
+
+    def __init__(self, born: Epoch, source: Items | Producer) -> None:
+        self.born = born
+        self.data = {"taken": 0}
+        self.source = source
 
 
 class Dict(Mutable):
@@ -170,8 +246,8 @@ class Set(Dict):
 class Scope(Dict):
     """The names of a call, a class body or a module. It is a dict, since `globals()` hands it out."""
 
-    __slots__ = ("function", "module", "parent", "receiver", "returns", "take_yield")
-    take_yield: Callable[[Value], None]
+    __slots__ = ("function", "is_over", "module", "parent", "receiver", "returns", "take_yield")
+    take_yield: Take
     receiver: Value  # the first argument, for `super()`
 
     def __init__(self, born: Epoch, data: dict[Value, Value], parent: Scope | None, module: Module) -> None:
@@ -182,6 +258,7 @@ class Scope(Dict):
         self.module = module
         self.function: Function | None = None
         self.returns: tuple[Value, ...] = ()
+        self.is_over = False  # the call has returned, though closures may still read its names
 
 
 class Comprehension(Scope):
@@ -190,17 +267,20 @@ class Comprehension(Scope):
 
 class ClassBody(Scope):
     __slots__ = ("annotated", "built")
-    annotated: list[str]
+    annotated: dict[str, nodes.Expression]
     built: Class
 
 
 class Module:
-    __slots__ = ("folder", "name", "path", "scope")
+    __slots__ = ("body", "folder", "is_main", "name", "outline", "path", "scope")
 
     def __init__(self, born: Epoch, name: str, path: str, folder: str | None) -> None:
         self.name = name
         self.path = path
         self.folder = folder  # of a package
+        self.is_main = False  # it is the DAG file
+        self.body: nodes.Block = ()
+        self.outline = Outline()
         self.scope = Scope(born, Entries(), None, self)
 
 
@@ -224,7 +304,7 @@ def enclosing(scope: Scope) -> Scope:
 
 
 class Class(Mutable):
-    __slots__ = ("annotated", "base", "bases", "fields", "members", "mro", "name")
+    __slots__ = ("annotated", "base", "bases", "fields", "is_open", "is_protocol", "members", "mro", "name", "scope")
 
     def __init__(self, born: Epoch, name: str, data: dict[str, Value], ancestors: list[Value]) -> None:
         super().__init__(born, data)
@@ -232,11 +312,19 @@ class Class(Mutable):
         self.mro = [self, *ancestors]  # Classes, and Unknowns for the bases that are not the project's
         self.base: Unknown | None = next((base for base in ancestors if isinstance(base, Unknown)), None)
         self.bases: list[Value] = []
-        self.annotated: list[str] = []
-        self.fields: dict[str, Value] | None = None  # of a dataclass or its like, with their defaults
+        self.is_protocol = False
+        self.scope: Scope | None = None  # where it was defined
+        self.annotated: Mapping[str, nodes.Expression | None] = {}
+        # A decorator or metaclass that cannot be followed may have given it anything.
+        self.is_open: bool = any(type(ancestor) is Class and ancestor.is_open for ancestor in ancestors)
+        self.fields: dict[str, Value] | None = None  # of a dataclass or its like
         self.members: dict[str, Instance] | None = None  # of an enum
 
-    def find(self, name: str, after: Class | None = None) -> Value:
+    @property
+    def module(self) -> str:
+        return self.scope.module.name if self.scope else ""
+
+    def find(self, name: str | Unknown, after: Class | None = None) -> Value:
         """An attribute that the project's own classes define."""
         for ancestor in self.mro[self.mro.index(after) + 1 :] if after in self.mro else self.mro:
             if type(ancestor) is Class and name in ancestor.data:
@@ -252,6 +340,25 @@ class Instance(Mutable):
         self.cls = cls
         self.site = site
         self.core: Value = None  # what its outside base class made of it: a dict, a string, a Foreign
+
+
+class Attributes(Dict):
+    """An instance's `__dict__`: a view, so that writing to it writes to the instance."""
+
+    __slots__ = ("instance",)
+
+    def __init__(self, instance: Instance) -> None:
+        self.instance = instance
+        self.born = instance.born
+        self.factory = None
+
+    @property
+    def data(self) -> Entries:
+        return self.instance.data  # type: ignore[no-any-return]
+
+    @data.setter
+    def data(self, entries: Entries) -> None:
+        self.instance.data = entries
 
 
 def core(value: Value) -> Value:

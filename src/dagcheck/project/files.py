@@ -20,6 +20,9 @@ MAX_FILE_SIZE = 4 * 1024 * 1024
 NOT_THE_PROJECTS = frozenset({"__pycache__", ".dagcheck_cache", ".git"})
 
 
+TOO_LARGE = f"it is larger than {MAX_FILE_SIZE >> 20} MB"
+
+
 class Files:
     """A path may lead into a zip archive: "dags/a.zip/member.py"."""
 
@@ -39,7 +42,7 @@ class Files:
             try:
                 content = self._read(path)
                 is_small = len(content) <= MAX_FILE_SIZE
-                self._contents[path] = content if is_small else f"it is larger than {MAX_FILE_SIZE >> 20} MB"
+                self._contents[path] = content if is_small else TOO_LARGE
             except Exception as error:  # a damaged archive raises errors of many kinds
                 self._contents[path] = f"it cannot be read: {getattr(error, 'strerror', None) or error}"
         return self._contents[path]

@@ -1,4 +1,4 @@
-"""One small module for each rule. A rule reads the model, and neither walks a tree nor touches a file."""
+"""One small module for each rule. A rule reads the snapshot, and neither walks a tree nor touches a file."""
 
 from __future__ import annotations
 

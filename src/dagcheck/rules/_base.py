@@ -9,7 +9,8 @@ from dagcheck.findings import Claim, Level, Link, Unchecked
 from dagcheck.project.types import Project, Version
 
 if TYPE_CHECKING:
-    from dagcheck.model import Model, Site
+    from dagcheck.snapshot.files import Snapshot
+    from dagcheck.snapshot.sites import Site
 
 __all__ = ["Claim", "Draft", "Rule"]
 
@@ -30,7 +31,7 @@ class Draft(NamedTuple):
     identity: str | None = None
 
 
-Check = Callable[["Model", Project], Iterable[Draft]]
+Check = Callable[["Snapshot", Project], Iterable[Draft]]
 Reconcile = Callable[[Sequence[Claim]], Iterable[Claim]]
 Conclude = Callable[[Sequence[Claim], Project], Iterable[Claim | Unchecked]]
 

@@ -10,7 +10,8 @@ from dagcheck.project.types import Project
 from dagcheck.rules._base import Draft, Rule
 
 if TYPE_CHECKING:
-    from dagcheck.model import Model, Use
+    from dagcheck.snapshot.events import Use
+    from dagcheck.snapshot.files import Snapshot
 
 _WALKS = ("os.walk", "glob.glob", "Path.glob", "Path.rglob", "pathlib.Path.rglob")
 _BY_SUBJECT = {
@@ -22,9 +23,9 @@ _BY_SUBJECT = {
 def cost_rule(code: str, kind: str, level: Level, summary: str, advice: str, if_it_shapes_the_dag: str = "") -> Rule:
     """A rule that reports each call of one kind. The second advice is for a result that decides what is built."""
 
-    def check(model: Model, project: Project) -> Iterator[Draft]:
-        for cost in model.costs(kind):
-            shapes = bool(if_it_shapes_the_dag) and any(map(_shapes_the_dag, model.uses(cost)))
+    def check(snapshot: Snapshot, project: Project) -> Iterator[Draft]:
+        for cost in snapshot.at_import.costs(kind):
+            shapes = bool(if_it_shapes_the_dag) and any(map(_shapes_the_dag, snapshot.at_import.uses(cost.site.span)))
             message = f"`{cost.subject}` runs on every parse"
             help = _BY_SUBJECT.get(cost.subject) or (if_it_shapes_the_dag if shapes else advice)
             yield Draft(cost.site, message, help, cost.subject, rank=int(shapes), identity=cost.key)

@@ -7,10 +7,13 @@ from datetime import timedelta
 from typing import TYPE_CHECKING
 
 from dagcheck.project.types import Project
+from dagcheck.snapshot.values import External, Val, options
 
 if TYPE_CHECKING:
-    from dagcheck.model import Dag
+    from dagcheck.snapshot.dags import Dag
 
+DEFAULT_RUNS = 16
+_SCHEDULES = ("schedule", "schedule_interval", "timetable")
 _PRESETS = [
     "@once",
     "@continuous",
@@ -27,18 +30,15 @@ _PRESETS = [
 
 def runs_repeatedly(dag: Dag, project: Project) -> bool:
     """Whether it surely has a schedule in time."""
-    given = [dag.setting(name, ...) for name in ("schedule", "schedule_interval", "timetable")]
-    schedule = next(
-        (value for value in given if value is not ...), "@daily" if project.airflow.newest < (3, 0) else None
-    )
-    return all(map(_repeats, getattr(schedule, "options", [schedule])))
+    given = [setting.value for name in _SCHEDULES if (setting := dag.settings.written(name))]
+    schedule = given[0] if given else "@daily" if project.airflow.newest < (3, 0) else None
+    return all(map(_repeats, options(schedule)))
 
 
-def _repeats(schedule: object) -> bool:
-    if isinstance(schedule, str):
-        return schedule not in ("@once", "@continuous")
-    origin = getattr(schedule, "origin", "")
-    return isinstance(schedule, timedelta) or any(word in origin for word in ("Cron", "Delta", "relativedelta"))
+def _repeats(schedule: Val) -> bool:
+    if isinstance(schedule, External):
+        return any(word in schedule.origin for word in ("Cron", "Delta", "relativedelta"))
+    return schedule not in ("@once", "@continuous") if isinstance(schedule, str) else isinstance(schedule, timedelta)
 
 
 def is_surely_not_cron(text: str) -> bool:
@@ -51,4 +51,5 @@ def is_surely_not_cron(text: str) -> bool:
 
 
 def has_no_run_limit(dag: Dag, project: Project) -> bool:
-    return not dag.is_subdag and dag.setting("max_active_runs", project.cluster.max_active_runs) is None
+    is_lowered = (project.cluster.max_active_runs or DEFAULT_RUNS) < DEFAULT_RUNS
+    return not (dag.is_subdag or is_lowered) and dag.settings.value("max_active_runs") is None

@@ -8,7 +8,7 @@ from dagcheck.project.types import Project
 from dagcheck.rules._base import Draft, Rule
 
 if TYPE_CHECKING:
-    from dagcheck.model import Model
+    from dagcheck.snapshot.files import Snapshot
 
 
 LONG_WAIT = 15 * 60
@@ -16,20 +16,24 @@ _OTHER_BOUNDS = ("execution_timeout", "delta", "time_to_wait")
 DEFAULT_TIMEOUT = 7 * 24 * 3600
 
 
-def check(model: Model, project: Project) -> Iterator[Draft]:
+def check(snapshot: Snapshot, project: Project) -> Iterator[Draft]:
     cluster = project.cluster
-    for task in model.tasks:
-        if not (task.operator.is_sensor and task.dag and task.setting("mode", "poke") == "poke"):
+    for task in snapshot.tasks:
+        if not (task.operator.is_sensor and task.dag is not None and task.settings.value("mode", "poke") == "poke"):
             continue
         if "subdag" in task.arguments.values:  # parse-time-metadata-db says to replace it
             continue
         can_defer = "deferrable" in (task.operator.parameters or ())
-        if task.setting("deferrable", cluster.default_deferrable and can_defer) not in (False, None):
+        if task.settings.value("deferrable", cluster.default_deferrable and can_defer) not in (False, None):
             continue
-        waits = task.setting("timeout", cluster.sensor_timeout or DEFAULT_TIMEOUT), *map(task.setting, _OTHER_BOUNDS)
+        waits = (
+            task.settings.value("timeout", cluster.sensor_timeout or DEFAULT_TIMEOUT),
+            *map(task.settings.value, _OTHER_BOUNDS),
+        )
         seconds = [wait.total_seconds() if isinstance(wait, timedelta) else wait for wait in waits if wait is not None]
-        if seconds and all(isinstance(wait, (int, float)) and wait > LONG_WAIT for wait in seconds):
-            message = f"`{task.operator.name}` can hold a worker slot for {_duration(min(seconds))} while it waits"
+        long = [wait for wait in seconds if isinstance(wait, (int, float)) and wait > LONG_WAIT]
+        if long and len(long) == len(seconds):
+            message = f"`{task.operator.name}` can hold a worker slot for {_duration(min(long))} while it waits"
             help = f'pass {"`deferrable=True` or " if can_defer else ""}`mode="reschedule"`'
             yield Draft(task.site, message, help, task.operator.name)
 

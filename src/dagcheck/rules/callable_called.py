@@ -5,14 +5,14 @@ from typing import TYPE_CHECKING
 
 from dagcheck.project.types import Project
 from dagcheck.rules._base import Draft, Rule
+from dagcheck.snapshot.events import Called
 
 if TYPE_CHECKING:
-    from dagcheck.model import Model
+    from dagcheck.snapshot.files import Snapshot
 
 
-def check(model: Model, project: Project) -> Iterator[Draft]:
-    for fact in model.facts("called"):
-        name, keyword = fact.subject, fact.detail
+def check(snapshot: Snapshot, project: Project) -> Iterator[Draft]:
+    for name, keyword, site in snapshot.at_import.of(Called):
         message = f"`{name}()` runs while the file is parsed, and `{keyword}` gets its result instead of a function"
         how = (
             "give its arguments in `op_args` or `op_kwargs`"
@@ -20,7 +20,7 @@ def check(model: Model, project: Project) -> Iterator[Draft]:
             else "it receives the context"
         )
         evidence = () if keyword == "python_callable" else None  # a callback's signature would have to change too
-        yield Draft(fact.site, message, f"pass `{name}` without calling it; {how}", keyword, data=evidence)
+        yield Draft(site, message, f"pass `{name}` without calling it; {how}", keyword, data=evidence)
 
 
 RULE = Rule(

@@ -8,7 +8,9 @@ from dagcheck.rules._base import Draft, Rule
 from dagcheck.rules._evidence import CURRENT_NAMES
 
 if TYPE_CHECKING:
-    from dagcheck.model import Arguments, Model, Site
+    from dagcheck.snapshot.files import Snapshot
+    from dagcheck.snapshot.sites import Site
+    from dagcheck.snapshot.values import Map
 
 
 _DAG_LIMITS = ("max_active_runs", "max_active_tasks", "concurrency")
@@ -16,23 +18,23 @@ _TASK_LIMITS = ("max_active_tis_per_dag", "max_active_tis_per_dagrun", "task_con
 _ALIASES = {current: alias for alias, current in CURRENT_NAMES.items()}
 
 
-def check(model: Model, project: Project) -> Iterator[Draft]:
+def check(snapshot: Snapshot, project: Project) -> Iterator[Draft]:
     has_aliases = project.airflow.newest < (3, 0)
-    for dag in model.dags:
-        assigned = dag.arguments._replace(values=dag.settings, spans=dag.setting_spans)
+    for dag in snapshot.dags:
+        assigned = dag.settings.assigned
         for name in _DAG_LIMITS:
-            is_assigned = name in dag.settings
+            is_assigned = name in assigned.values
             yield from _check(
                 assigned if is_assigned else dag.arguments, [name], dag.site, has_aliases and not is_assigned
             )
-    for task in model.tasks:
-        for arguments in (task.arguments, task.defaults):
+    for task in snapshot.tasks:
+        for arguments in (task.arguments, task.settings.default_args):
             if not arguments.values.keys().isdisjoint(_TASK_LIMITS):
                 limits = [name for name in _TASK_LIMITS if arguments is task.arguments or task.arguments.lacks(name)]
                 yield from _check(arguments, limits, task.site, has_aliases)
 
 
-def _check(arguments: Arguments, limits: Iterable[str], site: Site, has_aliases: bool) -> Iterator[Draft]:
+def _check(arguments: Map, limits: Iterable[str], site: Site, has_aliases: bool) -> Iterator[Draft]:
     for name in limits:
         value, where = arguments.values.get(name), site.at(arguments.spans.get(name))
         if type(value) is not int:
@@ -44,10 +46,10 @@ def _check(arguments: Arguments, limits: Iterable[str], site: Site, has_aliases:
         # A DAG prefers its alias, and a task the current name unless that is zero. The evidence is the current name,
         # the argument that counts and the one that does not.
         if is_aliased and name in _TASK_LIMITS and value > 0:
-            message = f"the deprecated `{alias}={other}` has no effect: `{name}={value}` wins"
+            message = f"the deprecated `{alias}={other!r}` has no effect: `{name}={value}` wins"
             yield Draft(where, message, help, name, data=(name, name, alias))
         elif is_aliased and (name in _DAG_LIMITS or value == 0):
-            message = f"`{name}={value}` has no effect: its deprecated alias `{alias}={other}` wins"
+            message = f"`{name}={value}` has no effect: its deprecated alias `{alias}={other!r}` wins"
             yield Draft(where, message, help, name, data=(name, alias, name))
         elif value <= 0 and name not in CURRENT_NAMES:  # Airflow ignores an alias of zero
             message = f"`{name}={value}` does not mean unlimited: nothing will ever be scheduled"

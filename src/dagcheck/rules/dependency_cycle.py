@@ -9,16 +9,18 @@ from dagcheck.project.types import Project
 from dagcheck.rules._base import Draft, Rule
 
 if TYPE_CHECKING:
-    from dagcheck.model import Edge, Guard, Model, Task
+    from dagcheck.snapshot.dags import Edge
+    from dagcheck.snapshot.files import Snapshot
+    from dagcheck.snapshot.sites import Guard
 
 
 MAX_CYCLES = 20  # reported for one DAG
 
 
-def check(model: Model, project: Project) -> Iterator[Draft]:
-    for dag in model.dags:
-        for edge, path in islice(_closing_edges(_tangled(dag.edges)), MAX_CYCLES):
-            names = [task.task_id or "?" for task in (*path, path[0])]
+def check(snapshot: Snapshot, project: Project) -> Iterator[Draft]:
+    for dag in snapshot.dags:
+        for edge, path in islice(_closing_edges(_tangled(list(dag.edges))), MAX_CYCLES):
+            names = [snapshot.tasks[task].task_id or "?" for task in (*path, path[0])]
             shown = " >> ".join(names if len(names) <= 8 else [*names[:4], "...", *names[-3:]])
             help = "remove one of these dependencies; a task runs once, so a step that comes twice needs two tasks"
             yield Draft(edge.site, f"this dependency closes a cycle in {dag.label}: {shown}", help)
@@ -41,8 +43,8 @@ def _tangled(edges: list[Edge]) -> list[Edge]:
     return edges
 
 
-def _closing_edges(edges: list[Edge]) -> Iterator[tuple[Edge, list[Task]]]:
-    earlier: dict[Task, list[Edge]] = {}
+def _closing_edges(edges: list[Edge]) -> Iterator[tuple[Edge, list[int]]]:
+    earlier: dict[int, list[Edge]] = {}
     for edge in edges:
         if path := _path_back(edge, earlier):
             yield edge, path
@@ -50,13 +52,13 @@ def _closing_edges(edges: list[Edge]) -> Iterator[tuple[Edge, list[Task]]]:
             earlier.setdefault(edge.upstream, []).append(edge)
 
 
-def _path_back(closing: Edge, earlier: dict[Task, list[Edge]]) -> list[Task] | None:
+def _path_back(closing: Edge, earlier: dict[int, list[Edge]]) -> list[int] | None:
     """The tasks from the edge's end back round to its start, by edges that are all sure to exist together."""
-    pending: list[tuple[Task, Guard, Any]] = [(closing.downstream, closing.site.guard, None)]
+    pending: list[tuple[int, Guard, Any]] = [(closing.downstream, closing.site.guard, None)]
     seen = set()
     for step in pending:
         task, guard, _ = step
-        if task is closing.upstream:
+        if task == closing.upstream:
             path = []
             while step:
                 path.append(step[0])

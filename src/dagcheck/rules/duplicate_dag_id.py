@@ -7,21 +7,23 @@ from typing import TYPE_CHECKING
 from dagcheck.findings import Link
 from dagcheck.project.types import Project
 from dagcheck.rules._base import Claim, Draft, Rule
+from dagcheck.snapshot.sites import is_certain
 
 if TYPE_CHECKING:
-    from dagcheck.model import Dag, Model
+    from dagcheck.snapshot.dags import Dag
+    from dagcheck.snapshot.files import Snapshot
 
 
-def check(model: Model, project: Project) -> Iterator[Draft]:
+def check(snapshot: Snapshot, project: Project) -> Iterator[Draft]:
     """Every DAG is a claim to its id. `data` is whether it is conditional, and whether its own file repeats it."""
     by_id: dict[str, list[Dag]] = {}
-    for dag in model.found_dags:
+    for dag in snapshot.found_dags:
         if dag.dag_id:
             by_id.setdefault(dag.dag_id, []).append(dag)
     for dag_id, dags in by_id.items():
         for dag in dags:
             is_repeated = any(other is not dag and dag.site.coexists(other.site) for other in dags)
-            is_conditional = any(arm > 0 for arm in dag.site.guard)
+            is_conditional = not is_certain(dag.site.guard)
             yield Draft(dag.site, "", "", dag_id, data=(is_conditional, is_repeated))
 
 

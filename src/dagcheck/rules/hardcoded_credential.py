@@ -5,21 +5,22 @@ from typing import TYPE_CHECKING
 
 from dagcheck.project.types import Project
 from dagcheck.rules._base import Draft, Rule
+from dagcheck.snapshot.events import Secret
 
 if TYPE_CHECKING:
-    from dagcheck.model import Model
+    from dagcheck.snapshot.files import Snapshot
 
 
-def check(model: Model, project: Project) -> Iterator[Draft]:
-    for fact in (*model.facts("secret"), *model.facts("secret", in_tasks=True)):
-        name = fact.subject if " " in fact.subject else f"`{fact.subject}`"
+def check(snapshot: Snapshot, project: Project) -> Iterator[Draft]:
+    for secret in (*snapshot.at_import.of(Secret), *snapshot.in_tasks.of(Secret)):
+        name = secret.name if " " in secret.name else f"`{secret.name}`"
         help = "keep it in a Connection or a secrets backend, and change it: it is in the repository's history"
         yield Draft(
-            fact.site,
+            secret.site,
             f"{name} holds a credential that is written in the code",
             help,
-            fact.subject,
-            identity=fact.detail,
+            secret.name,
+            identity=secret.value,
         )
 
 

@@ -8,15 +8,16 @@ from dagcheck.rules._base import Draft, Rule
 from dagcheck.rules._evidence import entered_in
 
 if TYPE_CHECKING:
-    from dagcheck.model import Model, Use
+    from dagcheck.snapshot.events import Use
+    from dagcheck.snapshot.files import Snapshot
 
 _OTHERWISE = "import it inside the functions that use it, once no top-level code, other module or test needs it here"
 
 
-def check(model: Model, project: Project) -> Iterator[Draft]:
-    for cost in model.costs("import"):
-        rank, help = max(map(_advice, model.uses(cost)), default=(0, _OTHERWISE))
-        message, evidence = f"`{cost.subject}` is imported on every parse", (entered_in(cost.site.span[0], model),)
+def check(snapshot: Snapshot, project: Project) -> Iterator[Draft]:
+    for cost in snapshot.at_import.costs("import"):
+        rank, help = max(map(_advice, snapshot.at_import.uses(cost.site.span)), default=(0, _OTHERWISE))
+        message, evidence = f"`{cost.subject}` is imported on every parse", (entered_in(cost.site.span.path, snapshot),)
         yield Draft(cost.site, message, help, cost.subject, rank=rank, data=evidence)
 
 

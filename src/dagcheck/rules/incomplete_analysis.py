@@ -5,22 +5,21 @@ from typing import TYPE_CHECKING
 
 from dagcheck.project.types import Project
 from dagcheck.rules._base import Draft, Rule
+from dagcheck.snapshot.events import Unreadable
+from dagcheck.snapshot.sites import Gap
 
 if TYPE_CHECKING:
-    from dagcheck.model import Model
+    from dagcheck.snapshot.files import Snapshot
 
 HELP = "what it does is not checked; simplify it, or suppress this finding and rely on `dagcheck profile`"
 
 
-def check(model: Model, project: Project) -> Iterator[Draft]:
-    for fact in model.facts("limit"):
-        yield Draft(fact.site, f"this was not followed to its end: {fact.subject}", HELP)
-    for problem in model.unreadable:
+def check(snapshot: Snapshot, project: Project) -> Iterator[Draft]:
+    for gap in snapshot.at_import.of(Gap):
+        yield Draft(gap.site, f"this was not followed to its end: {gap.reason}", HELP)
+    for problem in snapshot.at_import.of(Unreadable):
         if problem.is_limit:
             yield Draft(problem.site, f"this file was not checked: {problem.message}", HELP)
-    if model.failure:
-        message = f"the import always ends here with {model.failure.subject}, so what follows was not checked"
-        yield Draft(model.failure.site, message, "Airflow loads no DAG from a file that raises; mend the cause")
 
 
 RULE = Rule("DAG902", "incomplete-analysis", "warning", "Part of a file could not be analysed", check)

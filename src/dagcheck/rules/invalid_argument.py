@@ -9,10 +9,14 @@ from dagcheck.findings import Place
 from dagcheck.project.types import Airflow, Project
 from dagcheck.rules._arguments import Parameters, near_miss
 from dagcheck.rules._base import Draft, Rule
+from dagcheck.rules._failures import draft_of
 from dagcheck.rules._schedules import is_surely_not_cron
 
 if TYPE_CHECKING:
-    from dagcheck.model import Arguments, Dag, Model, Site, Task
+    from dagcheck.snapshot.dags import Dag, Task
+    from dagcheck.snapshot.files import Snapshot
+    from dagcheck.snapshot.sites import Site
+    from dagcheck.snapshot.values import Map
 
 
 _ID, _GROUP_ID = r"[\w.-]{1,250}\n?", r"[\w-]{1,200}\n?"
@@ -36,12 +40,11 @@ _TRIGGER_RULES = [
 _ONCE_ACCEPTED = ("provide_context", "task_concurrency")  # removed-api reports these where they fail
 
 
-def check(model: Model, project: Project) -> Iterator[Draft]:
-    for fact in model.facts("rejected"):
-        yield Draft(fact.site, fact.subject, fact.detail)
-    for dag in model.dags:
+def check(snapshot: Snapshot, project: Project) -> Iterator[Draft]:
+    yield from map(draft_of, snapshot.at_import.failures("argument"))
+    for dag in snapshot.dags:
         yield from _check_dag(dag, project.airflow)
-    for task in model.tasks:
+    for task in snapshot.tasks:
         yield from _check_task(task, project.airflow)
 
 
@@ -57,7 +60,7 @@ def _check_dag(dag: Dag, airflow: Airflow) -> Iterator[Draft]:
     yield from _check_schedule(dag, airflow)
     for group in dag.groups:
         yield from _check_id("group", group.label, _GROUP_ID, group.site.at(group.id_span))
-    for name in () if dag.is_foreign else arguments.values.keys() - known.dag:
+    for name in () if dag.is_foreign else set(arguments.sure_names()) - known.dag:
         site = dag.site.at(arguments.spans.get(name))
         if name in known.task:
             yield Draft(
@@ -70,14 +73,14 @@ def _check_dag(dag: Dag, airflow: Airflow) -> Iterator[Draft]:
 
 def _check_schedule(dag: Dag, airflow: Airflow) -> Iterator[Draft]:
     values, spans, _ = dag.arguments
-    given = [name for name in values if name in ("schedule", "schedule_interval", "timetable")]
+    given = [name for name in dag.arguments.names() if name in ("schedule", "schedule_interval", "timetable")]
     if len(given) > 1 and airflow.newest < (3, 0) and "schedule" in given:
         message = f"the DAG takes only one of `{given[0]}` and `{given[1]}`"
         yield Draft(dag.site.at(spans.get(given[1])), message, "delete one of them", given[1])
     for name in given:
-        if type(values[name]) is str and is_surely_not_cron(values[name]):
+        if isinstance(text := values[name], str) and is_surely_not_cron(text):
             help = "write five cron fields, a preset such as `@daily`, or `None` without quotes"
-            yield Draft(dag.site.at(spans.get(name)), f"`{values[name][:80]}` is not a schedule", help, name)
+            yield Draft(dag.site.at(spans.get(name)), f"`{text[:80]}` is not a schedule", help, name)
     has_schedule = any(isinstance(values[name], (str, timedelta)) and values[name] for name in given)
     is_needed = airflow.newest < (3, 0) or values.get("catchup") is True
     sources = dag.arguments, dag.default_args, *(task.arguments for task in dag.tasks)
@@ -98,7 +101,7 @@ def _check_task(task: Task, airflow: Airflow) -> Iterator[Draft]:
     elif type(number := arguments.values.get("task_id")) is int:
         where = task.site.at(arguments.spans.get("task_id"))
         yield Draft(where, f"the task id {number} is not a string", "build it with an f-string", "task_id")
-    source = arguments if "execution_timeout" in arguments.values or arguments.is_open else task.defaults
+    source = arguments if arguments.may_hold("execution_timeout") else task.settings.default_args
     yield from _check_duration("execution_timeout", source, task.site)
     yield from _check_choice("trigger_rule", _TRIGGER_RULES, task)
     if task.operator.parameters is None:
@@ -112,7 +115,7 @@ def _check_task(task: Task, airflow: Airflow) -> Iterator[Draft]:
         help = "pass the function itself, and not its name in quotes or what it returns"
         yield Draft(task.site.at(span), "`python_callable` must be a function", help, "python_callable")
     # A provider's release may take arguments that ours did not, so there only two mistakes are certain.
-    for name in arguments.values.keys() - known.task - task.operator.parameters:
+    for name in set(arguments.sure_names()) - known.task - task.operator.parameters:
         meant = near_miss(name, known.task)
         is_for_dag = name in known.dag_only and name not in ("tags", "description")
         if meant or is_for_dag or (task.operator.is_core and name not in _ONCE_ACCEPTED):
@@ -124,7 +127,7 @@ def _check_task(task: Task, airflow: Airflow) -> Iterator[Draft]:
 
 
 def _check_choice(name: str, choices: list[str], task: Task) -> Iterator[Draft]:
-    source = task.arguments if task.arguments.may_hold(name) else task.defaults
+    source = task.arguments if task.arguments.may_hold(name) else task.settings.default_args
     if type(value := source.values.get(name)) is str and value not in choices:
         from difflib import get_close_matches
 
@@ -138,7 +141,7 @@ def _check_id(kind: str, name: str | None, pattern: str, site: Site) -> Iterator
         yield Draft(site, f"Airflow rejects the {kind} id `{name[:80]}`", f"use 1 to {allowed}", name)
 
 
-def _check_duration(name: str, arguments: Arguments, site: Site) -> Iterator[Draft]:
+def _check_duration(name: str, arguments: Map, site: Site) -> Iterator[Draft]:
     value = arguments.values.get(name)
     if isinstance(value, (int, float, str)) and value:
         example = f"timedelta(seconds={value})" if not isinstance(value, str) else "timedelta(minutes=30)"

@@ -9,31 +9,31 @@ from dagcheck.project.types import Airflow, Project
 from dagcheck.rules._arguments import Parameters, near_miss
 from dagcheck.rules._base import Draft, Rule
 from dagcheck.rules._evidence import CURRENT_NAMES
+from dagcheck.snapshot.values import Seq
 
 if TYPE_CHECKING:
-    from dagcheck.model import Dag, Model
+    from dagcheck.snapshot.dags import Dag
+    from dagcheck.snapshot.files import Snapshot
 
 _SCHEDULES = ("schedule", "schedule_interval", "timetable")
 _PRESETS = ("@once", "@hourly", "@daily", "@weekly", "@monthly", "@quarterly", "@yearly")
 _CRON_RANGES = (range(60), range(24), range(1, 29), range(1, 13), range(7))  # the values that any calendar has
 
 
-def check(model: Model, project: Project) -> Iterator[Draft]:
+def check(snapshot: Snapshot, project: Project) -> Iterator[Draft]:
     known = Parameters(project.airflow)
-    for dag in model.dags:
+    for dag in snapshot.dags:
         taken = known.task.union(
             known.sensor, dag.own_parameters, *{task.operator.parameters or () for task in dag.tasks}
         )
-        has_strangers = not dag.is_complete or any(
+        has_strangers = bool(dag.gaps) or any(
             task.operator.parameters is None and not task.operator.is_taskflow for task in dag.tasks
         )
         for defaults, site in (
             (dag.default_args, dag.site),
             *((group.default_args, group.site) for group in dag.groups),
         ):
-            for key in defaults.values.keys() - taken:
-                if type(key) is not str:
-                    continue
+            for key in set(defaults.names()) - taken:
                 where = site.at(defaults.spans.get(key))
                 if key in known.dag_only and not (has_strangers and key in ("tags", "description")):
                     message = f"`{key}` is a setting of the DAG, and has no effect in `default_args`"
@@ -74,7 +74,7 @@ def _move(key: str, dag: Dag, airflow: Airflow) -> tuple[Any, str] | None:
     accepted = dag_parameters(airflow.oldest) & dag_parameters(airflow.newest)
     keyword = next((name for name in ("schedule" if key in _SCHEDULES else current, key) if name in accepted), None)
     has_start = any(source.values.get("start_date") is not None for source in (given, dag.default_args))
-    is_continuous = dag.setting("schedule") == "@continuous"  # it allows one run limit only
+    is_continuous = dag.settings.value("schedule") == "@continuous"  # it allows one run limit only
     return (span, keyword) if keyword and not is_continuous and _is_accepted(current, value, has_start) else None
 
 
@@ -86,8 +86,8 @@ def _is_accepted(key: str, value: Any, has_start: bool) -> bool:
     if key in ("max_active_runs", "max_active_tasks", "max_consecutive_failed_dag_runs"):
         return type(value) is int and value > 0
     if key == "tags":
-        tags = getattr(value, "data", None)
-        return isinstance(tags, list) and all(type(tag) is str and len(tag) <= 100 for tag in tags)
+        is_list = isinstance(value, Seq) and value.kind == "list"
+        return is_list and all(type(tag) is str and len(tag) <= 100 for tag in value.items)
     kinds = {"catchup": bool, "is_paused_upon_creation": bool, "description": str, "dagrun_timeout": timedelta}
     return type(value) is kinds.get(key) and (has_start or key != "catchup" or not value)
 

@@ -8,11 +8,11 @@ from dagcheck.rules._base import Draft, Rule
 from dagcheck.rules._schedules import has_no_run_limit, runs_repeatedly
 
 if TYPE_CHECKING:
-    from dagcheck.model import Model
+    from dagcheck.snapshot.files import Snapshot
 
 
-def check(model: Model, project: Project) -> Iterator[Draft]:
-    for dag in model.found_dags:
+def check(snapshot: Snapshot, project: Project) -> Iterator[Draft]:
+    for dag in snapshot.found_dags:
         if runs_repeatedly(dag, project) and has_no_run_limit(dag, project):
             message = f"{dag.label} sets no `max_active_runs`, so a slow run overlaps the next"
             yield Draft(dag.site, message, "set `max_active_runs=1` if its runs must not overlap", data=dag.dag_id)

@@ -9,34 +9,36 @@ from dagcheck.project.types import Project
 from dagcheck.rules._base import Draft, Rule
 
 if TYPE_CHECKING:
-    from dagcheck.model import Dag, Model, Task
+    from dagcheck.snapshot.dags import Dag, Task
+    from dagcheck.snapshot.files import Snapshot
 
 
-def check(model: Model, project: Project) -> Iterator[Draft]:
-    for dag in model.found_dags:
+def check(snapshot: Snapshot, project: Project) -> Iterator[Draft]:
+    for dag in snapshot.found_dags:
         working = [task for task in dag.tasks if not task.operator.is_empty]
-        unbounded = [task for task in working if _is_unbounded(task, project.cluster.task_timeout)]
+        unbounded = [task for task in working if _is_unbounded(task)]
         if not unbounded:
             continue
         count = f"{len(unbounded)} of {len(working)} tasks" if len(working) > 1 else "the one task"
         message = f"{count} in {dag.label} {'has' if len(unbounded) == 1 else 'have'} no `execution_timeout`"
-        related = tuple(Link(site.place, "has none") for site in dict.fromkeys(task.site for task in unbounded[:3]))
+        related = tuple(Link(site.span, "has none") for site in dict.fromkeys(task.site for task in unbounded[:3]))
         yield Draft(dag.site, message, _advice(dag, unbounded[0]), "", related, len(unbounded), dag.dag_id)
 
 
-def _is_unbounded(task: Task, cluster_default: float | None) -> bool:
-    if task.operator.is_sensor and task.setting("timeout") is not None:
+def _is_unbounded(task: Task) -> bool:
+    if task.operator.is_sensor and task.settings.value("timeout") is not None:
         return False
-    return task.setting("execution_timeout", cluster_default) in (None, timedelta(0))
+    timeout = task.settings.effective("execution_timeout")
+    return timeout is None or timeout.value in (None, timedelta(0))
 
 
 def _advice(dag: Dag, task: Task) -> str:
-    if task.setting("execution_timeout", True) is not True:
+    if task.settings.value("execution_timeout", True) is not True:
         return "an explicit `None` or zero cancels every default; give that task a timeout of its own"
     if dag.default_args.values.get("execution_timeout"):
         return "`default_args` reach only the tasks that are built inside the DAG, and not those attached to it later"
     written = next(iter(dag.default_args.spans.values()), None)
-    where = f"the `default_args` at {written[0]}:{written[1]}" if written else "the DAG's `default_args`"
+    where = f"the `default_args` at {written.path}:{written.line}" if written else "the DAG's `default_args`"
     partial = "; `dagrun_timeout` ends the run but retries nothing" if "dagrun_timeout" in dag.arguments.values else ""
     return f"set it once in {where}, or for every DAG with `[core] default_task_execution_timeout`{partial}"
 

@@ -8,14 +8,18 @@ from dagcheck.rules._base import Draft, Rule
 from dagcheck.rules._schedules import has_no_run_limit, runs_repeatedly
 
 if TYPE_CHECKING:
-    from dagcheck.model import Model
+    from dagcheck.snapshot.files import Snapshot
 
 
-def check(model: Model, project: Project) -> Iterator[Draft]:
+def check(snapshot: Snapshot, project: Project) -> Iterator[Draft]:
     default = project.airflow.newest < (3, 0) if project.cluster.catchup is None else project.cluster.catchup
-    for dag in model.found_dags:
-        if dag.setting("catchup", default) is True and runs_repeatedly(dag, project) and has_no_run_limit(dag, project):
-            how = "catches up" if dag.setting("catchup") else "catches up by default"
+    for dag in snapshot.found_dags:
+        if (
+            dag.settings.value("catchup", default) is True
+            and runs_repeatedly(dag, project)
+            and has_no_run_limit(dag, project)
+        ):
+            how = "catches up" if dag.settings.value("catchup") else "catches up by default"
             message = f"{dag.label} {how} and sets no `max_active_runs`, so 16 runs can start at once"
             yield Draft(
                 dag.site,

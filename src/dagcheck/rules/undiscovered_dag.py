@@ -5,9 +5,10 @@ from typing import TYPE_CHECKING
 
 from dagcheck.project.types import Project
 from dagcheck.rules._base import Claim, Draft, Rule
+from dagcheck.snapshot.events import DagFunction
 
 if TYPE_CHECKING:
-    from dagcheck.model import Model
+    from dagcheck.snapshot.files import Snapshot
 
 
 _LOSSES = {
@@ -18,30 +19,30 @@ _LOSSES = {
 }
 
 
-def check(model: Model, project: Project) -> Iterator[Draft]:
+def check(snapshot: Snapshot, project: Project) -> Iterator[Draft]:
     """A draft without a message is an alibi: through this file, Airflow does get the DAG or the call."""
-    if not model.is_parsed:
-        yield from _skipped(model)
+    if not snapshot.is_parsed:
+        yield from _skipped(snapshot)
         return
-    for dag in model.dags:
+    for dag in snapshot.dags:
         if dag.is_found is not False:
             yield Draft(dag.site, "", "", dag.dag_id or "")
-        elif dag.loss and not model.failure:
+        elif dag.loss and not snapshot.has_slipped:
             reason, help = _LOSSES[dag.loss]
             yield Draft(dag.site, f"Airflow never finds {dag.label}, which {reason}", help, dag.dag_id or "")
-    for fact in model.facts("dag-call"):
-        yield Draft(fact.site, "", "", "@dag")
-    for fact in model.facts("dag-function"):
-        if not model.failure:
-            message = f"the `@dag` function `{fact.subject}` is never called, so it makes no DAG"
-            yield Draft(fact.site, message, f"call it at the top level: `{fact.subject}()`", "@dag")
+    for name, is_called, site in snapshot.at_import.of(DagFunction):
+        if is_called:
+            yield Draft(site, "", "", "@dag")
+        elif not snapshot.has_slipped:
+            message = f"the `@dag` function `{name}` is never called, so it makes no DAG"
+            yield Draft(site, message, f"call it at the top level: `{name}()`", "@dag")
 
 
-def _skipped(model: Model) -> Iterator[Draft]:
-    for dag in model.found_dags:
-        if dag.site.module == model.path:
+def _skipped(snapshot: Snapshot) -> Iterator[Draft]:
+    for dag in snapshot.found_dags:
+        if dag.site.module == snapshot.path:
             message = (
-                f"Airflow never finds {dag.label}: safe mode skips {model.path}, which lacks the word airflow or dag"
+                f"Airflow never finds {dag.label}: safe mode skips {snapshot.path}, which lacks the word airflow or dag"
             )
             help = 'put both words in the file, such as in a docstring: """Airflow DAG for ..."""'
             yield Draft(dag.site, message, help, dag.dag_id or "")

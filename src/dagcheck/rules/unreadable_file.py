@@ -5,15 +5,16 @@ from typing import TYPE_CHECKING
 
 from dagcheck.project.types import Project
 from dagcheck.rules._base import Draft, Rule
+from dagcheck.snapshot.events import Unreadable
 
 if TYPE_CHECKING:
-    from dagcheck.model import Model
+    from dagcheck.snapshot.files import Snapshot
 
 HELP = "mend the file, or list it in .airflowignore if Airflow should not read it"
 
 
-def check(model: Model, project: Project) -> Iterator[Draft]:
-    for problem in model.unreadable:
+def check(snapshot: Snapshot, project: Project) -> Iterator[Draft]:
+    for problem in snapshot.at_import.of(Unreadable):
         if not problem.is_limit:
             yield Draft(problem.site, f"this file was not checked: {problem.message}", HELP)
 

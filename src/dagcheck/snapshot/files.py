@@ -27,7 +27,8 @@ class Snapshot(NamedTuple):
     @property
     def was_read(self) -> bool:
         events = self.at_import
-        return not (events.of(Unreadable) or events.of(Gap) or any(link.path is None for link in events.of(Import)))
+        is_lost = any(link.path is None for link in events.of(Import))
+        return not (is_lost or len(events.of(Unreadable)) or len(events.of(Gap)))
 
     @property
     def has_slipped(self) -> bool:

@@ -6,7 +6,7 @@ import datetime
 from collections.abc import Iterator, Mapping
 from pathlib import PurePosixPath
 from types import MappingProxyType
-from typing import Literal, NamedTuple, TypeAlias, Union
+from typing import Any, Literal, NamedTuple, TypeAlias, Union
 
 from dagcheck.findings import Place
 from dagcheck.signatures import Signature
@@ -35,7 +35,7 @@ class Seq(NamedTuple):
 class Map(NamedTuple):
     """A dict, or the keyword arguments of a call."""
 
-    values: Mapping[Key, Val] = MappingProxyType({})
+    values: Mapping[Any, Val] = MappingProxyType({})  # by Key; a Mapping of `str` would not pass for one of Key
     spans: Mapping[str, Place] = MappingProxyType({})  # where keys were written, as far as that is known
     is_open: bool = False  # it may have more keys, which are not known
 
@@ -48,6 +48,10 @@ class Map(NamedTuple):
 
     def names(self) -> list[str]:
         return [key for key in self.values if isinstance(key, str)]
+
+    def sure_names(self) -> list[str]:
+        """Those that are there whatever the unknown conditions."""
+        return [name for name in self.names() if not any(type(each) is Absent for each in options(self.values[name]))]
 
 
 class Func(NamedTuple):

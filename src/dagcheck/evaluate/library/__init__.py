@@ -3,11 +3,14 @@
 from dagcheck.evaluate.library import (  # noqa: F401
     builtin,
     collection_methods,
-    data_files,
+    documents,
+    folders,
     functional,
     importing,
     iteration,
+    open_files,
     pure,
+    text,
 )
 from dagcheck.evaluate.library.registry import CONSTANTS, FUNCTIONS
 

@@ -3,32 +3,47 @@
 from __future__ import annotations
 
 import builtins
+from collections.abc import Callable
 
 from dagcheck.evaluate.arguments import Call
-from dagcheck.evaluate.attributes import TYPE_NAMES, Super, find_attribute, set_attribute
+from dagcheck.evaluate.attributes import (
+    TYPE_NAMES,
+    Super,
+    find_attribute,
+    get_attribute,
+    set_attribute,
+    store_attribute,
+)
 from dagcheck.evaluate.calls import apply, opaque_result, special
 from dagcheck.evaluate.comparison import known, truth
-from dagcheck.evaluate.containers import iterate, keys_of, put
 from dagcheck.evaluate.contents import escape, marks_of
-from dagcheck.evaluate.exceptions import Raised, ancestry
+from dagcheck.evaluate.control import deliberately, protect
+from dagcheck.evaluate.exceptions import ancestry
 from dagcheck.evaluate.foreign import Foreign
 from dagcheck.evaluate.formatting import format_value, to_text
+from dagcheck.evaluate.iterating import iterate
 from dagcheck.evaluate.library.registry import CONSTANTS, models
+from dagcheck.evaluate.loops import skip
 from dagcheck.evaluate.machine import Machine
+from dagcheck.evaluate.mappings import keys_of, put
 from dagcheck.evaluate.uncertainty import join, may_be_missing, options, present
 from dagcheck.evaluate.values import (
     CONSTANT_TYPES,
+    FLAG,
     MISSING,
     REST,
     TEXT,
     UNKNOWN,
+    Attributes,
     Bound,
     Class,
+    ClassBody,
     Descriptor,
     Dict,
     Either,
     Function,
     Instance,
+    Iterator,
     List,
     Mark,
     Module,
@@ -38,6 +53,7 @@ from dagcheck.evaluate.values import (
     Value,
     core,
 )
+from dagcheck.snapshot.sites import Span
 
 models("print", "warnings.warn")(lambda m, call: None)
 models("str")(lambda m, call: to_text(m, call.get(0, "object", ""), call.span) if len(call.args) < 2 else TEXT)
@@ -55,8 +71,7 @@ models("staticmethod")(lambda m, call: Descriptor("staticmethod", call.get(0)))
 
 
 def _exception(name: str) -> None:
-    made = Outside(f"builtins.{name}()")
-    models(name)(lambda m, call: made)
+    models(name)(lambda m, call: Outside(f"builtins.{name}()", given=call))
 
 
 for _name, _builtin in vars(builtins).items():
@@ -69,7 +84,11 @@ def names(m: Machine, call: Call) -> Value:
     owner = call.get(0, default=m.caller)
     if type(owner) is Module or owner is m.caller.module.scope:
         return getattr(owner, "scope", owner)
-    return m.new_dict(owner.data) if isinstance(owner, (Instance, Scope)) else UNKNOWN
+    if type(owner) is Instance and owner.core is None:
+        return Attributes(owner)
+    if type(owner) is ClassBody:
+        return owner
+    return m.new_dict(owner.data) if isinstance(owner, Scope) else UNKNOWN
 
 
 @models("len")
@@ -79,6 +98,10 @@ def length(m: Machine, call: Call) -> Value:
         return apply(m, method, call.span)
     if type(value := core(value)) in (str, bytes, tuple):
         return len(value)
+    if isinstance(value, Foreign) or type(value) is Iterator:
+        return UNKNOWN
+    if type(value) is Either:
+        return m.each(value, lambda option: length(m, call.with_args([option])))
     items = value.data if type(value) is List else keys_of(value) if isinstance(value, Dict) else None
     items = iterate(m, value, call.span) if items is None else items
     return UNKNOWN if items.is_loose else len(items)
@@ -105,7 +128,10 @@ def new_instance(m: Machine, call: Call) -> Value:
 @models("type")
 def type_of(m: Machine, call: Call) -> Value:
     value = call.get(0)
-    if len(call.args) == 1 and type(value) in TYPE_NAMES:
+    if len(call.args) == 3:
+        return opaque_result(m, None, call)
+    stands_in = (type(value) is List and value.data.is_loose) or getattr(value, "factory", None) is not None
+    if type(value) in TYPE_NAMES and not stands_in:
         return Outside(TYPE_NAMES[type(value)])
     return value.cls if type(value) is Instance else UNKNOWN
 
@@ -131,17 +157,19 @@ def is_instance(m: Machine, call: Call) -> Value:
     kinds = call.get(1) if type(call.get(1)) is tuple else (call.get(1),)
     results = []
     for value in options(call.get(0)):
-        answers = {_is_instance(m, value, kind) for kind in kinds}
+        answers = {is_instance_of(m, value, kind) for kind in kinds}
         results.append(True if True in answers else UNKNOWN if None in answers else False)
     return join(*results)
 
 
-def _is_instance(m: Machine, value: Value, kind: Value) -> bool | None:
+def is_instance_of(m: Machine, value: Value, kind: Value) -> bool | None:
+    if type(kind) is Class and (kind.is_protocol or kind.is_open):
+        return True if type(value) is Instance and kind in value.cls.mro else None
     if type(kind) is Class:
         return (
             kind in value.cls.mro if type(value) is Instance else None if isinstance(value, (Unknown, Class)) else False
         )
-    if type(kind) is not Outside:
+    if type(kind) is not Outside or type(value) is Either:
         return None
     if type(value) is Instance and value.core is None:
         return None if value.cls.base or not kind.origin.startswith("builtins.") else kind.name == "object"
@@ -169,8 +197,26 @@ def get(m: Machine, call: Call) -> Value:
     owner, default = call.get(0), call.get(2, default=MISSING)
     if type(name := core(call.get(1))) is not str:
         return Unknown(marks_of(owner))
-    value = find_attribute(m, owner, name, call.span)
-    return m.fail("AttributeError", call.span) if value is MISSING is default else present(value, default)
+    if default is MISSING:
+        return get_attribute(m, owner, name, call.span)
+    return present(_try_attribute(m, owner, name, call.span), default)
+
+
+def _try_attribute(m: Machine, owner: Value, name: str, span: Span) -> Value:
+    """A property or `__getattr__` says that there is no such attribute by raising."""
+    found = m.new_dict({"": MISSING})
+
+    def look() -> int:
+        value = find_attribute(m, owner, name, span)
+        m.heap.own(found)[""] = join(value, MISSING) if None in options(owner) and not hasattr(None, name) else value
+        return 0
+
+    if type(owner) not in (Instance, Module, Either, Outside):
+        look()
+    else:
+        protect(m, m.caller, look, [(frozenset(["AttributeError"]), skip)])
+    value = found.data[""]
+    return join(value, MISSING) if isinstance(value, Unknown) else value
 
 
 @models("hasattr")
@@ -178,34 +224,42 @@ def has(m: Machine, call: Call) -> Value:
     owner, name = call.get(0), call.get(1)
     if type(name) is not str or type(owner) not in (Instance, Class, Module, type(None)):
         return UNKNOWN
-    value = find_attribute(m, owner, name, call.span)
-    return False if value is MISSING else UNKNOWN if may_be_missing(value) or isinstance(value, Unknown) else True
+    value = _try_attribute(m, owner, name, call.span)
+    return False if value is MISSING else FLAG if may_be_missing(value) else True
 
 
-@models("setattr", "object.__setattr__")
-def store(m: Machine, call: Call) -> None:
-    owner, name, value = call.get(0), call.get(1), call.get(2)
+models("setattr")(lambda m, call: _store(m, call, set_attribute))
+models("object.__setattr__")(lambda m, call: _store(m, call, store_attribute))
+
+
+def _store(m: Machine, call: Call, action: Callable[[Machine, Value, str, Value, Span], None]) -> None:
+    owner, name, value = call.get(0), core(call.get(1)), call.get(2)
     if type(name) is str:
-        set_attribute(m, owner, name, value, call.span)
+        action(m, owner, name, value, call.span)
     elif type(owner) is Module:
         put(m, owner.scope, name, value)
     else:
         escape([owner, value])
-        if type(owner) is Instance:
+        if type(owner) is Outside and owner.origin == "builtins":
+            m.change("builtins")
+        if type(owner) in (Instance, Class):
             data = m.heap.own(owner)
-            data.update({key: join(old, UNKNOWN) for key, old in data.items()} | {REST: UNKNOWN})
+            data.update(
+                {key: join(old, UNKNOWN) for key, old in data.items() if type(old) is not Function} | {REST: UNKNOWN}
+            )
 
 
 @models("exec", "eval")
 def run_text(m: Machine, call: Call) -> Value:
-    m.heap.own(m.caller.module.scope)[REST] = UNKNOWN
-    m.host.lose_track(m)
+    for scope in (m.caller, m.caller.module.scope) if not m.run_function else ():
+        m.heap.own(scope)[REST] = UNKNOWN
+    m.host.lose_track(m, "code is run from a string")
     return opaque_result(m, None, call)
 
 
 @models("sys.exit", "exit", "quit")
 def leave(m: Machine, call: Call) -> Value:
-    raise Raised(ancestry("SystemExit"), m.site(call.span))
+    raise deliberately(m, ancestry("SystemExit"), call.span)
 
 
 @models("os.getenv", "os.environ.get")
@@ -222,4 +276,5 @@ def hashed(m: Machine, call: Call) -> Value:
     return Unknown((Mark("unstable", "hash", m.moment(call.span)),) if is_salted else marks_of(value))
 
 
+models("gettext.install")(lambda m, call: m.change("builtins"))
 CONSTANTS.update({"sys.version_info.major": 3, "six.PY2": False, "six.PY3": True})

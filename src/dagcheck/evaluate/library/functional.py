@@ -3,17 +3,35 @@
 from __future__ import annotations
 
 from dagcheck.evaluate.arguments import Call
-from dagcheck.evaluate.calls import awaited, bind, call_value, enter, opaque_result
-from dagcheck.evaluate.containers import is_exact, iterate
-from dagcheck.evaluate.control import Body, Manager, protect
-from dagcheck.evaluate.definitions import Field, make_record
+from dagcheck.evaluate.binding import bind
+from dagcheck.evaluate.calls import awaited, call_value, enter, opaque_result, resumed
+from dagcheck.evaluate.classes.records import Field, Flavour, make_record
+from dagcheck.evaluate.control import Manager, protect
 from dagcheck.evaluate.exceptions import caught_names
-from dagcheck.evaluate.foreign import Native, name_of
+from dagcheck.evaluate.foreign import Foreign, Native, name_of
+from dagcheck.evaluate.iterating import iterate
+from dagcheck.evaluate.library.builtin import is_instance_of
+from dagcheck.evaluate.library.collection_methods import copied
 from dagcheck.evaluate.library.registry import models
+from dagcheck.evaluate.loops import Body
 from dagcheck.evaluate.machine import Machine
+from dagcheck.evaluate.mappings import is_exact
 from dagcheck.evaluate.operators import binary
-from dagcheck.evaluate.uncertainty import may_be_missing, present
-from dagcheck.evaluate.values import MISSING, UNKNOWN, Class, Descriptor, Function, Instance, Scope, Value
+from dagcheck.evaluate.uncertainty import join, may_be_missing, present
+from dagcheck.evaluate.values import (
+    MISSING,
+    UNKNOWN,
+    Class,
+    Descriptor,
+    Dict,
+    Function,
+    Instance,
+    Items,
+    List,
+    Scope,
+    Value,
+)
+from dagcheck.snapshot.sites import Span
 
 
 @models("functools.partial")
@@ -58,6 +76,39 @@ models("functools.cached_property", "cached_property.cached_property", "airflow.
 )
 
 
+class Dispatcher(Foreign):
+    """A function under `@singledispatch`."""
+
+    is_callable = True
+
+    def __init__(self, m: Machine, default: Value) -> None:
+        self.default = default
+        self.registered = m.new_list(())  # of (class, function)
+
+    def get(self, m: Machine, name: str, span: Span) -> Value:
+        return Native(self.register) if name == "register" else name_of(self.default) if name == "__name__" else UNKNOWN
+
+    def register(self, m: Machine, call: Call) -> Value:
+        kind, function = call.get(0), call.get(1, "func")
+        if type(kind) is Function:
+            annotation, function = next(iter(kind.code.annotations.values()), None), kind
+            with m.silenced():
+                kind = m.eval(annotation, function.closure) if annotation else UNKNOWN
+        elif function is None:
+            return Native(lambda m, later: self.register(m, call.with_args([kind, later.get(0)])))
+        m.heap.own(self.registered).append((kind, function))
+        return function
+
+    def call(self, m: Machine, call: Call) -> Value:
+        answers = [(is_instance_of(m, call.get(0), kind), function) for kind, function in self.registered.data]
+        fitting = [function for answer, function in answers if answer is not False]
+        is_sure = any(answer for answer, _ in answers)
+        return call_value(m, join(*fitting, *() if is_sure else (self.default,)), call)
+
+
+models("functools.singledispatch")(lambda m, call: Dispatcher(m, call.get(0)))
+
+
 @models("contextlib.contextmanager")
 def context_manager(m: Machine, given: Call) -> Value:
     function = given.get(0)
@@ -66,17 +117,18 @@ def context_manager(m: Machine, given: Call) -> Value:
 
     def make(m: Machine, call: Call) -> Value:
         def run(m: Machine, scope: Scope, body: Body) -> int:
-            outside, endings = (m.trail, m.depth), []
+            endings: list[int] = []
 
-            def at_yield(value: Value) -> None:
-                inside = m.trail, m.depth
-                m.trail, m.depth = outside
-                try:
-                    endings.append(body(value))
-                finally:
-                    m.trail, m.depth = inside
+            def run_body(value: Value, inner_handlers: tuple[frozenset[str], ...]) -> None:
+                m.handlers = inner_handlers  # what the body raises comes out at the `yield`
+                endings.append(0)
+                endings[-1] = body(value)
 
-            generator = bind(m, function, call)
+            def at_yield(value: Value, flags: Items) -> bool:
+                resume(value, m.handlers)
+                return True
+
+            resume, generator = resumed(m, run_body), bind(m, function, call)
             generator.take_yield = at_yield
             running, m.running = m.running, {}  # nested uses of one manager are not recursion
             try:
@@ -110,21 +162,33 @@ def submit(m: Machine, call: Call) -> Value:
     return opaque_result(m, None, call)
 
 
-@models("dataclasses.dataclass", "pydantic.dataclasses.dataclass", "attr.s", "attr.dataclass")
-@models(*(f"{package}.{name}" for package in ("attr", "attrs") for name in ("define", "frozen", "mutable")))
-def dataclass(m: Machine, call: Call) -> Value:
-    if not call.args:
-        return Native(dataclass)
-    if type(cls := call.args[0]) is Class:
-        make_record(m, cls)
-    return cls
+def _record_decorator(flavour: Flavour, *origins: str) -> None:
+    @models(*origins)
+    def decorate(m: Machine, given: Call) -> Value:
+        if not given.args:
+            return Native(lambda m, call: decorate(m, call.over(given)))
+        if type(cls := given.args[0]) is Class:
+            options = given.kwargs
+            make_record(m, cls, flavour, options.get("kw_only") is True, options.get("init") is not False)
+        return cls
+
+
+_record_decorator("dataclass", "dataclasses.dataclass")
+_record_decorator("pydantic", "pydantic.dataclasses.dataclass")
+_record_decorator("attrs", "attr.s", "attr.dataclass")
+_record_decorator(
+    "attrs", *(f"{package}.{name}" for package in ("attr", "attrs") for name in ("define", "frozen", "mutable"))
+)
 
 
 @models("dataclasses.field", "attrs.field", "attr.field", "attr.ib", "pydantic.Field")
 def field(m: Machine, call: Call) -> Value:
-    default = call.get(0, "default", MISSING)
-    factory = call.kwargs.get("default_factory") or call.kwargs.get("factory")
-    return Field(MISSING if default is ... else default, factory, call.kwargs.get("init") is not False)
+    default, options = call.get(0, "default", MISSING), call.kwargs
+    made = Field(MISSING if default is ... else default, options.get("default_factory") or options.get("factory"))
+    made.is_parameter = options.get("init") is not False
+    made.is_keyword_only = options["kw_only"] is True if "kw_only" in options else None
+    made.is_opaque = not options.keys().isdisjoint(("alias", "validation_alias", "converter"))
+    return made
 
 
 models("attrs.Factory", "attr.Factory")(lambda m, call: UNKNOWN)
@@ -135,7 +199,8 @@ def replace(m: Machine, call: Call) -> Value:
     record = call.get(0)
     if type(record) is not Instance or record.cls.fields is None:
         return opaque_result(m, None, call)
-    return call_value(m, record.cls, call.with_args([]).over(Call(call.span, [], _fields(record))))
+    kept = {name: value for name, value in _fields(record).items() if record.cls.fields[name].is_parameter}
+    return call_value(m, record.cls, call.with_args([]).over(Call(call.span, [], kept)))
 
 
 @models("dataclasses.asdict", "attrs.asdict", "attr.asdict")
@@ -143,23 +208,42 @@ def as_dict(m: Machine, call: Call) -> Value:
     record = call.get(0)
     if type(record) is not Instance or record.cls.fields is None or call.kwargs:
         return opaque_result(m, None, call)
-    fields = _fields(record).items()
-    return m.new_dict({name: UNKNOWN if type(value) is Instance else value for name, value in fields})
+    return _as_plain(m, record, depth=12)
+
+
+def _as_plain(m: Machine, value: Value, depth: int) -> Value:
+    """A deep copy, with a dict for each dataclass in it."""
+    if not depth:
+        return UNKNOWN
+    if type(value) is List:
+        return m.new_list(value.data.like(_as_plain(m, item, depth - 1) for item in value.data))
+    if type(value) is tuple:
+        return tuple(_as_plain(m, item, depth - 1) for item in value)
+    is_record = type(value) is Instance and value.cls.fields is not None and value.core is None
+    if not is_record and type(value) is not Dict:
+        return copied(m, value, depth)
+    m.spend(1 + len(entries := _fields(value) if is_record else value.data) // 8)
+    return m.new_dict({key: _as_plain(m, entry, depth - 1) for key, entry in entries.items()})
 
 
 def _fields(record: Instance) -> dict[str, Value]:
-    return {name: record.data.get(name, UNKNOWN) for name in record.cls.fields or ()}
+    fields = record.cls.fields or {}
+    return {name: record.data.get(name, UNKNOWN) for name, field in fields.items() if field.is_stored}
 
 
 @models("collections.namedtuple")
 def named_tuple(m: Machine, call: Call) -> Value:
     name, given = call.get(0, "typename"), call.get(1, "field_names")
     names = given.replace(",", " ").split() if type(given) is str else iterate(m, given, call.span)
-    if not all(type(each) is str for each in (name, *names)) or getattr(names, "is_loose", False):
+    if (
+        not all(type(each) is str for each in (name, *names))
+        or getattr(names, "is_loose", False)
+        or len(call.args + list(call.kwargs)) > 2
+    ):
         return UNKNOWN
     cls = Class(m.heap.now, name, {}, [UNKNOWN])
-    cls.annotated = list(names)
-    make_record(m, cls, is_tuple=True)
+    cls.annotated = dict.fromkeys(names)
+    make_record(m, cls, "tuple")
     return cls
 
 

@@ -4,20 +4,23 @@ from __future__ import annotations
 
 import posixpath
 
+from dagcheck.evaluate import files
 from dagcheck.evaluate.arguments import Call
 from dagcheck.evaluate.attributes import find_attribute
 from dagcheck.evaluate.calls import opaque_result
-from dagcheck.evaluate.containers import iterate
 from dagcheck.evaluate.foreign import Foreign, Native
+from dagcheck.evaluate.importing import loading
+from dagcheck.evaluate.importing.finding import Location
+from dagcheck.evaluate.iterating import iterate
 from dagcheck.evaluate.library.registry import CONSTANTS, models
 from dagcheck.evaluate.machine import Machine
 from dagcheck.evaluate.uncertainty import options, present
 from dagcheck.evaluate.values import CONSTANT_TYPES, UNKNOWN, Outside, Value
-from dagcheck.model import Span
+from dagcheck.snapshot.sites import Span
 
 
 def _locate(m: Machine, path: Value) -> str | None:
-    return m.importer.world.locate(str(path)) if type(path) in CONSTANT_TYPES and path else None
+    return m.modules.world.locate(str(path)) if type(path) in CONSTANT_TYPES and path else None
 
 
 @models("importlib.import_module")
@@ -27,7 +30,7 @@ def import_by_name(m: Machine, call: Call) -> Value:
         name = package + name
     if type(name) is not str or not all(part.isidentifier() for part in name.split(".")):
         return opaque_result(m, None, call)
-    modules = m.importer.import_absolute(m, name, call.span)
+    modules = loading.import_absolute(m, name, call.span)
     return modules[-1] if modules else Outside(name, m.host.imported(m, name, None, call.span))
 
 
@@ -59,7 +62,7 @@ class Specification(Foreign):
 @models("importlib.util.spec_from_file_location")
 def specify(m: Machine, call: Call) -> Value:
     name, path = call.get(0, "name"), _locate(m, call.get(1, "location"))
-    if type(name) is str and path and path.endswith(".py") and m.importer.kind(m, path) == "file":
+    if type(name) is str and path and path.endswith(".py") and files.kind(m, path) == "file":
         return Specification(name, path)
     return opaque_result(m, None, call)
 
@@ -68,20 +71,20 @@ def specify(m: Machine, call: Call) -> Value:
 def load_specified(m: Machine, call: Call) -> Value:
     if type(specification := call.get(0, "spec")) is not Specification:
         return opaque_result(m, None, call)
-    return m.importer.load(m, specification.name, (specification.path, None), call.span)
+    return loading.load(m, specification.name, Location(specification.path), call.span)
 
 
 @models("pkgutil.iter_modules")
 def list_modules(m: Machine, call: Call) -> Value:
     folders, prefix = (
-        [_locate(m, each) for each in iterate(m, call.get(0, "path"), call.span)],
+        [_locate(m, each) for each in iterate(m, call.get(0, "path") or (), call.span)],
         call.get(1, "prefix", ""),
     )
     if len(folders) != 1 or folders[0] is None or type(prefix) is not str:
         return opaque_result(m, None, call)
     found = []
-    for name in m.importer.names(m, folders[0]):
-        is_package = m.importer.kind(m, posixpath.join(folders[0], name, "__init__.py")) == "file"
+    for name in files.names(m, folders[0]):
+        is_package = files.kind(m, posixpath.join(folders[0], name, "__init__.py")) == "file"
         if is_package or (name.endswith(".py") and name != "__init__.py"):
             fields = {"module_finder": UNKNOWN, "name": prefix + name.removesuffix(".py"), "ispkg": is_package}
             found.append(m.new_object(call.span, fields, tuple(fields.values())))
@@ -96,9 +99,16 @@ class SearchPath(Foreign):
             given = call.get(1 if name == "insert" else 0)
             for folder in iterate(m, given, span) if name == "extend" else options(given):
                 if (path := _locate(m, folder)) is not None:
-                    m.importer.add_root(m, path, first=name == "insert")
+                    loading.add_root(m, path, first=name == "insert")
+                else:
+                    m.change("imports")
 
         return Native(add) if name in ("insert", "append", "extend") else UNKNOWN
+
+
+@models("site.addsitedir")
+def add_site(m: Machine, call: Call) -> None:
+    m.change("imports")
 
 
 CONSTANTS["sys.path"] = SearchPath()

@@ -8,17 +8,19 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from dagcheck.evaluate.arguments import Call
-from dagcheck.evaluate.calls import apply, lazy_items, opaque_result
+from dagcheck.evaluate.calls import apply, opaque_result
 from dagcheck.evaluate.comparison import known, truth
-from dagcheck.evaluate.containers import is_exact, iterate, remaining
 from dagcheck.evaluate.contents import marks_of
-from dagcheck.evaluate.control import for_each
+from dagcheck.evaluate.foreign import Foreign
+from dagcheck.evaluate.iterating import LOOSE, as_iterator, iterate, lazily, stream, take_some
 from dagcheck.evaluate.library.registry import models
-from dagcheck.evaluate.machine import MAX_ITEMS, Machine
+from dagcheck.evaluate.loops import for_each
+from dagcheck.evaluate.machine import MAX_ITEMS, Doubt, Machine
+from dagcheck.evaluate.mappings import is_exact
 from dagcheck.evaluate.operators import binary
 from dagcheck.evaluate.uncertainty import join, present
-from dagcheck.evaluate.values import MISSING, UNKNOWN, Items, Iterator, List, Unknown, Value, core, loose
-from dagcheck.model import Span
+from dagcheck.evaluate.values import MISSING, UNKNOWN, Items, Iterator, List, Take, Unknown, Value, core, loose
+from dagcheck.snapshot.sites import Span
 
 
 def _iterator(m: Machine, items: Items) -> Iterator:
@@ -33,29 +35,39 @@ def _all(m: Machine, call: Call, start: int = 0) -> list[Items]:
     return [iterate(m, source, call.span) for source in call.positional(start)]
 
 
-models("iter")(lambda m, call: _iterator(m, _first(m, call)))
+models("iter")(lambda m, call: as_iterator(m, call.get(0), call.span) if len(call.args) == 1 else UNKNOWN)
 models("reversed")(lambda m, call: _iterator(m, (items := _first(m, call)).like(items[::-1])))
 
 
 @models("next")
 def take_next(m: Machine, call: Call) -> Value:
     source, default = call.get(0), call.get(1, default=MISSING)
-    if type(source) is not Iterator:
+    if type(source := getattr(source, "lines", source) if isinstance(source, Foreign) else source) is not Iterator:
         return opaque_result(m, None, call)
-    items = remaining(m, source)
-    if items.is_loose or items.shuffle:
+    items = take_some(m, source, 1, call.span)
+    if items.is_loose:
+        m.risks += 1
         return present(join(*items, UNKNOWN, default))
-    if items:
-        return m.heap.own(source).pop(0)
-    return m.fail("StopIteration", call.span) if default is MISSING else default
+    if items or default is not MISSING:
+        return items[0] if items else default
+    help = "give `next` a default, or make sure that something matches"
+    return m.fail("StopIteration", call.span, "`next` finds no item", help, despite=Doubt.SLIGHT)
 
 
 @models("enumerate")
 def numbered(m: Machine, call: Call) -> Value:
-    items, start = _first(m, call), call.get(1, "start", 0)
-    if items.is_loose or items.shuffle or type(start) is not int:
-        return _iterator(m, items.like((Unknown((items.shuffle,) if items.shuffle else ()), item) for item in items))
-    return _iterator(m, Items(enumerate(items, start)))
+    source, state = as_iterator(m, call.get(0, "iterable"), call.span), m.new_dict({"": call.get(1, "start", 0)})
+
+    def run(take: Take) -> None:
+        def number(item: Value, flags: Items) -> bool:
+            index = state.data[""]
+            is_known = type(index) is int and not (flags.is_loose or flags.shuffle)
+            m.heap.own(state)[""] = index + 1 if is_known else UNKNOWN
+            return take((index if is_known else Unknown((flags.shuffle,) if flags.shuffle else ()), item), flags)
+
+        stream(m, source, call.span, number)
+
+    return lazily(m, run)
 
 
 def _zipped(series: list[Items], is_open: bool) -> Items:
@@ -66,7 +78,16 @@ def _zipped(series: list[Items], is_open: bool) -> Items:
     return Items(zip(*series, strict=False))
 
 
-models("zip")(lambda m, call: _iterator(m, _zipped(_all(m, call), call.is_open)))
+@models("zip")
+def zipped(m: Machine, call: Call) -> Value:
+    shared = [source for source in call.args if type(source) is Iterator]
+    if len(set(shared)) == len(shared):
+        return _iterator(m, _zipped(_all(m, call), call.is_open))
+    if len(set(map(id, call.args))) > 1 or (items := _first(m, call)).is_loose or items.shuffle:
+        return opaque_result(m, None, call)
+    return _iterator(m, Items(zip(*[iter(items)] * len(shared), strict=False)))  # each row takes several of one
+
+
 models("itertools.pairwise")(
     lambda m, call: _iterator(m, _zipped([items := _first(m, call), items.like(items[1:])], False))
 )
@@ -80,7 +101,7 @@ def mapped(m: Machine, function: Value, rows: Items, span: Span) -> Items:
         results.append(apply(m, function, span, *(row if type(row) is tuple else (UNKNOWN,))))
         return 0
 
-    for_each(m, m.caller, rows, add)
+    for_each(m, m.caller, m.new_list(rows), add, span)
     return results
 
 
@@ -91,7 +112,28 @@ def _rows(m: Machine, call: Call) -> Items:
 
 @models("map")
 def map_lazily(m: Machine, call: Call) -> Value:
-    return lazy_items(m, lambda: mapped(m, call.get(0), _rows(m, call), call.span))
+    rows = as_iterator(m, call.get(1), call.span) if len(call.args) == 2 else _iterator(m, _rows(m, call))
+
+    def step(take: Take, row: Value, flags: Items) -> None:
+        take(apply(m, call.get(0), call.span, *(row if len(call.args) > 2 and type(row) is tuple else (row,))), flags)
+
+    return _passing_on(m, rows, step, call.span)
+
+
+def _passing_on(m: Machine, source: Iterator, step: Callable[[Take, Value, Items], object], span: Span) -> Iterator:
+    """An iterator that does a step for each item of another, when it is asked for one."""
+
+    def run(take: Take) -> None:
+        def body(item: Value) -> int:
+            flags = Items()
+            flags.shuffle = m.shuffles[-1][0] if len(m.shuffles) > outer else None
+            step(take, item, flags)
+            return 0
+
+        outer = len(m.shuffles)
+        for_each(m, m.caller, source, body, span)
+
+    return lazily(m, run)
 
 
 @models("concurrent.futures.ThreadPoolExecutor().map", "multiprocessing.pool.ThreadPool().map")
@@ -101,14 +143,12 @@ def map_now(m: Machine, call: Call) -> Value:
 
 @models("filter")
 def keep(m: Machine, call: Call) -> Value:
-    def kept() -> Items:
-        items = iterate(m, call.get(1), call.span)
-        answers = [truth(m, item if call.get(0) is None else apply(m, call.get(0), call.span, item)) for item in items]
-        result = items.like(item for item, answer in zip(items, answers, strict=True) if answer is not False)
-        result.is_loose = result.is_loose or None in answers
-        return result
+    def step(take: Take, item: Value, flags: Items) -> None:
+        answer = truth(m, item if call.get(0) is None else apply(m, call.get(0), call.span, item))
+        if answer is not False:
+            take(item, flags if answer else LOOSE)
 
-    return lazy_items(m, kept)
+    return _passing_on(m, as_iterator(m, call.get(1), call.span), step, call.span)
 
 
 def _ordered(m: Machine, items: Items, call: Call) -> Items:
@@ -138,13 +178,12 @@ def sort(m: Machine, call: Call) -> None:
 def _extreme(m: Machine, call: Call, largest: bool) -> Value:
     items = _first(m, call) if len(call.args) == 1 else call.positional()
     ordered = _ordered(m, items, Call(call.span, [], {"key": call.kwargs.get("key"), "reverse": largest}))
-    return (
-        Unknown(marks_of(*items))
-        if ordered.is_loose
-        else ordered[0]
-        if ordered
-        else call.kwargs.get("default", UNKNOWN)
-    )
+    if ordered.is_loose:
+        m.risks += 1
+        return Unknown(marks_of(*items))
+    if ordered or "default" in call.kwargs:
+        return ordered[0] if ordered else call.kwargs["default"]
+    return m.fail("ValueError", call.span, "there is no item to choose from", "pass a `default`", despite=Doubt.SLIGHT)
 
 
 models("min")(lambda m, call: _extreme(m, call, largest=False))
@@ -152,9 +191,18 @@ models("max")(lambda m, call: _extreme(m, call, largest=True))
 
 
 def _some(m: Machine, call: Call, wanted: bool) -> bool | None:
-    items = _first(m, call)
-    answers = {truth(m, item) for item in items}
-    return True if wanted in answers and not items.is_loose else None if answers & {wanted, None} else False
+    answer: bool | None = False
+
+    def look(item: Value, flags: Items) -> bool:
+        nonlocal answer
+        if (found := truth(m, item)) is wanted and not flags.is_loose:
+            answer = True
+        elif found in (wanted, None):
+            answer = None
+        return not answer
+
+    stream(m, call.get(0), call.span, look)
+    return answer
 
 
 models("any")(lambda m, call: known(_some(m, call, True)))
@@ -169,7 +217,7 @@ def _folded(m: Machine, items: Items, start: Value, step: Callable[[Value, Value
         m.heap.own(state)[""] = item if total is MISSING else step(present(total), item)
         return 0
 
-    for_each(m, m.caller, items, add)
+    for_each(m, m.caller, m.new_list(items), add, m.at)
     return present(state.data[""], UNKNOWN)
 
 
@@ -214,7 +262,12 @@ def _rearranging(function: Callable[..., Iterable[Any]]) -> Callable[[Machine, C
     """An `itertools` function that takes one series and some small numbers, and never looks at the items."""
 
     def modelled(m: Machine, call: Call) -> Value:
-        items, numbers = _first(m, call), [*call.args[1:], *call.kwargs.values()]
+        numbers = [*call.args[1:], *call.kwargs.values()]
+        stop = numbers[min(len(numbers), 2) - 1] if numbers and function is itertools.islice else None
+        if type(source := call.get(0)) is Iterator and type(stop) is int and 0 <= stop <= MAX_ITEMS:
+            items = take_some(m, source, stop, call.span)
+        else:
+            items = _first(m, call)
         is_small = all(number is None or (type(number) is int and 0 <= number <= MAX_ITEMS) for number in numbers)
         if items.is_loose or items.shuffle or not is_small or not numbers:
             return opaque_result(m, None, call)

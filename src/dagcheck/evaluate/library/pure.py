@@ -16,63 +16,30 @@ from importlib import import_module
 from pathlib import PurePosixPath
 from typing import Any
 
+from dagcheck.evaluate import files
 from dagcheck.evaluate.arguments import Call
 from dagcheck.evaluate.calls import apply, opaque_result
-from dagcheck.evaluate.containers import iterate
-from dagcheck.evaluate.contents import marks_of
 from dagcheck.evaluate.foreign import Native
-from dagcheck.evaluate.formatting import concatenate, format_value
+from dagcheck.evaluate.formatting import through_holes
+from dagcheck.evaluate.library.conversion import NotKnown, from_python, to_python
 from dagcheck.evaluate.library.registry import CONSTANTS, FUNCTIONS, models
-from dagcheck.evaluate.machine import MAX_ITEMS, MAX_TEXT, Machine, Modelled
+from dagcheck.evaluate.machine import MAX_ITEMS, MAX_TEXT, UNWRITTEN_TEST, Doubt, Machine, Modelled
 from dagcheck.evaluate.values import (
     CONSTANT_TYPES,
-    REST,
-    TEXT,
     UNKNOWN,
     Bound,
-    Dict,
+    Either,
     Function,
-    List,
     Outside,
     Unknown,
     Value,
-    core,
 )
 
 MAX_REGEX_WORK = 10**8
-
-
-class NotKnown(Exception):
-    """The value has no plain Python equivalent."""
-
-
-def to_python(value: Value, budget: list[int]) -> Any:
-    value = core(value)
-    kind = type(value)
-    budget[0] -= 1 + (len(value) >> 5 if kind is str else 0)
-    if budget[0] < 0:  # also stops at a container that holds itself
-        raise NotKnown
-    if kind in CONSTANT_TYPES:
-        return value
-    if kind is tuple:
-        return tuple(to_python(item, budget) for item in value)
-    if kind is List and not (value.data.is_loose or value.data.shuffle):
-        return [to_python(item, budget) for item in value.data]
-    if kind is Dict and REST not in value.data:
-        return {to_python(key, budget): to_python(item, budget) for key, item in value.data.items()}
-    raise NotKnown
-
-
-def from_python(m: Machine, value: Any) -> Value:
-    m.spend(1 + (len(value) >> 10 if type(value) is str else 0))
-    if type(value) in CONSTANT_TYPES:
-        return value
-    if isinstance(value, dict):
-        return m.new_dict({key: from_python(m, item) for key, item in value.items()})
-    if isinstance(value, (list, tuple)):
-        items = [from_python(m, item) for item in value]
-        return m.new_list(items) if isinstance(value, list) else tuple(items) if type(value) is tuple else UNKNOWN
-    return UNKNOWN
+_KEEP_HOLES = {
+    *(f"builtins.str.{name}" for name in ("strip", "lstrip", "rstrip", "lower", "upper", "replace")),
+    *("textwrap.dedent", "inspect.cleandoc", "os.path.join"),
+}
 
 
 def pure(origin: str, function: Callable[..., Any], gives_text: bool = False) -> Modelled:
@@ -81,6 +48,8 @@ def pure(origin: str, function: Callable[..., Any], gives_text: bool = False) ->
 
 def _when_known(origin: str, function: Callable[..., Any], gives_text: bool) -> Modelled:
     def modelled(m: Machine, call: Call) -> Value:
+        if call.args and type(first := call.args[0]) is Either:
+            return m.each(first, lambda option: modelled(m, call.with_args([option, *call.args[1:]])))
         try:
             if call.is_open:
                 raise NotKnown
@@ -93,14 +62,34 @@ def _when_known(origin: str, function: Callable[..., Any], gives_text: bool) -> 
         except (NotKnown, RecursionError):
             unknown = opaque_result(m, Outside(origin), call)
             m.note_use(unknown.marks, "code", "")
+            if origin in _KEEP_HOLES and not call.kwargs and (text := through_holes(m, function, call.args, call.span)):
+                return text
             return Unknown(unknown.marks, "text") if gives_text else unknown
         except OverflowError:
             return m.too_large(call.span)
         except Exception as error:
-            return m.fail(type(error).__name__, call.span)
-        return from_python(m, result)
+            return _refused(m, origin, error, call)
+        m.spend(1 + (len(result) >> (10 if type(result) is str else 3) if type(result) in (str, list) else 0))
+        return from_python(result, m.heap.now)
 
     return modelled
+
+
+def _refused(m: Machine, origin: str, error: Exception, call: Call) -> Value:
+    """Our stand-ins for pendulum and for paths take fewer arguments than the real ones, and Pythons differ too."""
+    is_real = not (
+        origin.endswith("fromisoformat")
+        or origin.startswith(("re.", "string.", "json.", "os.fspath", "pathlib.Path."))
+        or (type(error) is TypeError and origin.startswith(("pendulum.", "datetime.datetime.", "datetime.date.")))
+        or files.reveals_location(m, *call.args)
+    )
+    if not is_real:
+        m.risks += 1
+        return UNKNOWN
+    name = origin.removeprefix("builtins.")
+    despite = Doubt.SLIGHT if None in (*call.args, *call.kwargs.values()) else Doubt.SOME
+    message = f"`{name}()` fails: {str(error)[:120]}"
+    return m.fail(type(error).__name__, call.span, message, "check its arguments", subject=name, despite=despite)
 
 
 def _sized(function: Callable[..., Any]) -> Callable[..., Any]:
@@ -142,9 +131,22 @@ def _absolute(path: Any, strict: bool = False) -> Any:
 
 
 def _pendulum_datetime(*parts: int, tz: str = "UTC", **named: Any) -> datetime.datetime:
-    if tz != "UTC":
+    if tz != "UTC" or "tzinfo" in named:
+        datetime.date(*parts[:3], **{name: named[name] for name in named.keys() & {"year", "month", "day"}})
         raise NotKnown
     return datetime.datetime(*parts, **named, tzinfo=datetime.timezone.utc)  # type: ignore[misc,arg-type]
+
+
+def _pendulum_duration(**parts: Any) -> datetime.timedelta:
+    if parts.keys() & {"months", "years"}:
+        raise NotKnown
+    return datetime.timedelta(**parts)
+
+
+def _json_text(value: Any, indent: Any = None, **options: Any) -> str:
+    if isinstance(indent, int) and indent > 16:
+        raise NotKnown
+    return json.dumps(value, indent=indent, **options)
 
 
 def _lazily(module: str, name: str) -> Callable[..., Any]:
@@ -197,6 +199,7 @@ for _origin in ("os.path.abspath", "os.path.realpath", "pathlib.Path.resolve", "
     pure(_origin, _absolute)
 for _origin in (
     "textwrap.dedent",
+    "inspect.cleandoc",
     "urllib.parse.urljoin",
     "urllib.parse.quote",
     "shlex.quote",
@@ -207,11 +210,9 @@ for _origin in (
 models("pathlib.PurePath", "pathlib.PosixPath", "pathlib.PurePosixPath")(pure("pathlib.Path", PurePosixPath))
 models("posixpath.join")(FUNCTIONS["os.path.join"])
 pure("os.fspath", str)
-pure("json.dumps", lambda value, **options: json.dumps(value) if not options else TEXT, gives_text=True)
+pure("json.dumps", _json_text, gives_text=True)
 pure("pendulum.datetime", _pendulum_datetime)
-pure(
-    "pendulum.duration", lambda **parts: UNKNOWN if parts.keys() & {"months", "years"} else datetime.timedelta(**parts)
-)
+pure("pendulum.duration", _pendulum_duration)
 
 CONSTANTS.update({"os.sep": "/", "os.path.sep": "/", "os.pardir": "..", "os.path.pardir": "..", "os.linesep": "\n"})
 CONSTANTS.update({"datetime.timezone.utc": datetime.timezone.utc, "datetime.UTC": datetime.timezone.utc})
@@ -225,7 +226,7 @@ CONSTANTS.update({f"string.{name}": getattr(string, name) for name in ("ascii_lo
 def substitute(m: Machine, call: Call, plainly: Modelled = FUNCTIONS["re.sub"]) -> Value:
     replacement = call.get(1, "repl")
     if type(replacement) in (Function, Bound):  # it is called for each match, if there is any
-        m.either(lambda: apply(m, replacement, call.span, UNKNOWN), lambda: None)
+        m.either(UNWRITTEN_TEST, lambda: apply(m, replacement, call.span, UNKNOWN), lambda: None)
     return plainly(m, call)
 
 
@@ -240,27 +241,3 @@ def template(m: Machine, given: Call) -> Value:
         name: _when_known("string.Template", partial(fill, name), True) for name in ("substitute", "safe_substitute")
     }
     return m.new_object(given.span, {name: Bound(Native(method), given.get(0)) for name, method in methods.items()})
-
-
-@models("str.join")
-def join_text(m: Machine, call: Call) -> Value:
-    separator, items = call.get(0), iterate(m, call.get(1), call.span)
-    if items.is_loose or items.shuffle:
-        return Unknown(marks_of(separator, *items) + ((items.shuffle,) if items.shuffle else ()), "text")
-    return concatenate(m, [piece for item in items for piece in (separator, core(item))][1:], call.span)
-
-
-@models("str.format")
-def format_text(m: Machine, call: Call) -> Value:
-    template, pieces, position = call.get(0), [], 0
-    unknown = Unknown(marks_of(*call.args, *call.kwargs.values()), "text")
-    try:
-        for text, field, spec, conversion in string.Formatter().parse(template):
-            pieces.append(text)
-            if field is not None:
-                position += not field
-                index = position if not field else int(field) + 1 if field.isdecimal() else len(call.args)
-                pieces.append(format_value(m, call.get(index, field, unknown), conversion, spec, call.span))
-    except (TypeError, ValueError):
-        return unknown
-    return concatenate(m, pieces, call.span)

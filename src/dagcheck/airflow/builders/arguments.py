@@ -1,0 +1,118 @@
+"""What the values given to a DAG, task, hook or connection carry with them: the clock, a lookup, a secret, an XCom."""
+
+from __future__ import annotations
+
+from dagcheck.airflow.builders.edges import link
+from dagcheck.airflow.effects.costs import inspect_secret
+from dagcheck.airflow.objects.nodes import DagValue, Output, TaskValue, known_text
+from dagcheck.airflow.state import state_of
+from dagcheck.evaluate.arguments import Produced
+from dagcheck.evaluate.contents import leaves
+from dagcheck.evaluate.foreign import name_of
+from dagcheck.evaluate.library.builtin import can_be_called
+from dagcheck.evaluate.machine import Machine
+from dagcheck.evaluate.values import CONSTANT_TYPES, Bound, Dict, Function, List, Mark, Unknown, Value
+from dagcheck.snapshot.events import Called, Failure, Unstable, Use
+from dagcheck.snapshot.sites import Span
+
+CALLBACKS = frozenset(f"on_{event}_callback" for event in ("failure", "success", "retry", "execute", "skipped"))
+CALLABLES = CALLBACKS | {"python_callable", "sla_miss_callback", "pre_execute", "post_execute"}
+_CALLED_IN_TASKS = ("execution_date_fn", "response_check", "response_filter", "handler")
+# Airflow does not serialise the content of these, so a value that moves there changes nothing.
+_NOT_SERIALISED = CALLABLES | {"user_defined_macros", "user_defined_filters"}
+
+
+def inspect_dag_argument(m: Machine, name: str, value: Value, span: Span) -> None:
+    if name == "default_args" and type(value) is Dict:
+        for key, entry in value.data.items():
+            _note_task_code(m, key, entry)
+            inspect_dag_argument(m, key if type(key) is str else "a default", entry, value.data.spans.get(key, span))
+        return
+    _inspect_literal(m, name, value, span)
+    for mark in _marks(value):
+        if mark.kind != "unstable":
+            m.note(Use(mark.site.span, "dag", name))
+        elif name not in _NOT_SERIALISED:
+            m.note(Unstable(mark.subject, f"`{name}`", mark.site))
+
+
+def inspect_task_argument(m: Machine, task: TaskValue, name: str, value: Value, span: Span) -> None:
+    if name == "default_args":
+        inspect_dag_argument(m, name, value, span)
+        return
+    _inspect_literal(m, name, value, span)
+    if type(value) in CONSTANT_TYPES:
+        return
+    operator = task.operator
+    is_templated = name in operator.template_fields
+    takes_outputs = is_templated or _is_mapped(task, name)
+    _note_task_code(m, name, value)
+    for leaf in leaves([value]):
+        if type(leaf) is Output:
+            if takes_outputs:
+                link(m, leaf if _holds_surely(value, leaf) else Unknown(), task, task.site.span)
+            elif operator.parameters is None:
+                leaf.escape()
+        elif type(leaf) is DagValue and name == "subdag":
+            leaf.is_found, leaf.is_subdag = True, True
+        elif isinstance(leaf, Unknown):
+            if takes_outputs and leaf.kind == "any" and not leaf.marks:
+                task.blur(f"`{name}` is not known, and may be another task's result", only_edges=True)
+            for mark in leaf.marks:
+                if mark.kind != "unstable":
+                    m.note(Use(mark.site.span, "template" if is_templated else "task", name, span, task.number))
+                elif name not in _NOT_SERIALISED and (is_templated or _is_serialised(m, task, name)):
+                    m.note(Unstable(mark.subject, f"`{name}`", mark.site))
+
+
+def _is_mapped(task: TaskValue, name: str) -> bool:
+    return task.mapped is not None and name in task.mapped.values
+
+
+def _note_task_code(m: Machine, name: Value, value: Value) -> None:
+    if name in CALLABLES or name in _CALLED_IN_TASKS:
+        state_of(m).task_code.update(dict.fromkeys(leaf for leaf in leaves([value]) if can_be_called(leaf)))
+
+
+def _holds_surely(container: Value, wanted: Value, depth: int = 6) -> bool:
+    if container is wanted:
+        return True
+    if type(container) is List and not container.data.is_loose:
+        container = tuple(container.data)
+    elif type(container) is Dict:
+        container = tuple(container.data.values())
+    if not depth or type(container) is not tuple:
+        return False
+    return wanted in container or any(_holds_surely(item, wanted, depth - 1) for item in container)
+
+
+def _is_serialised(m: Machine, task: TaskValue, name: str) -> bool:
+    """An operator's own arguments are left out of the stored DAG unless they are templated."""
+    is_known = task.operator.parameters is not None
+    is_given = name in task.settings.arguments.values
+    return name in state_of(m).library.task_parameters or _is_mapped(task, name) or (is_given and not is_known)
+
+
+def _marks(value: Value) -> list[Mark]:
+    return [mark for leaf in leaves([value]) if isinstance(leaf, Unknown) for mark in leaf.marks]
+
+
+def _inspect_literal(m: Machine, name: str, value: Value, span: Span) -> None:
+    inspect_secret(m, name, value, span)
+    if type(span) is Produced and _is_mistaken(name, value, span.callee):
+        called, site = known_text(name_of(span.callee)) or "the function", m.moment(Span(*span))
+        m.note(Called(called, name, site))
+        if name == "python_callable":
+            m.note(Failure("called", "AirflowException", "`python_callable` must be a function", "", site))
+
+
+def _is_mistaken(name: str, value: Value, callee: Value) -> bool:
+    """Whether a call was made for its work where a function was wanted. A factory is not."""
+    function = callee.function if type(callee) is Bound else callee
+    if type(value) is List and name != "python_callable":
+        return bool(value.data) and _is_mistaken(name, value.data[-1], callee)
+    if value is None and name != "python_callable":  # a factory may decide on no callback
+        return not function.code.returns_value if type(function) is Function else getattr(callee, "name", "") == "print"
+    is_lookup = isinstance(value, Unknown) and any(mark.kind == "cost" for mark in value.marks)
+    is_data = getattr(value, "origin", "").startswith(("pandas.", "numpy.", "polars.", "datetime.", "json."))
+    return can_be_called(value) is False or ((is_lookup or is_data) and type(function) is Function)

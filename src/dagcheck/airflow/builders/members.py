@@ -1,0 +1,112 @@
+"""Reading, setting and copying the attributes of DAGs, groups and tasks."""
+
+from __future__ import annotations
+
+from dagcheck.airflow.builders.arguments import inspect_dag_argument, inspect_task_argument
+from dagcheck.airflow.builders.placement import adopt, as_dict
+from dagcheck.airflow.objects.nodes import COPIERS, GETTERS, SETTERS, DagValue, GroupValue, Output, TaskValue
+from dagcheck.airflow.state import building
+from dagcheck.evaluate.iterating import iterate
+from dagcheck.evaluate.machine import Machine
+from dagcheck.evaluate.uncertainty import present
+from dagcheck.evaluate.values import MISSING, TEXT, UNKNOWN, Outside, Value, core, loose
+from dagcheck.snapshot import values as frozen
+from dagcheck.snapshot.sites import Span
+
+
+def _written(node: DagValue | TaskValue, name: str, absent: Value) -> Value:
+    value: Value = node.settings.value(name, absent)
+    return UNKNOWN if value is frozen.UNKNOWN else present(value, absent)
+
+
+def _of_dag(m: Machine, dag: DagValue, name: str, span: Span) -> Value:
+    root = dag.root
+    if name == "dag_id":
+        return dag.dag_id or TEXT
+    if name == "default_args":
+        return root.default_args
+    if name == "task_group":
+        return root
+    if name == "tasks":
+        dag.is_watched = True
+        return m.new_list(root.items(m, span))
+    if name in ("roots", "leaves"):
+        return m.new_list(root.listed(m, root.outermost(m, last=name == "leaves")))
+    if name in ("task_ids", "task_dict"):
+        tasks = dag.by_id(m)
+        return tasks if name == "task_dict" else m.new_list(iterate(m, tasks, span))
+    if name in dag.assigned or name in ("description", "doc_md", "catchup", "max_active_runs"):
+        return _written(dag, name, UNKNOWN)
+    return m.host.read(m, Outside(f"airflow.DAG().{name}"), span)
+
+
+def _set_on_dag(m: Machine, dag: DagValue, name: str, value: Value, span: Span) -> None:
+    inspect_dag_argument(m, name, value, span)
+    if name == "default_args":
+        dag.root.default_args = as_dict(m, dag.unless_sure(m, value), span)
+    elif name in ("dag_id", "_dag_id"):
+        dag.given_id = dag.unless_sure(m, value)
+    else:
+        dag.assign(m, name, value, span)
+
+
+def _copy_dag(m: Machine, dag: DagValue) -> Value:
+    """The copy's tasks are left out."""
+    defaults = as_dict(m, dag.root.default_args, dag.site.span)
+    twin = DagValue(m, dag.given_id, dag.site._replace(guard=m.guard), dag.settings.arguments, defaults)
+    twin.assigned.update(dag.assigned)
+    twin.is_foreign, twin.is_found = dag.is_foreign, None
+    twin.blur("it is a copy of another DAG")
+    building(m).dags.append(twin)
+    return twin
+
+
+def _of_group(m: Machine, group: GroupValue, name: str, span: Span) -> Value:
+    if name in ("roots", "leaves"):
+        ends = group.ends(m, last=name == "leaves")
+        return m.new_list(loose(*group.members, UNKNOWN) if ends is None else ends)
+    if name in ("children", "get_child_by_label", "add"):
+        group.blur(f"a group's `{name}` is not followed")
+    return {"group_id": group.group_id, "dag": group.dag, "default_args": group.default_args}.get(name) or UNKNOWN
+
+
+def _of_task(m: Machine, task: TaskValue, name: str, span: Span) -> Value:
+    if name == "output":
+        return Output(task)
+    if name == "task_id":
+        return TEXT if task.is_adrift else task.task_id or TEXT
+    if name in ("dag", "task_group"):
+        return (task.dag if name == "dag" else task.group) or UNKNOWN
+    if name in ("upstream_list", "downstream_list") and task.dag:
+        relatives = task.upstream if name == "upstream_list" else task.downstream
+        return m.new_list(task.dag.root.listed(m, list(relatives)))
+    if name == "execution_timeout" and task.operator.parameters is not None:
+        return _written(task, name, None)
+    value = task.assigned.get(name, task.settings.arguments.values.get(name, MISSING))
+    return m.host.read(m, Outside(f"{task.operator.origin}().{name}"), span) if value is MISSING else present(value)
+
+
+def _set_on_task(m: Machine, task: TaskValue, name: str, value: Value, span: Span) -> None:
+    if name == "dag" and type(dag := core(value)) is DagValue:
+        adopt(m, task, dag)
+    elif name == "task_id":
+        task.task_id = None
+    elif name in ("is_setup", "is_teardown"):
+        task.blur(f"`{name}` is assigned", only_edges=True)
+    else:
+        task.assign(m, name, value, span)
+        inspect_task_argument(m, task, name, value, span)
+
+
+def _copy_task(m: Machine, task: TaskValue) -> Value:
+    task.blur("a task is copied")
+    return UNKNOWN
+
+
+def _of_output(m: Machine, output: Output, name: str, span: Span) -> Value:
+    return output.tasks[0] if name == "operator" and len(output.tasks) == 1 else UNKNOWN
+
+
+GETTERS.update({DagValue: _of_dag, GroupValue: _of_group, TaskValue: _of_task, Output: _of_output})
+SETTERS.update({DagValue: _set_on_dag, TaskValue: _set_on_task})
+COPIERS.update({DagValue: _copy_dag, TaskValue: _copy_task})

@@ -1,0 +1,79 @@
+"""Which DAG and group a new task or group joins, and the `default_args` that it gets there."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from dagcheck.airflow.objects.nodes import DagValue, GroupValue, TaskValue
+from dagcheck.airflow.state import state_of
+from dagcheck.evaluate.arguments import Call
+from dagcheck.evaluate.containers import update
+from dagcheck.evaluate.machine import Machine
+from dagcheck.evaluate.uncertainty import join, options, present
+from dagcheck.evaluate.values import REST, UNKNOWN, Dict, Either, Value, core
+from dagcheck.snapshot.sites import Span
+from dagcheck.snapshot.values import Map
+
+
+class Placement(NamedTuple):
+    dag: Value  # None if there is none, and opaque if it is not known
+    group: GroupValue | None  # the root group if there is no other; None unless the DAG is known
+    defaults: Map
+
+
+def as_dict(m: Machine, value: Value, span: Span) -> Dict:
+    """A copy of a mapping that may be None."""
+    result = m.new_dict({})
+    if value is not None:
+        update(m, result, join(*(m.new_dict({}) if option is None else option for option in options(value))), span)
+    return result
+
+
+def adopt(m: Machine, task: TaskValue, dag: DagValue) -> None:
+    """Join a DAG after being made without one. Inside a group, Airflow would give the task two different ids."""
+    if task.is_adrift or state_of(m).open_groups:
+        dag.blur("a task joins it from a place that is not known")
+    elif not task.dag:
+        task.site = task.site._replace(guard=task.site.guard | m.guard)
+        task.join(m, dag, dag.root)
+
+
+def surroundings(m: Machine, dag: Value, group: Value) -> tuple[Value, GroupValue | None]:
+    """The DAG and the group, given those that were asked for by name."""
+    state, dag, group = state_of(m), core(present(dag, None)), core(present(group, None))
+    if state.open_dags and type(dag) is Either and None in dag.options:
+        dag = UNKNOWN
+    elif state.open_dags and dag is None:
+        dag = state.open_dags[-1]
+    if state.open_groups and group is None:
+        group = state.open_groups[-1]
+    if type(dag) is Either or (group is None and type(dag) is not DagValue):
+        return dag, None
+    if group is None or (type(group) is GroupValue and dag and group.dag is dag):
+        return dag, group or dag.root
+    # A group without its DAG, or with another, is treated differently by each release.
+    for part in (dag, group):
+        if isinstance(part, (DagValue, GroupValue)):
+            part.blur("a task or group is put in a group of another DAG, or of none")
+    return UNKNOWN, None
+
+
+def place_task(m: Machine, call: Call) -> Placement:
+    dag, group = surroundings(m, call.kwargs.get("dag"), call.kwargs.get("task_group"))
+    if dag is None and call.is_open:
+        dag = UNKNOWN
+    if dag is not None and group is None:
+        return Placement(dag, None, Map(is_open=True))
+    layers = [dag.root.default_args, group.default_args] if group else []
+    if "default_args" in call.kwargs:
+        layers.append(as_dict(m, call.kwargs["default_args"], call.span))
+    values: dict[Value, Value] = {}
+    spans: dict[str, Span] = {}
+    for layer in layers:
+        if not layer.data:
+            continue
+        if REST in layer.data:
+            values = dict.fromkeys(values, UNKNOWN)
+        values.update(layer.data)
+        spans.update(layer.data.spans)
+    return Placement(dag, group, Map(values, spans, REST in values))

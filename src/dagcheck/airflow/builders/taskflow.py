@@ -1,0 +1,98 @@
+"""`@task`, `@setup` and `@teardown`."""
+
+from __future__ import annotations
+
+from functools import cache
+
+from dagcheck.airflow.builders.decorators import Decorated, decorator
+from dagcheck.airflow.builders.tasks import make_task
+from dagcheck.airflow.objects.nodes import METHODS, DagValue, GroupValue, Output, TaskValue
+from dagcheck.airflow.state import reject, state_of
+from dagcheck.evaluate.arguments import Call
+from dagcheck.evaluate.foreign import Native
+from dagcheck.evaluate.machine import Machine, Modelled
+from dagcheck.evaluate.uncertainty import join, options
+from dagcheck.evaluate.values import REST, UNKNOWN, Dict, Value
+from dagcheck.snapshot.dags import Operator, Role
+from dagcheck.snapshot.sites import Span
+
+_TEMPLATE_FIELDS = ("op_args", "op_kwargs", "templates_dict")
+_RUN_ELSEWHERE = ("virtualenv", "external_python", "docker", "kubernetes")
+
+
+class TaskFunction(Decorated):
+    flavour = ""  # "sensor" in `@task.sensor`
+    role: Role = "work"
+    used: Dict  # the teardowns among it and its overrides that have been called
+
+    def build(self, m: Machine, call: Call, mapped: Call | None) -> Value:
+        span = (mapped or call).span
+        settings = self.named_settings("task_id", span)
+        if self.role == "teardown":
+            self._check_unused(m, span)
+            m.heap.own(self.used)[self] = True
+        if call.args or call.spilled:
+            settings.kwargs["op_args"] = m.new_list(call.positional())
+        if call.kwargs or call.is_open:
+            keywords = settings.kwargs["op_kwargs"] = m.new_dict(call.kwargs, call.spans)
+            keywords.data.update({REST: UNKNOWN} if call.is_open else {})
+        if self.flavour not in _RUN_ELSEWHERE:
+            state_of(m).task_code[self.function] = None
+        made = make_task(m, _operator(self.flavour), settings, m.site(span), mapped)
+        tasks = [task for task in options(made) if type(task) is TaskValue]
+        for task in tasks:
+            task.role, task.function = self.role, self.function
+            if task.rounds and task.group:
+                _forget_suffixes(m, task.group, task.label)
+        return Output(made) if type(made) is TaskValue else join(*map(Output, tasks))
+
+    def get(self, m: Machine, name: str, span: Span) -> Value:
+        if self.role == "teardown" and name == "override":
+            self._check_unused(m, span)
+        return super().get(m, name, span)
+
+    def _check_unused(self, m: Machine, span: Span) -> None:
+        """A teardown's first call stores a trigger rule, which any later use of it refuses."""
+        if self.used.data.get(self) is True:
+            advice = "call `.override(task_id=...)` on it for every use, the first too"
+            reject(m, "ValueError", span, "Airflow cannot call a `@teardown` function twice", advice)
+
+
+def _forget_suffixes(m: Machine, group: GroupValue, label: str | None) -> None:
+    """In a loop over a set, which task gets which suffix differs from one process to the next."""
+    m.spend(len(group.members) >> 3)
+    namesakes = [task for task in group.members if task.rounds and task.label == label]
+    for task in namesakes if len(namesakes) > 1 else ():
+        task.task_id = None
+
+
+@cache
+def _operator(flavour: str) -> Operator:
+    name = f"@task.{flavour}" if flavour else "@task"
+    return Operator(
+        name, "airflow.BaseOperator", is_sensor=flavour == "sensor", template_fields=_TEMPLATE_FIELDS, is_taskflow=True
+    )
+
+
+def task_decorator(flavour: str) -> Modelled:
+    if flavour in ("run_if", "skip_if"):
+        return lambda m, given: Native(lambda m, call: call.get(0))
+
+    def build(m: Machine, function: Value, given: Call) -> Value:
+        return TaskFunction(function, given).changed(flavour=flavour)
+
+    # Its only positional argument is the function, so one that we know nothing about is one too.
+    return lambda m, given: build(m, given.args[0], given) if given.args else decorator(build)(m, given)
+
+
+def role_decorator(role: Role) -> Modelled:
+    def build(m: Machine, function: Value, given: Call) -> Value:
+        is_task = type(function) is TaskFunction
+        return (function if is_task else TaskFunction(function, Call(given.span, []))).changed(
+            role=role, used=m.new_dict({})
+        )
+
+    return decorator(build)
+
+
+METHODS[DagValue, "task"] = lambda m, dag, call: task_decorator("")(m, Call(call.span, [], {"dag": dag}).over(call))

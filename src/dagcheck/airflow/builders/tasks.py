@@ -1,0 +1,132 @@
+"""Operators and mapped operators."""
+
+from __future__ import annotations
+
+from functools import cache
+
+from dagcheck.airflow.builders.arguments import inspect_task_argument
+from dagcheck.airflow.builders.edges import combined
+from dagcheck.airflow.builders.placement import Placement, place_task
+from dagcheck.airflow.objects.nodes import Output, TaskValue
+from dagcheck.airflow.state import building, reject, state_of
+from dagcheck.api import providers
+from dagcheck.evaluate.arguments import Call
+from dagcheck.evaluate.foreign import Foreign, Native
+from dagcheck.evaluate.iterating import iterate
+from dagcheck.evaluate.machine import Machine
+from dagcheck.evaluate.values import MISSING, UNKNOWN, Class, Either, Outside, Value, core
+from dagcheck.snapshot.dags import Operator
+from dagcheck.snapshot.settings import Settings
+from dagcheck.snapshot.sites import Site, Span
+from dagcheck.snapshot.values import Map
+
+
+@cache
+def library_operator(origin: str) -> Operator:
+    name, info = origin.rpartition(".")[2], providers.class_info(origin)
+    if info is None:
+        return Operator(name, origin, is_empty=name in ("EmptyOperator", "DummyOperator"))
+    is_sensor = info.kind == "sensor"
+    return Operator(
+        name, origin, is_sensor, info.empty, info.template_fields, info.template_ext, info.parameters, info.defaults
+    )
+
+
+def project_operator(m: Machine, cls: Class, base: Outside, span: Span) -> Operator:
+    """A project's subclass, which may name template fields of its own."""
+    own = [ancestor for ancestor in cls.mro if type(ancestor) is Class]
+    operator = library_operator(base.origin)._replace(
+        name=cls.name,
+        own_classes=tuple(f"{each.module}.{each.name}" for each in own),
+        own_members=frozenset(name for each in own for name in each.data),
+    )
+    if (declared := cls.find("template_fields")) is not MISSING:
+        fields = iterate(m, declared, span)
+        names = tuple(field for field in fields if type(field) is str)
+        operator = operator._replace(template_fields=names, parameters=None if fields.is_loose else operator.parameters)
+    has_other_bases = sum(type(ancestor) is not Class for ancestor in cls.mro) > 1
+    return operator._replace(parameters=None) if has_other_bases else operator
+
+
+def defaults_in_force(m: Machine, call: Call) -> Map:
+    """The `default_args` of the DAG, the group and the task itself, merged."""
+    return place_task(m, call).defaults
+
+
+def make_task(
+    m: Machine,
+    operator: Operator,
+    call: Call,
+    site: Site,
+    mapped: Call | None = None,
+    placement: Placement | None = None,
+) -> Value:
+    state = state_of(m)
+    if state.is_task_time:
+        return UNKNOWN
+    dag, group, defaults = placement or place_task(m, call)
+    if type(dag) is Either:
+
+        def make_in(option: Value) -> Value:
+            arguments = Call(call.span, [], {"dag": option}).over(call)
+            return make_task(m, operator, arguments, site._replace(guard=m.guard), mapped)
+
+        return m.each(dag, make_in)
+    m.spend(2)
+    task = TaskValue(m, len(state.tasks), operator, site, Map(call.kwargs, call.spans, call.is_open))
+    parameters = state.library.parameters_of(operator.parameters)
+    task.settings = Settings(task.settings.assigned, task.settings.arguments, defaults, parameters, operator.defaults)
+    building(m).tasks.append(task)
+    if group:
+        task.task_id = group.child_id(task.label)
+        if operator.is_taskflow and task.task_id:
+            task.task_id = dag.task_ids.free(task.task_id, m.guard)
+        task.join(m, dag, group)
+    elif dag is not None:
+        task.is_adrift = True
+        state.lose_dag("a task is made for a DAG or group that is not known")
+    if mapped:
+        _map(m, task, mapped)
+    for name, value in call.kwargs.items():
+        if name != "dag":
+            inspect_task_argument(m, task, name, value, call.spans.get(name, site.span))
+    return task
+
+
+def _map(m: Machine, task: TaskValue, mapped: Call) -> None:
+    if task.group and task.group.is_mapped:
+        message, advice = "Airflow cannot map a task inside a mapped group", "map only the group, or only the task"
+        reject(m, "NotImplementedError", mapped.span, message, advice)
+    for name in mapped.kwargs.keys() & task.settings.arguments.values.keys():
+        span = mapped.spans.get(name, mapped.span)
+        reject(m, "TypeError", span, f"Airflow cannot map over `{name}`, which is already set", "give it only once")
+    expanded: dict[Value, Value] = {"expand_kwargs": mapped.args[0]} if mapped.args else mapped.kwargs
+    task.mapped, task.class_name = Map(expanded, mapped.spans, mapped.is_open), "MappedOperator"
+    for name, value in expanded.items():
+        inspect_task_argument(m, task, name, value, mapped.spans.get(name, task.site.span))
+
+
+class PartialOperator(Foreign):
+    """`Operator.partial(...)`. It becomes a task when it is expanded, but belongs where it was made."""
+
+    def __init__(self, m: Machine, operator: Operator, call: Call) -> None:
+        self.operator = operator
+        self.given = call
+        self.site = m.site(call.span)
+        self.placement = place_task(m, call)
+
+    def get(self, m: Machine, name: str, span: Span) -> Value:
+        return Native(self.expand) if name in ("expand", "expand_kwargs") else UNKNOWN
+
+    def expand(self, m: Machine, mapped: Call) -> Value:
+        site = self.site._replace(guard=m.guard)
+        task = make_task(m, self.operator, self.given, site, mapped, self.placement)
+        if type(task) is TaskValue:
+            task.assigned.update(dict.fromkeys(mapped.kwargs, UNKNOWN))
+        return task
+
+
+def output_of(m: Machine, call: Call) -> Value:
+    """`XComArg(task)`."""
+    task = core(call.get(0, "operator"))
+    return Output(task) if type(task) is TaskValue else combined([task])

@@ -1,0 +1,1 @@
+"""Which builder or effect a call into a library leads to."""

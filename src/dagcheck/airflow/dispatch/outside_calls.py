@@ -1,0 +1,170 @@
+"""What calling something from outside the project does: it may make a task, have a cost, or read the clock."""
+
+from __future__ import annotations
+
+import re
+import sys
+from functools import partial
+
+from dagcheck.airflow import versions
+from dagcheck.airflow.builders import dags, edges, groups, taskflow, tasks
+from dagcheck.airflow.builders.dags import make_dag
+from dagcheck.airflow.builders.tasks import PartialOperator, library_operator, make_task
+from dagcheck.airflow.effects.costs import charge
+from dagcheck.airflow.library import Meaning
+from dagcheck.airflow.objects.nodes import DagValue, known_text
+from dagcheck.airflow.state import building, reject, state_of
+from dagcheck.evaluate.arguments import Call
+from dagcheck.evaluate.calls import call_value, opaque_result
+from dagcheck.evaluate.contents import marks_of
+from dagcheck.evaluate.foreign import Native
+from dagcheck.evaluate.library.builtin import can_be_called
+from dagcheck.evaluate.library.importing import import_member
+from dagcheck.evaluate.machine import Machine, Modelled
+from dagcheck.evaluate.values import TEXT, UNKNOWN, Function, Instance, Mark, Outside, Scope, Unknown, Value
+from dagcheck.snapshot.sites import Site
+
+# Airflow exports each of these from several modules, so they are known by the package and their last name.
+_AIRFLOW_API: dict[str, Modelled] = {
+    "DAG": dags.make_dag,
+    "dag": dags.dag_decorator,
+    "asset": dags.asset,
+    "multi": dags.asset,
+    "TaskGroup": groups.make_group,
+    "task_group": groups.task_group,
+    "setup": taskflow.role_decorator("setup"),
+    "teardown": taskflow.role_decorator("teardown"),
+    "XComArg": tasks.output_of,
+    "chain": edges.chain,
+    "chain_linear": edges.chain_linear,
+    "cross_downstream": edges.cross_downstream,
+    "import_string": import_member,
+    "Label": lambda m, call: edges.Label(),
+}
+_SESSION = Outside("airflow.utils.session.create_session()")
+_DEFERS = re.compile(r"dag|task|operator|sensor|lazy|^(astro|dlt|ray|kfp|dask|celery|prefect|click|typer)\b")
+_UNSEEN = "code that cannot be followed is called, and may add tasks"
+_CONFIGURATION = ("airflow.configuration.conf.get", "airflow.sdk.conf.get")
+
+
+def call_outside(m: Machine, callee: Outside, call: Call) -> Value:
+    state, origin = state_of(m), callee.origin
+    meaning = state.library.meaning(origin)
+    if modelled := _modelled(meaning.api):
+        return UNKNOWN if state.is_task_time else modelled(m, call)
+    marks = charge(m, meaning, call)
+    if meaning.may_be_task and names_a_task(origin, call):
+        return make_task(m, library_operator(origin), call, m.site(call.span))
+    if meaning.may_be_dag and "dag_id" in call.kwargs and not state.is_task_time:
+        return foreign_dag(m, call, m.site(call.span))
+    if marks:
+        return _looked_up(m, callee, call, meaning, marks)
+    if meaning.is_unstable and _is_moving(m, meaning, origin, call):
+        source = Mark("unstable", meaning.subject, m.moment(call.span))
+        return callee.derived("()", (source, *opaque_result(m, callee, call).marks))
+    if meaning.is_transparent and can_be_called(call.get(0)):
+        return _with_session(call.args[0]) if callee.name == "provide_session" else call.args[0]
+    return _other_call(m, callee, call)
+
+
+def _modelled(api: str) -> Modelled | None:
+    return taskflow.task_decorator(api.removeprefix("task.")) if api.startswith("task.") else _AIRFLOW_API.get(api)
+
+
+def names_a_task(origin: str, call: Call) -> bool:
+    return "task_id" in call.kwargs or (call.is_open and origin.endswith(("Operator", "Sensor")))
+
+
+def foreign_dag(m: Machine, call: Call, site: Site) -> DagValue:
+    """Another library's DAG class, which may add tasks and arguments, and may register itself."""
+    dag = make_dag(m, Call(call.span, [], call.kwargs, call.spans, True), site)
+    dag.is_foreign, dag.is_found = True, None
+    dag.blur("it is of another library's class")
+    return dag
+
+
+def _looked_up(m: Machine, callee: Outside, call: Call, meaning: Meaning, marks: tuple[Mark, ...]) -> Value:
+    result = opaque_result(m, callee, call)
+    m.note_use(result.marks, "code", "")
+    if meaning.cost == "sleep":
+        return None
+    if meaning.cost != "variable":
+        return callee.derived("()", marks, call) if type(result) is Outside else Unknown(marks)
+    is_sdk = callee.origin.startswith("airflow.sdk.") and state_of(m).library.airflow.oldest >= (3, 0)
+    if is_sdk and "default_var" in call.kwargs:
+        span = call.spans.get("default_var", call.span)
+        reject(m, "TypeError", span, "the SDK's `Variable.get` takes no `default_var`", "rename it to `default`")
+    default = call.get(1, "default" if "default" in call.kwargs else "default_var", "")
+    is_text = type(default) is str and call.get(2, "deserialize_json", False) is False
+    return Unknown(marks, "text" if is_text else "any")
+
+
+def _is_moving(m: Machine, meaning: Meaning, origin: str, call: Call) -> bool:
+    if state_of(m).is_seeded and origin.startswith("random."):
+        return False
+    return meaning.fixed_by is None or call.get(meaning.fixed_by) is None
+
+
+def _with_session(function: Value) -> Native:
+    """What `@provide_session` makes of a function."""
+
+    def provide(m: Machine, call: Call) -> Value:
+        positional = function.code.signature.positional[: len(call.args)] if type(function) is Function else ()
+        provided = call if "session" in positional else call.over(Call(call.span, [], {"session": _SESSION}))
+        return call_value(m, function, provided)
+
+    return Native(provide, function, binds=True)
+
+
+def _other_call(m: Machine, callee: Outside, call: Call) -> Value:
+    state, origin = state_of(m), callee.origin
+    owner, _, name = origin.rpartition(".")
+    if name == "partial" and state.library.meaning(owner).may_be_task and names_a_task(owner, call):
+        return PartialOperator(m, library_operator(owner), call)
+    if name == "__init__" and type(instance := call.get(0)) is Instance:
+        m.host.init_base(m, instance, Outside(owner), call.with_args(call.args[1:]))
+        return None
+    if origin in _CONFIGURATION and [(known_text(arg) or "").lower() for arg in call.args] == ["core", "dags_folder"]:
+        return state.dag_folder
+    if origin == "importlib.metadata.version" and call.get(0) == "apache-airflow":
+        return versions.version_text(state.library.airflow) or TEXT
+    if origin == "random.seed" and call.args:
+        building(m).is_seeded = True
+    package = origin.partition(".")[0]
+    if package not in sys.stdlib_module_names and package != "airflow":
+        if _may_be_plain_decorator(origin, call):
+            return Native(partial(_call_outside_dags, call.args[0]), call.args[0], binds=True)
+        if package != "kubernetes":  # the pod operator renders templates inside its models
+            m.note_use(marks_of(*call.args, *call.kwargs.values()), "code", "")
+        may_add_tasks = "(" not in origin or "task" in origin.lower() or "task_id" in call.kwargs
+        _unseen(m, call, may_add_tasks, may_make_dags="dag" in origin.lower())
+    return opaque_result(m, callee, call)
+
+
+def _may_be_plain_decorator(origin: str, call: Call) -> bool:
+    is_given_function = len(call.args) == 1 and not call.kwargs and type(call.args[0]) is Function
+    return is_given_function and origin.islower() and not _DEFERS.search(origin)
+
+
+def _call_outside_dags(function: Function, m: Machine, call: Call) -> Value:
+    """A decorator that we know nothing of may turn the call into a task, but only where there is a DAG for one."""
+    if state_of(m).dags:
+        call_unknown(m, UNKNOWN, call)
+    else:
+        call_value(m, function, call.opened())
+    return opaque_result(m, None, call)
+
+
+def call_unknown(m: Machine, callee: Value, call: Call) -> None:
+    if callee is UNKNOWN:  # and not a method of some looked-up value
+        _unseen(m, call, may_add_tasks=True, may_make_dags=False)
+
+
+def _unseen(m: Machine, call: Call, may_add_tasks: bool, may_make_dags: bool) -> None:
+    """Allow for what code that we cannot read may build."""
+    state = state_of(m)
+    has_globals = any(isinstance(given, Scope) for given in (*call.args, *call.kwargs.values()))
+    if may_make_dags or has_globals or "dag_id" in call.kwargs:
+        state.lose_track(m, _UNSEEN)
+    elif may_add_tasks and state.open_dags:
+        state.lose_dag(_UNSEEN)

@@ -1,0 +1,79 @@
+"""The project's own subclasses of DAG, TaskGroup, operators and hooks."""
+
+from __future__ import annotations
+
+from dagcheck.airflow.builders.dags import make_dag
+from dagcheck.airflow.builders.groups import make_group
+from dagcheck.airflow.builders.placement import as_dict
+from dagcheck.airflow.builders.tasks import PartialOperator, defaults_in_force, make_task, project_operator
+from dagcheck.airflow.dispatch.outside_calls import foreign_dag, names_a_task
+from dagcheck.airflow.effects.costs import charge
+from dagcheck.airflow.objects.nodes import TaskValue, as_map
+from dagcheck.airflow.state import state_of
+from dagcheck.evaluate.arguments import Call
+from dagcheck.evaluate.calls import call_value, opaque_result
+from dagcheck.evaluate.foreign import Native
+from dagcheck.evaluate.machine import Machine
+from dagcheck.evaluate.values import UNKNOWN, Bound, Class, Function, Instance, Outside, Value
+
+
+def inherited(m: Machine, cls: Class, attribute: Value) -> Value:
+    if type(attribute) is Outside and type(base := cls.base) is Outside and attribute.name == "partial":
+        return Native(lambda m, call: PartialOperator(m, project_operator(m, cls, base, call.span), call))
+    if cls.fields is not None and getattr(attribute, "name", "") in ("model_validate", "parse_obj"):  # pydantic
+        return Native(lambda m, call: call_value(m, cls, _as_keywords(m, call)))
+    return attribute
+
+
+def _as_keywords(m: Machine, call: Call) -> Call:
+    values, spans, is_open = as_map(as_dict(m, call.get(0), call.span))
+    return Call(call.span, [], {key: value for key, value in values.items() if type(key) is str}, spans, is_open)
+
+
+def before_init(m: Machine, instance: Instance, init: Function, call: Call) -> Call:
+    """Airflow fills the named parameters of an operator's constructors from `default_args`."""
+    base = instance.cls.base
+    if type(base) is not Outside or not state_of(m).library.meaning(base.origin).may_be_task:
+        return call
+    defaults = defaults_in_force(m, call)
+    unfilled = set(init.code.signature.keywords).difference(init.code.signature.positional[: len(call.args) + 1])
+    found = {name: defaults.values.get(name, UNKNOWN) for name in sorted(unfilled) if defaults.may_hold(name)}
+    filled = call.over(Call(call.span, [], found, defaults.spans))
+    filled.has_hidden_keywords = True  # `params` and `default_args`
+    return filled
+
+
+def init_base(m: Machine, instance: Instance, base: Outside, call: Call) -> None:
+    state, site = state_of(m), instance.site
+    meaning = state.library.meaning(base.origin)
+    charge(m, meaning, call)
+    if state.is_task_time:
+        return
+    if meaning.api == "DAG":
+        instance.core = make_dag(m, call, site)
+    elif meaning.api == "TaskGroup":
+        instance.core = make_group(m, call, site)
+    elif meaning.may_be_dag and "dag_id" in call.kwargs:
+        instance.core = foreign_dag(m, call, site)
+    elif meaning.may_be_task and names_a_task(base.origin, call):
+        instance.core = make_task(m, project_operator(m, instance.cls, base, call.span), call, site)
+        if type(instance.core) is TaskValue:
+            _describe_task(m, instance, instance.core)
+    else:
+        opaque_result(m, None, call)
+
+
+def _describe_task(m: Machine, instance: Instance, task: TaskValue) -> None:
+    """Add what the subclass brings: attributes set so far, parameters, and code for task time."""
+    cls, task.instance = instance.cls, instance
+    for name, value in instance.data.items():
+        if name in task.operator.template_fields:
+            task.set(m, name, value, instance.site.span)
+    if task.dag:
+        inits = (ancestor.data.get("__init__") for ancestor in cls.mro if type(ancestor) is Class)
+        task.dag.own_parameters.update(*(init.code.signature.keywords for init in inits if type(init) is Function))
+    for name in ("execute", "poke", "pre_execute", "post_execute", "execute_complete"):
+        if type(method := cls.find(name)) is Function:
+            state_of(m).task_code[Bound(method, instance)] = None
+            if name == "execute" and "defer" in method.code.called_attributes:
+                task.assigned["deferrable"] = UNKNOWN

@@ -1,0 +1,58 @@
+"""What importing or reading a name from outside the project does."""
+
+from __future__ import annotations
+
+import sys
+
+from dagcheck.airflow.effects.costs import note_cost
+from dagcheck.airflow.library import subject_of
+from dagcheck.airflow.state import state_of
+from dagcheck.api import releases
+from dagcheck.evaluate.library import CONSTANTS
+from dagcheck.evaluate.machine import Doubt, Machine
+from dagcheck.evaluate.values import Mark, Marks, Outside, Value
+from dagcheck.snapshot.events import Cost, ProviderImport
+from dagcheck.snapshot.sites import Span
+
+
+def imported(m: Machine, module: str, name: str | None, span: Span) -> Marks:
+    library = state_of(m).library
+    package, dotted = module.partition(".")[0], f"{module}.{name}" if name else module
+    if package in sys.stdlib_module_names:
+        return ()
+    if package != "airflow":
+        m.risks += 1
+        if heavy := library.catalogue.heavy_import(dotted):
+            m.note(Cost("import", heavy.library, m.moment(span), milliseconds=heavy.milliseconds))
+            return (Mark("import", heavy.library, m.moment(span)),)
+    elif removal := releases.removed_name(dotted, library.airflow):
+        _removed(m, removal, "ModuleNotFoundError", span)
+    elif library.airflow.newest < (3, 0) and f"{dotted}.".startswith("airflow.sdk."):
+        m.fail(
+            "ModuleNotFoundError", span, "Airflow 2 has no `airflow.sdk`", "import it from `airflow`", cause="import"
+        )
+    elif dotted.startswith("airflow.providers."):
+        m.note(ProviderImport(dotted, m.moment(span)))
+    return ()
+
+
+def _removed(m: Machine, removal: releases.Removal, exception: str, span: Span) -> None:
+    message = f"`{removal.name}` was removed in Airflow {removal.since[0]}.{removal.since[1]}"
+    advice = f"use {removal.instead}" if removal.instead else "delete it, with what uses it"
+    m.fail(exception, span, message, advice, cause="removed", despite=Doubt.MUCH)
+
+
+def read(m: Machine, attribute: Outside, span: Span) -> Value:
+    state, origin = state_of(m), attribute.origin
+    if origin in CONSTANTS:
+        return CONSTANTS[origin]
+    if origin == "airflow.settings.DAGS_FOLDER":
+        return state.dag_folder
+    cost, value, removal = state.library.attribute(origin)
+    if cost:
+        return Outside(origin, note_cost(m, cost, subject_of(origin), span))
+    if removal:
+        _removed(m, removal, "AttributeError", span)
+    if attribute.marks and attribute.name in ("tzinfo", "timezone", "tz"):  # a zone does not move with the clock
+        return Outside(origin)
+    return attribute if value is None else value

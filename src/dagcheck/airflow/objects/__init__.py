@@ -1,0 +1,1 @@
+"""Airflow's objects while a file is being evaluated. `freeze` turns them into the snapshot."""

@@ -1,0 +1,108 @@
+"""Evaluate one file as Airflow's DAG processor would import it, and take its snapshot."""
+
+from __future__ import annotations
+
+import posixpath
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+
+import dagcheck.evaluate.statements  # noqa: F401
+from dagcheck.airflow import collection
+from dagcheck.airflow.freeze import freeze
+from dagcheck.airflow.host import AirflowHost
+from dagcheck.airflow.library import Library
+from dagcheck.airflow.task_time import run_task_code
+from dagcheck.catalogue import secrets
+from dagcheck.evaluate.exceptions import Raised
+from dagcheck.evaluate.importing import loading
+from dagcheck.evaluate.machine import Machine
+from dagcheck.evaluate.modules import Modules, Record, Shared, World
+from dagcheck.evaluate.values import Module
+from dagcheck.project.types import DagFolder, Project
+from dagcheck.snapshot.events import DagFunction, Event, Events
+from dagcheck.snapshot.files import Snapshot
+from dagcheck.snapshot.sites import Span
+
+
+class DagProcessor:
+    """Evaluates the files of one DAG folder, sharing the modules that they have in common."""
+
+    def __init__(self, project: Project, folder: DagFolder) -> None:
+        self._folder = folder
+        self.library = Library(project)
+        self._shared = Shared()
+        self._may_hold_secret: dict[str, bool] = {}
+
+    def forget(self, changed: set[str]) -> None:
+        """Drop what rests on answers from the file system that no longer hold."""
+        for question in changed:
+            self._may_hold_secret.pop(question.removeprefix("data:"), None)
+        self._shared.forget(changed)
+
+    def evaluate(self, world: World, path: str, is_parsed: bool) -> tuple[Snapshot, set[str]]:
+        """The snapshot, and the questions to the file system that it rests on."""
+        name = f"unusual_prefix_{posixpath.basename(path).removesuffix('.py')}"
+        snapshot, questions = self._run(world, path, name, is_parsed)
+        is_bare = not (snapshot.dags or snapshot.may_hide_dags or snapshot.at_import.of(DagFunction))
+        if is_parsed and is_bare and b"__main__" in world.source(path) and b"DAG(" in world.source(path):
+            as_script, more = self._run(world, path, "__main__", is_parsed=False)
+            questions |= more
+            own = (dag for dag in as_script.found_dags if dag.site.module == path)
+            lost = (dag._replace(is_found=False, loss="script", tasks=(), groups=(), edges=()) for dag in own)
+            snapshot = snapshot._replace(dags=tuple(lost))
+        return snapshot, questions
+
+    def _run(self, world: World, path: str, name: str, is_parsed: bool) -> tuple[Snapshot, set[str]]:
+        archive, is_zipped, _ = path.partition(".zip/")
+        roots = (f"{archive}.zip", *self._folder.import_roots) if is_zipped else self._folder.import_roots
+        with self._fresh(world, roots, path) as (m, state):
+            module, records = Module(m.heap.now, name, path, None), m.modules.records
+            is_cut_short = not loading.run_main(m, module)
+            collection.find_dags(m, module)
+            functions = (each._replace(is_called=each.is_called or state.is_lost) for each in state.dag_functions)
+            events = collection.without_free_imports(self.library, [*_events(records), *functions])
+            at_import = Events(collection.without_staged_writes(events))
+            entered = frozenset[Span]().union(*(record.entered for record in records))
+            may_hide_dags = collection.may_hide_dags(m, module)
+            dags, tasks = freeze(state, at_import)
+            parse_time = len(records)
+            if is_parsed and state.task_code and self._needs_task_code(world, m.modules):
+                run_task_code(m, path)
+            in_tasks = Events(collection.without_staged_writes(_events(records[parse_time:])))
+        snapshot = Snapshot(path, is_parsed, dags, tasks, at_import, in_tasks, is_cut_short, may_hide_dags, entered)
+        return snapshot, _questions(m)
+
+    def preload(self, world: World, modules: Iterable[str]) -> set[str]:
+        """Evaluate these modules ahead of the file that will share them, and return the questions asked."""
+        with self._fresh(world, self._folder.import_roots, "") as (m, _), suppress(Raised):
+            m.record.module = Module(m.heap.now, "", "", None)
+            for name in modules:
+                loading.import_absolute(m, name, Span("", 1, 1, 1, 1))
+        return _questions(m)
+
+    @contextmanager
+    def _fresh(self, world: World, roots: tuple[str, ...], path: str) -> Iterator[tuple[Machine, AirflowHost]]:
+        state = AirflowHost(self.library, posixpath.join(world.root, self._folder.path).rstrip("/"))
+        m = Machine(state, Modules(world, roots, self._shared), path)
+        m.heap.begin()
+        try:
+            yield m, state
+        finally:
+            m.heap.undo()
+
+    def _needs_task_code(self, world: World, modules: Modules) -> bool:
+        if self.library.airflow.oldest >= (3, 0):
+            return True
+        paths = [record.module.path for record in modules.records if record.module.path.endswith(".py")]
+        for path in paths:
+            if path not in self._may_hold_secret:
+                self._may_hold_secret[path] = secrets.may_hold_secret(world.source(path))
+        return any(self._may_hold_secret[path] for path in paths)
+
+
+def _questions(m: Machine) -> set[str]:
+    return set[str]().union(*(record.reads for record in m.modules.records))
+
+
+def _events(records: list[Record]) -> list[Event]:
+    return [event for record in records for event in record.events]

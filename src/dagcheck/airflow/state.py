@@ -1,0 +1,56 @@
+"""Airflow's side of one DAG file's evaluation: what has been built so far, and what is open."""
+
+from __future__ import annotations
+
+from typing import cast
+
+from dagcheck.airflow.library import Library
+from dagcheck.airflow.objects.nodes import DagValue, GroupValue, TaskValue
+from dagcheck.evaluate.machine import Doubt, Machine
+from dagcheck.evaluate.values import Value
+from dagcheck.snapshot.events import DagFunction
+from dagcheck.snapshot.sites import Span
+
+
+class FileState:
+    def __init__(self, library: Library, dag_folder: str) -> None:
+        self.library = library
+        self.dag_folder = dag_folder
+        self.dags: list[DagValue] = []
+        self.dag_functions: list[DagFunction] = []
+        self.tasks: list[TaskValue] = []
+        self.task_code: dict[Value, None] = {}  # the functions that tasks will call
+        self.open_dags: list[DagValue] = []
+        self.open_groups: list[GroupValue] = []
+        self.patched: set[str] = set()  # the libraries' attributes that the code has replaced or added
+        self.is_task_time = False
+        self.is_seeded = False  # `random` gives the same numbers each time
+        self.is_lost = False  # code that we could not follow may have made or exported DAGs
+
+    def is_idle(self) -> bool:
+        return not (self.open_dags or self.open_groups or self.is_task_time or self.is_seeded)
+
+    def lose_dag(self, reason: str, only_edges: bool = False) -> None:
+        """Something that we cannot see may have added a task or an edge."""
+        for dag in () if self.is_task_time else self.open_dags[-1:] or self.dags[-1:]:
+            dag.blur(reason, only_edges)
+
+    def lose_track(self, m: Machine, reason: str) -> None:
+        building(m).is_lost |= not self.is_task_time
+        self.lose_dag(reason)
+
+
+def state_of(m: Machine) -> FileState:
+    """To be read only."""
+    return cast("FileState", m.host)
+
+
+def building(m: Machine) -> FileState:
+    """To be changed. What the running module does then belongs to this DAG file, and no other may share it."""
+    m.depend_on_importer()
+    return state_of(m)
+
+
+def reject(m: Machine, exception: str, span: Span, message: str, help: str, subject: str = "") -> Value:
+    """Airflow refuses an argument."""
+    return m.fail(exception, span, message, help, cause="argument", subject=subject, despite=Doubt.MUCH)

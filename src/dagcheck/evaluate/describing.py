@@ -1,0 +1,49 @@
+"""Words for values, in messages."""
+
+from __future__ import annotations
+
+from dagcheck.evaluate.foreign import Foreign
+from dagcheck.evaluate.machine import Doubt
+from dagcheck.evaluate.values import Bound, Class, Dict, Function, Instance, List, Module, Set, Unknown, Value
+
+_NOUNS: dict[type, str] = {
+    type(None): "`None`",
+    str: "a string",
+    int: "a number",
+    float: "a number",
+    bool: "a bool",
+    tuple: "a tuple",
+    List: "a list",
+    Dict: "a dict",
+    Set: "a set",
+    Bound: "a method",
+}
+
+
+def describe(value: Value) -> str:
+    if isinstance(value, Foreign):
+        return value.noun
+    if type(value) is Function:
+        return f"the function `{value.code.name}`"
+    if type(value) is Class:
+        return f"the class `{value.name}`"
+    if type(value) is Instance:
+        return f"a `{value.cls.name}` object"
+    if type(value) is Module:
+        return "this module" if value.is_main else f"the module `{value.name}`"
+    if isinstance(value, Unknown):
+        return "a string" if value.kind in ("text", "filled") else "this value"
+    return _NOUNS.get(type(value)) or f"a `{type(value).__name__.removeprefix('PurePosix')}`"
+
+
+def tolerance(*values: Value) -> Doubt:
+    """The doubt despite which a wrong type is reported. None is what an unknown test most often keeps out."""
+    return Doubt.SLIGHT if any(value is None for value in values) else Doubt.SOME
+
+
+def advice(*values: Value) -> str:
+    if any(value is None for value in values):
+        return "if a function should have returned this value, check that it has a `return`"
+    if any(type(value) in (Function, Bound) for value in values):
+        return "if its result is meant, call it: add `()`"
+    return "check what this value is, and convert it or use another"

@@ -1,0 +1,5 @@
+"""Importing this registers the handler of every kind of node."""
+
+from dagcheck.evaluate import control  # noqa: F401
+from dagcheck.evaluate.classes import definitions  # noqa: F401
+from dagcheck.evaluate.importing import statements  # noqa: F401
