@@ -132,7 +132,9 @@ class _Freezer:
         key, start = id(value), self._size
         if key not in self._frozen:
             self._frozen[key] = UNKNOWN  # for a container that holds itself
-            self._size += len(value.data) if isinstance(value, live.Mutable) else len(value) if type(value) is tuple else 1
+            self._size += (
+                len(value.data) if isinstance(value, live.Mutable) else len(value) if type(value) is tuple else 1
+            )
             frozen = self._convert(value)
             if self._size - start <= MAX_SIZE:
                 self._frozen[key], self._sizes[key] = frozen, self._size - start

@@ -17,7 +17,10 @@ class World(Protocol):
     """The project's files, by their paths from its root."""
 
     root: str  # the absolute path that evaluated code sees
-    packages: Mapping[str, str]  # the folders that are deployed under another name, by that dotted name
+
+    @property
+    def packages(self) -> Mapping[str, str]:
+        """The folders that are deployed under another name, by that dotted name."""
 
     def form(self, path: str) -> Form: ...
     def kind(self, path: str) -> Literal["file", "folder"] | None: ...
