@@ -1,1 +1,1 @@
-"""Finding and running the project's modules, and the `import` statements."""
+"""Finding and running the project's modules."""
