@@ -15,6 +15,8 @@ import pytest
 class Project:
     """A project on disk, and `dagcheck profile` run on it."""
 
+    DAGCHECK = (sys.executable, "-m", "dagcheck")
+
     def __init__(self, root, python, files):
         self.root = root
         self.python = python
@@ -27,7 +29,7 @@ class Project:
             path.write_text(textwrap.dedent(text).lstrip("\n"), encoding="utf-8")
 
     def start(self, *arguments, env=None, **options):
-        command = [sys.executable, "-m", "dagcheck", "profile", "--python", self.python, "-n", "1", *arguments]
+        command = [*self.DAGCHECK, "profile", "--python", self.python, "-n", "1", *arguments]
         # A live run uses the Airflow home, which must not be that of whoever runs the tests.
         inherited = {name: value for name, value in os.environ.items() if not name.startswith("AIRFLOW")}
         environment = {**inherited, "AIRFLOW_HOME": f"{self.root}-home", "NO_PROXY": "*", **(env or {})}

@@ -30,20 +30,20 @@ def project(one_airflow, new_project, dag_file):
     )
 
 
-def test_text_ranks_the_files_then_the_fixes(project):
+def test_text_ranks_the_files_then_the_causes(project):
     done = project.run("--budget", "0.3")
-    files, parts, fixes, blocked, processor, summary = done.stdout.split("\n\n")
+    files, parts, causes, blocked, processor, summary = done.stdout.split("\n\n")
     assert re.search(r"dags/one.py .*█.*\n +over the budget of 0.3 s", files)
     assert "failed at dags/odd|`name`.py:2: ValueError: [bold]<img src=x>" in files
     assert "\x1b" not in done.stdout
     assert re.search(r"dags/common.py:2 .* \d+% +DAG109 time.sleep", parts)
-    assert "one parse every 60 s" in fixes
-    assert re.findall(r"(\d) +(dags/\S+)", fixes)[:2] == [("2", "dags/common.py:2"), ("1", "dags/one.py:3")]
-    minutes, amount, unit = re.search(r"(\d+) min .* ([\d.]+) (m?s) +2 +2 +dags/common.py", fixes).groups()
+    assert "one parse every 60 s" in causes
+    assert "DAG109 time.sleep\n      at dags/common.py:2, dags/one.py:3" in causes
+    amount, unit, minutes = re.search(r"([\d.]+) (m?s) +\d+% +(\d+) min .* 2 +DAG109", causes).groups()
     assert int(minutes) == pytest.approx(float(amount) / (1000 if unit == "ms" else 1) * 24, abs=1)
     assert "1 Variable: region" in blocked and "--live" in blocked
     assert "With 1 file not measured, there is no verdict on the 60 s interval" in processor
-    assert "1 failed" in summary and "2 confirmed, 1 blocked" in summary
+    assert "1 failed" in summary and "2 timed, 1 not timed" in summary
 
 
 def test_a_cost_that_has_a_fix_says_so(one_airflow, new_project, dag_file):

@@ -9,7 +9,9 @@ import signal
 import sys
 from collections.abc import Callable
 from importlib import import_module
+from importlib.util import find_spec
 from pathlib import Path
+from typing import NamedTuple
 
 from dagcheck.analysis import Analyser
 from dagcheck.cli.console import tell
@@ -20,7 +22,7 @@ from dagcheck.profile import history
 from dagcheck.profile.interpreter import find_interpreter
 from dagcheck.profile.results import Options
 from dagcheck.profile.selection import select_files
-from dagcheck.profile.session import profile
+from dagcheck.profile.session import Target, profile
 from dagcheck.profile.variables import read_variables
 from dagcheck.project.load import load_project
 from dagcheck.project.paths import absolute, relative
@@ -28,9 +30,15 @@ from dagcheck.project.types import Project
 from dagcheck.report import Context
 from dagcheck.rules import RULES
 
+FORMATS = ("text", "json", "markdown", "html", "speedscope")
 MAX_DEFAULT_JOBS = 4
 LARGEST_NUMBER = 1_000_000
 FALLBACK_TIMEOUT = 50  # Airflow's dag_file_processor_timeout, which applies when the import timeout is off
+
+
+class _Budget(NamedTuple):
+    amount: float
+    is_share: bool
 
 
 def main(argv: list[str]) -> int:
@@ -54,10 +62,15 @@ def main(argv: list[str]) -> int:
             raise UsageError("no DAG file to profile; name the folder that Airflow scans")
         tell("nothing to profile: Airflow imports none of these files")  # as when a commit touches only others
         return 0
+    base = None
+    if arguments.base is not None:
+        earlier = load_project(cwd, paths, rules=RULES, commit=arguments.base)
+        earlier_report = analyser.at(earlier).run()
+        base = Target(earlier, earlier_report, select_files(earlier_report, names))
     interpreter = find_interpreter(arguments.python, project.root)
     # A cancelled CI job should tidy up as Ctrl-C does.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    result = profile(project, report, selection, interpreter, options)
+    result = profile(Target(project, report, selection), base, interpreter, options)
     context = Context(project, cwd, verbose=arguments.verbose)
     import_module(f"dagcheck.profile.render.{arguments.format}").write(result, sys.stdout, context)
     return int(result.has_failed)
@@ -66,6 +79,13 @@ def main(argv: list[str]) -> int:
 def _options(arguments: argparse.Namespace, project: Project) -> Options:
     if arguments.no_history and (arguments.history or arguments.reset_db or arguments.skip_unchanged):
         raise UsageError("--no-history cannot go with --history, --reset-db or --skip-unchanged.")
+    budgets = {budget.is_share: budget.amount for budget in arguments.budget}
+    if True in budgets and arguments.base is None:
+        raise UsageError("a budget in percent needs a commit to compare with; add one, such as --base origin/main.")
+    if arguments.base is not None and arguments.skip_unchanged:
+        raise UsageError("--base cannot go with --skip-unchanged, as both versions must be measured in the same run.")
+    if arguments.format == "html" and not find_spec("pyinstrument"):
+        raise UsageError("--format html needs pyinstrument. Install dagcheck with its `html` extra, or pyinstrument.")
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     import_timeout = project.cluster.import_timeout
     return Options(
@@ -76,7 +96,9 @@ def _options(arguments: argparse.Namespace, project: Project) -> Options:
         jobs=arguments.jobs or min(cores, MAX_DEFAULT_JOBS),
         repeats=arguments.num_iterations,
         timeout=arguments.timeout or (import_timeout if import_timeout > 0 else FALLBACK_TIMEOUT),
-        budget=arguments.budget,
+        budget=budgets.get(False),
+        base=arguments.base,
+        slowdown=budgets.get(True),
         slowest_first=arguments.order == "desc",
         history=None if arguments.no_history else arguments.history or project.root / history.DEFAULT_PATH,
         reset_history=arguments.reset_db,
@@ -87,8 +109,8 @@ def _options(arguments: argparse.Namespace, project: Project) -> Options:
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="dagcheck profile",
-        description="Import each DAG file in your real Airflow, and say what each finding costs. "
-        "This runs your code, behind a guard that blocks connections and child processes. It is not a sandbox.",
+        description="Import each DAG file in your real Airflow, and show what its parse time goes on. This runs your "
+        "code. By default the code cannot use the network, start programs or change your files.",
     )
     seconds, count = _positive(float), _positive(int)
     parser.add_argument("paths", nargs="*", type=Path, metavar="PATH", help="files or folders (default: the project)")
@@ -97,25 +119,43 @@ def _parser() -> argparse.ArgumentParser:
     add = parser.add_argument_group("running").add_argument
     add("--python", metavar="EXE", help="the Python that has your Airflow (default: the active one)")
     add("--variables", type=Path, metavar="FILE", help="take Variables from an `airflow variables export` file")
-    add("--live", action="store_true", help="drop the guard: use the real backends and network, and time them")
-    add("-n", "--num-iterations", type=count, default=3, metavar="N", help="parses of each file (default: 3)")
-    add("-j", "--jobs", type=count, metavar="N", help=f"parses at a time (default: cores, up to {MAX_DEFAULT_JOBS})")
+    add("--live", action="store_true", help="let the code use the real network, databases and files, and time that")
+    add("-n", "--num-iterations", type=count, default=3, metavar="N", help="parse each file N times (default: 3)")
+    add(
+        "-j", "--jobs", type=count, metavar="N", help=f"files at a time (default: one a core, up to {MAX_DEFAULT_JOBS})"
+    )
     add("--timeout", type=seconds, metavar="SECONDS", help="end a parse after this (default: dagbag_import_timeout)")
-    add("--no-fork", action="store_true", help="load Airflow afresh for each parse, as on macOS")
-    add("--no-cache", action="store_true", help="find the findings without the cache")
+    add("--no-fork", action="store_true", help="load Airflow anew for each parse; slow, and always so on macOS")
+    add("--no-cache", action="store_true", help="do not use the cache of `dagcheck check`")
 
     add = parser.add_argument_group("reporting").add_argument
-    add("--format", choices=("text", "json", "markdown"), default="text")
-    add("--order", choices=("asc", "desc"), default="desc", help="of the files, by time (default: desc)")
-    add("--budget", type=seconds, metavar="SECONDS", help="exit 1 if a file takes longer")
-    add("-v", "--verbose", action="store_true", help="shorten no list")
+    add("--format", choices=FORMATS, default="text", help="html and speedscope hold a flame graph of each file")
+    add("--order", choices=("asc", "desc"), default="desc", help="list the quickest or slowest first (default: desc)")
+    add("--base", metavar="REF", help="also measure this git branch, tag or commit, and show what has changed")
+    add(
+        "--budget",
+        action="append",
+        default=[],
+        type=_budget,
+        metavar="LIMIT",
+        help="exit 1 if a file takes more seconds than this, or, given as +20%%, is that much slower than in --base",
+    )
+    add("-v", "--verbose", action="store_true", help="show every list in full")
 
     add = parser.add_argument_group("history").add_argument
     add("--history", type=Path, metavar="FILE", help=f"where timings are kept (default: {history.DEFAULT_PATH})")
-    add("--no-history", action="store_true", help="neither read nor write it")
+    add("--no-history", action="store_true", help="neither read nor save timings")
     add("--reset-db", action="store_true", help="forget all earlier timings")
     add("--skip-unchanged", action="store_true", help="reuse a file's last result if nothing that it read has changed")
     return parser
+
+
+def _budget(text: str) -> _Budget:
+    try:
+        amount = _positive(float)(text.removesuffix("%"))
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"give seconds, such as 2, or a slowdown, such as +20%, not {text}") from None
+    return _Budget(amount / 100, is_share=True) if text.endswith("%") else _Budget(amount, is_share=False)
 
 
 def _positive(kind: Callable[[str], float]) -> Callable[[str], float]:

@@ -9,11 +9,11 @@ from typing import Literal, NamedTuple
 from dagcheck.findings import Finding
 from dagcheck.profile.sites import is_import, site_id
 from dagcheck.profile.timing import Timing
-from dagcheck.profile.worker.protocol import Line, LineTime
+from dagcheck.profile.worker.protocol import Line
 
 Status = Literal["confirmed", "negligible", "blocked", "not-run"]
 
-SLOW_LINE_SECONDS = 0.05  # in one parse of one file; several samples, so not an accident of sampling
+SLOW_SECONDS = 0.05  # in one parse of one file; several samples, so not an accident of sampling
 
 
 class Cost(NamedTuple):
@@ -59,22 +59,17 @@ def verdict(finding: Finding, timings: Sequence[Timing]) -> Cost:
 
 
 def unflagged_lines(timings: Sequence[Timing]) -> list[Cost]:
-    by_line: defaultdict[Line, dict[str, LineTime]] = defaultdict(dict)
+    seconds: defaultdict[Line, defaultdict[str, float]] = defaultdict(lambda: defaultdict(float))
+    cpu_seconds: defaultdict[Line, float] = defaultdict(float)
     for timing in timings:
-        for time in timing.parse["lines"]:
-            by_line[time["path"], time["line"]][timing.path] = time
+        for part in timing.parse["parts"]:
+            if part["path"] and part["site"] is None:
+                seconds[part["path"], part["line"]][timing.path] += part["seconds"]
+                cpu_seconds[part["path"], part["line"]] += part["cpu_seconds"]
     costs = [
-        Cost(
-            path,
-            line,
-            finding=None,
-            status="confirmed",
-            calls=None,
-            files={file: time["seconds"] for file, time in times.items()},
-            cpu_seconds=sum(time["cpu_seconds"] for time in times.values()),
-        )
-        for (path, line), times in by_line.items()
-        if any(time["seconds"] >= SLOW_LINE_SECONDS for time in times.values())
+        Cost(path, line, finding=None, status="confirmed", calls=None, files=files, cpu_seconds=cpu_seconds[path, line])
+        for (path, line), files in seconds.items()
+        if max(files.values()) >= SLOW_SECONDS
     ]
     return slowest_first(costs)
 

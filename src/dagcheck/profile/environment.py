@@ -33,6 +33,8 @@ def worker_environment(plan: Plan, dag_folder: Path, release: tuple[int, ...], h
         }
         if release < (2, 10):  # these may refuse SQLite with another executor, and no task can ask for one
             environment["AIRFLOW__CORE__EXECUTOR"] = "SequentialExecutor"
+    # Two processes then lay their sets and dicts out alike, which is one less difference between their times.
+    environment.setdefault("PYTHONHASHSEED", "1")
     for root in plan["import_roots"]:
         if os.path.basename(root) == "plugins":
             environment.setdefault("AIRFLOW__CORE__PLUGINS_FOLDER", root)

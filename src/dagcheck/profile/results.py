@@ -9,7 +9,9 @@ from typing import NamedTuple
 
 from dagcheck.findings import Report
 from dagcheck.profile.capacity import Capacity
-from dagcheck.profile.costs import Cost, slowest_first
+from dagcheck.profile.causes import Cause
+from dagcheck.profile.comparison import Comparison
+from dagcheck.profile.costs import Cost
 from dagcheck.profile.interpreter import Interpreter
 from dagcheck.profile.timing import Timing
 from dagcheck.profile.worker.protocol import Guards, Interception
@@ -22,7 +24,9 @@ class Options(NamedTuple):
     jobs: int
     repeats: int
     timeout: float
-    budget: float | None
+    budget: float | None  # seconds
+    base: str | None  # the revision to compare with
+    slowdown: float | None  # the budget against it, as a share of its time
     slowest_first: bool
     history: Path | None
     reset_history: bool
@@ -37,13 +41,14 @@ class Profile(NamedTuple):
     timings: Sequence[Timing]  # in the order asked for
     verdicts: Sequence[Cost]  # one for each cost finding
     unflagged: Sequence[Cost]
+    causes: Sequence[Cause]
     capacities: Sequence[Capacity]
+    comparison: Comparison | None
     warnings: Sequence[str]
 
     @property
-    def fixes(self) -> list[Cost]:
-        """All that was measured to cost something, by what removing it saves."""
-        return slowest_first([cost for cost in (*self.verdicts, *self.unflagged) if cost.status == "confirmed"])
+    def seconds(self) -> float:
+        return sum(timing.seconds for timing in self.timings)
 
     @property
     def interceptions(self) -> list[Interception]:
@@ -58,8 +63,13 @@ class Profile(NamedTuple):
         ]
 
     def is_over_budget(self, timing: Timing) -> bool:
+        change = self.comparison.files.get(timing.path) if self.comparison else None
+        return self.is_too_slow(timing) or bool(change and change.is_over_budget)
+
+    def is_too_slow(self, timing: Timing) -> bool:
         return self.options.budget is not None and timing.seconds > self.options.budget
 
     @property
     def has_failed(self) -> bool:
-        return any(not timing.is_ok or self.is_over_budget(timing) for timing in self.timings)
+        has_slowed = self.comparison is not None and self.comparison.is_over_budget
+        return has_slowed or any(not timing.is_ok or self.is_too_slow(timing) for timing in self.timings)

@@ -80,8 +80,9 @@ class Worker:
 
 
 @contextmanager
-def start_worker(interpreter: Interpreter, plan: Plan, dag_folder: Path) -> Iterator[Worker]:
+def start_worker(interpreter: Interpreter, plan: Plan, folder: str) -> Iterator[Worker]:
     """The plan's `scratch` and `deployed_at` are filled in here."""
+    dag_folder = Path(plan["root"], folder)
     with ExitStack() as stack:
         temporary = stack.enter_context(tempfile.TemporaryDirectory(prefix="dagcheck-", ignore_cleanup_errors=True))
         scratch = Path(temporary).resolve()

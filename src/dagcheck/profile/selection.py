@@ -13,6 +13,10 @@ from dagcheck.project.types import DagFolder
 class Selection(NamedTuple):
     named: frozenset[str]  # DAG files
     helpers: frozenset[str]  # modules, for which any file that turns out to import one is reported
+    is_everything: bool
+
+    def may_hold(self, unit: str) -> bool:
+        return bool(self.helpers) or unit in self.named
 
 
 def unit_of(path: str) -> str:
@@ -35,4 +39,5 @@ def select_files(report: Report, paths: Sequence[str]) -> Selection:
     # A folder stands for the DAG files in it, and for its modules only if it has none.
     modules = report.read_files.difference(report.dag_files)
     has_dags = any(map(is_named, report.dag_files))
-    return Selection(named, frozenset(file for file in modules if (file in paths if has_dags else is_named(file))))
+    helpers = frozenset(file for file in modules if (file in paths if has_dags else is_named(file)))
+    return Selection(named, helpers, is_everything=all(map(is_named, report.parsed_files)))

@@ -2,66 +2,83 @@
 
 from __future__ import annotations
 
-import os
-from collections import defaultdict, deque
-from collections.abc import Callable, Sequence
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
+from typing import NamedTuple
 
 from dagcheck.errors import UsageError
 from dagcheck.findings import Report
+from dagcheck.profile import rounds
+from dagcheck.profile.advice import with_settings
 from dagcheck.profile.capacity import capacity
+from dagcheck.profile.causes import causes_of
+from dagcheck.profile.checkout import checked_out
+from dagcheck.profile.comparison import FEWEST_ROUNDS, Comparison, total_of
 from dagcheck.profile.costs import unflagged_lines, verdict
 from dagcheck.profile.fingerprint import Fingerprinter
 from dagcheck.profile.history import History, Stored
 from dagcheck.profile.interpreter import Interpreter
+from dagcheck.profile.plans import plan_for
 from dagcheck.profile.progress import progress_bar
 from dagcheck.profile.results import Options, Profile
-from dagcheck.profile.runner import Worker, start_worker
+from dagcheck.profile.rounds import Pair, Version
+from dagcheck.profile.runner import start_worker
 from dagcheck.profile.selection import Selection, unit_of, units_in
-from dagcheck.profile.sites import cost_findings, site_id, sites_of
+from dagcheck.profile.sites import cost_findings, findings_by_site, site_id
 from dagcheck.profile.timing import Timing, summarise
-from dagcheck.profile.worker.protocol import Parse, Plan
-from dagcheck.project.types import DagFolder, Project
+from dagcheck.profile.worker.protocol import Plan
+from dagcheck.project.types import Project
 
 
-def profile(
-    project: Project, report: Report, selection: Selection, interpreter: Interpreter, options: Options
-) -> Profile:
+class Target(NamedTuple):
+    """The working tree or a commit, checked, and the files of it that were asked for."""
+
+    project: Project
+    report: Report
+    selection: Selection
+
+
+class _Work(NamedTuple):
+    """What is to be parsed of one DAG folder."""
+
+    folder: str
+    plan: Plan
+    files: list[str]
+
+
+def profile(target: Target, base: Target | None, interpreter: Interpreter, options: Options) -> Profile:
+    project, report, selection = target
     history = History(options.history, interpreter.airflow, options.live) if options.history else None
     # Read even before a reset, so that an unusable history is refused before anything is measured.
     pasts, stored = history.read() if history else ({}, {})
     if options.reset_history:
         pasts, stored = {}, {}
 
-    guards = None
-    warnings = []
     timings: dict[str, Timing] = {}
-    fresh: dict[str, Stored] = {}
+    fingerprints: dict[str, Fingerprinter] = {}  # by the file that is to be parsed
+    works = []
     for folder in project.folders:
-        plan = _plan(project, folder, report, options)
-        fingerprints = Fingerprinter(interpreter, plan)
-        fingerprints.of(sorted(report.read_files))
-        files = []
-        for path in plan["neighbours"]:
-            if path in timings or not (selection.helpers or path in selection.named):
-                continue
+        work = _Work(folder.path, plan_for(project.root, folder, report, options), [])
+        fingerprinter = Fingerprinter(interpreter, work.plan)
+        fingerprinter.of(sorted(report.read_files))
+        for path in filter(selection.may_hold, work.plan["neighbours"]):
             last = stored.get(path) if options.skip_unchanged else None
-            if last and last.fingerprint == fingerprints.of(last.timing.parse["inputs"]):
+            if last and last.fingerprint == fingerprinter.of(last.timing.parse["inputs"]):
                 timings[path] = last.timing
-            else:
-                files.append(path)
-        if files:
-            with (
-                progress_bar(len(files) * options.repeats) as advance,
-                start_worker(interpreter, plan, project.root / folder.path) as worker,
-            ):
-                measured = _measure(worker, files, options, advance)
-            guards = worker.guards
-            warnings += worker.warnings
-            for timing in measured:
-                timings[timing.path] = timing
-                fresh[timing.path] = Stored(timing, fingerprints.of(timing.parse["inputs"]))
+            elif fingerprints.setdefault(path, fingerprinter) is fingerprinter:
+                work.files.append(path)
+        works += [work] if work.files else []
 
+    if base:
+        versions, comparison = _compare(works, base, interpreter, options)
+    else:
+        versions, comparison = [_measure(work, interpreter, options) for work in works], None
+    measured = {path: summarise(parses) for version in versions for path, parses in version.parses.items()}
+    timings |= measured
+
+    warnings = [warning for version in versions for warning in version.worker.warnings]
     if history:
+        fresh = {path: Stored(t, fingerprints[path].of(t.parse["inputs"])) for path, t in measured.items()}
         try:
             history.write(fresh, options.reset_history)
         except UsageError as error:  # the measurements are still worth showing
@@ -79,43 +96,64 @@ def profile(
         units = set(units_in(folder, report))
         if inside := [timing for timing in shown if timing.path in units]:
             capacities.append(capacity(folder.path, inside, len(units), project.cluster))
-    verdicts = [verdict(finding, shown) for finding in cost_findings(report)]
-    return Profile(report, interpreter, options, guards, shown, verdicts, unflagged_lines(shown), capacities, warnings)
-
-
-def _plan(project: Project, folder: DagFolder, report: Report, options: Options) -> Plan:
-    return Plan(
-        root=str(project.root),
-        scratch="",
-        deployed_at={},
-        import_roots=[os.path.normpath(project.root / root) for root in folder.import_roots],
-        neighbours=units_in(folder, report),
-        dag_files=report.dag_files,
-        sites=sites_of(report),
-        variables=dict(options.variables),
-        secrets=sorted(report.secrets),
-        live=options.live,
-        fork=options.fork,
-        jobs=options.jobs,
-        timeout=options.timeout,
+    return Profile(
+        report,
+        interpreter,
+        options,
+        guards=versions[0].worker.guards if versions else None,
+        timings=shown,
+        verdicts=[verdict(finding, shown) for finding in cost_findings(report)],
+        unflagged=unflagged_lines(shown),
+        causes=with_settings(causes_of(shown, findings_by_site(report)), project),
+        capacities=capacities,
+        comparison=comparison and _about(comparison, shown, timings, selection, options),
+        warnings=warnings,
     )
 
 
-def _measure(worker: Worker, files: Sequence[str], options: Options, advance: Callable[[int], None]) -> list[Timing]:
-    parses: defaultdict[str, list[Parse]] = defaultdict(list)
-    waiting, asked = deque(files), 0
-    while waiting or asked:
-        while waiting and asked < 2 * options.jobs:
-            worker.ask(waiting.popleft())
-            asked += 1
-        parse, asked = worker.answer(), asked - 1
-        done = parses[parse["path"]]
-        advance(1 if parse["outcome"] == "ok" else options.repeats - len(done))
-        done.append(parse)
-        # Repeats go to the back, so that a busy moment spoils one parse of a file and not all of them.
-        if parse["outcome"] == "ok" and len(done) < options.repeats:
-            waiting.append(parse["path"])
-    return [summarise(each) for each in parses.values()]
+def _measure(work: _Work, interpreter: Interpreter, options: Options) -> Version:
+    with (
+        progress_bar(len(work.files) * options.repeats) as advance,
+        start_worker(interpreter, work.plan, work.folder) as worker,
+    ):
+        version = Version(worker, work.files)
+        rounds.repeat(version, options, advance)
+    return version
+
+
+def _compare(
+    works: Sequence[_Work], base: Target, interpreter: Interpreter, options: Options
+) -> tuple[list[Version], Comparison]:
+    with ExitStack() as stack:
+        steps = sum(len(work.files) for work in works) * max(options.repeats, FEWEST_ROUNDS)
+        advance = stack.enter_context(progress_bar(steps))
+        copy = stack.enter_context(checked_out(base.project.tree))
+        pairs = []
+        for work in works:
+            now = Version(stack.enter_context(start_worker(interpreter, work.plan, work.folder)), work.files)
+            before = None
+            for folder in (folder for folder in base.project.folders if folder.path == work.folder):
+                plan = plan_for(copy, folder, base.report, options, copy_of=base.project.root)
+                files = [path for path in plan["neighbours"] if path in work.files or path in base.selection.named]
+                before = Version(stack.enter_context(start_worker(interpreter, plan, folder.path)), files)
+            pairs.append(Pair(before, now))
+        changes = rounds.alternate(pairs, options, advance)
+    return [pair.now for pair in pairs], Comparison(options.base or "", base.project.commit or "", changes, None)
+
+
+def _about(
+    comparison: Comparison,
+    shown: Sequence[Timing],
+    parsed: Mapping[str, Timing],
+    selection: Selection,
+    options: Options,
+) -> Comparison:
+    """Keep the files that are reported and those that were removed, and add them up."""
+    hidden = parsed.keys() - {timing.path for timing in shown}
+    files = {path: change for path, change in comparison.files.items() if path not in hidden}
+    # Among a few named files, a new one would always be a large share of the total.
+    allowed = options.slowdown if selection.is_everything else None
+    return comparison._replace(files=files, total=total_of(list(files.values()), allowed))
 
 
 def _may_import(timing: Timing, selection: Selection) -> bool:

@@ -22,10 +22,14 @@ def site_id(finding: Finding) -> str:
     return ":".join(map(str, (*finding.place[:5], finding.subject if is_import(finding) else "")))
 
 
+def findings_by_site(report: Report) -> dict[str, Finding]:
+    return {site_id(finding): finding for finding in cost_findings(report)}
+
+
 def sites_of(report: Report) -> list[Site]:
-    sites = {
-        site_id(finding): Site(
-            id=site_id(finding),
+    return [
+        Site(
+            id=site,
             path=finding.place.path,
             line=finding.place.line,
             column=finding.place.column,
@@ -34,6 +38,5 @@ def sites_of(report: Report) -> list[Site]:
             subject=finding.subject,
             kind="import" if is_import(finding) else "remote" if finding.rule in _REMOTE_RULES else "local",
         )
-        for finding in cost_findings(report)
-    }
-    return list(sites.values())
+        for site, finding in findings_by_site(report).items()
+    ]

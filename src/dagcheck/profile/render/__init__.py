@@ -1,1 +1,1 @@
-"""A profile's formats. `sections` says what people are told; `text` and `markdown` only draw it."""
+"""A profile's formats. `sections` says what people are told; `text`, `markdown` and `html` only draw it."""

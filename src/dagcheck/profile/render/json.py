@@ -6,6 +6,8 @@ import json
 from typing import Any, TextIO
 
 from dagcheck.profile.capacity import parses_a_day
+from dagcheck.profile.causes import Cause
+from dagcheck.profile.comparison import Change
 from dagcheck.profile.costs import Cost
 from dagcheck.profile.results import Profile
 from dagcheck.profile.timing import Timing
@@ -23,6 +25,14 @@ def write(profile: Profile, out: TextIO, context: Context) -> None:
     data["unflagged"] = [
         {"path": context.path(cost.path), "line": cost.line, **_times(cost, context)} for cost in profile.unflagged
     ]
+    data["causes"] = [_cause(cause, context) for cause in profile.causes]
+    data["comparison"] = profile.comparison and {
+        "base": profile.comparison.ref,
+        "commit": profile.comparison.commit,
+        "budget": profile.options.slowdown,
+        "total": profile.comparison.total and _change(profile.comparison.total),
+        "files": {context.path(path): _change(change) for path, change in profile.comparison.files.items()},
+    }
     data["intercepted"] = [{**each, "path": context.path(each["path"])} for each in profile.interceptions]
     data["capacity"] = [
         load._replace(
@@ -47,6 +57,35 @@ def _times(cost: Cost, context: Context) -> dict[str, Any]:
         "seconds": cost.seconds,
         "cpu_seconds": None if cost.seconds is None else cost.cpu_seconds,
         "files": {context.path(path): seconds for path, seconds in sorted(cost.files.items())},
+    }
+
+
+def _cause(cause: Cause, context: Context) -> dict[str, Any]:
+    return {
+        "kind": cause.kind,
+        "name": cause.name,
+        "rule": cause.finding and cause.finding.rule,
+        "stand_in": cause.is_stand_in,
+        "seconds": cause.seconds,
+        "cpu_seconds": cause.cpu_seconds,
+        "files": {context.path(path): seconds for path, seconds in cause.files.items()},
+        "places": [
+            {"path": context.path(path), "line": line, "seconds": seconds}
+            for (path, line), seconds in cause.places.items()
+        ],
+        "inside": cause.inside,
+        "setting": cause.setting and str(cause.setting),
+    }
+
+
+def _change(change: Change) -> dict[str, Any]:
+    return {
+        "base_seconds": change.base,
+        "seconds": change.now,
+        "difference": change.seconds,
+        "rounds": len(change.rounds),
+        "over_budget": change.is_over_budget,
+        "settled": change.is_settled,
     }
 
 

@@ -47,7 +47,7 @@ class Guard:
     def _sleep(self, seconds: float) -> None:
         """A client that backs off to try again would add a wait that the real parse does not have."""
         if self._refused_call is not None and self._refused_call in sources.library_frames():
-            raise Blocked("dagcheck blocked this call, and will block a retry")
+            raise Blocked("dagcheck blocked this call, and its retry")
         self._real_sleep(seconds)
 
     def refuse(self, kind: str, target: str = "") -> NoReturn:

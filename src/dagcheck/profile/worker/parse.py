@@ -10,10 +10,10 @@ import threading
 from pathlib import Path
 from typing import NamedTuple, NoReturn, TextIO
 
-from . import failure, sources
+from . import attribution, failure, sources
 from .failure import Failure
 from .processor import Processor
-from .protocol import Interception, Plan, empty_parse
+from .protocol import SERIALIZING, Interception, Plan, empty_parse
 from .recorder import Recorder
 from .redact import Redactor
 from .redirect import Redirector
@@ -61,6 +61,7 @@ class Parser:
         self._sampler.start()
 
         error = processor.load(bag, sources.absolute(job.path))
+        self._sampler.begin(SERIALIZING)
         loaded = self._recorder.clock.read()
         for dag_id, dag in sorted(bag.dags.items()):
             try:
@@ -84,11 +85,16 @@ class Parser:
     def _write_result(self, error: BaseException | str | None, timed_out: bool) -> None:
         recorder, result = self._recorder, self._result
         result["seconds"], result["cpu_seconds"] = recorder.clock.read()
-        result["lines"] = self._sampler.stop()
+        result["unqueued_seconds"] = recorder.unqueued_clock.read().seconds
+        samples = self._sampler.stop()
         faulthandler.cancel_dump_traceback_later()
         recorder.leave_all()
+        samples = attribution.with_exact_sites(samples, recorder.in_main_thread.copy())
         result["sites"] = {site: tally.copy() for site, tally in recorder.sites.copy().items()}
         result["inputs"] = sorted({self._job.path, *recorder.inputs})
+        sites = {site["id"]: site for site in self._plan["sites"]}
+        result["parts"] = attribution.parts(samples, sites)
+        result["calls"] = attribution.call_tree(self._job.path, samples, sites)
         redactor = Redactor(recorder.secrets.copy())
         changed = (sources.project_path(path) or path for path in recorder.changed_files.copy())
         result["changed_files"] = sorted(map(redactor.message, changed))

@@ -13,7 +13,11 @@ from typing import Literal, TypedDict
 Outcome = Literal["ok", "stopped", "failed", "timeout", "crashed"]
 Guard = Literal["kernel", "python", "off"]  # the lowest level at which something is refused
 Line = tuple[str, int]
+# An import, a call into a library, one that builds DAGs or tasks, the project's own code, or a stage of Airflow's work.
+PartKind = Literal["import", "call", "tasks", "code", "airflow"]
 
+LOADING, SERIALIZING = "loading the file and checking its DAGs", "serializing the DAGs"
+OWN_IMPORTS = "finding and reading its modules"  # the name of a "code" part that no function accounts for
 STARTUP_SECONDS = 300  # the longest that loading Airflow, its providers and the project's plugins may take
 BYTECODE_FOLDER = "bytecode"  # in the scratch folder; /a/b.pyc is kept at /a/b.pyc in it
 
@@ -41,6 +45,7 @@ class Plan(TypedDict):
     scratch: str
     deployed_at: dict[str, str]  # folders that exist only in a deployment, each with the one that stands for it
     import_roots: list[str]
+    copy_of: str | None  # the project's real root, if `root` holds an earlier commit of it
     neighbours: list[str]  # every file of the DAG folder, for the pre-import
     dag_files: list[str]  # those that should make a DAG
     sites: list[Site]
@@ -63,11 +68,28 @@ class Tally(TypedDict):
     raised: bool
 
 
-class LineTime(TypedDict):
-    path: str
+class Part(TypedDict):
+    """The time that one line spent on one thing. The parts of a parse add up to it."""
+
+    path: str  # empty for Airflow's own work
     line: int
+    site: str | None
+    kind: PartKind
+    names: list[str]  # of the module, call, function or stage; a call may have several spellings, the best first
     seconds: float
     cpu_seconds: float
+    inside: dict[str, float]  # the seconds in each other library that it loaded or called
+
+
+class Call(TypedDict):
+    """One box of a flame graph."""
+
+    name: str
+    path: str  # absolute for a library; empty for an import or a stage
+    line: int
+    is_project: bool
+    seconds: float  # with its calls
+    calls: list[Call]  # slowest first
 
 
 class Interception(TypedDict):
@@ -91,11 +113,13 @@ class Parse(TypedDict):
     error_at: Line | None
     seconds: float | None  # None if the process died before it could tell
     cpu_seconds: float
+    unqueued_seconds: float  # less the time in which it was ready to run, but other programs had every core
     serialize_seconds: float
     dags: list[str]
     tasks: int
     sites: dict[str, Tally]
-    lines: list[LineTime]  # the time that no site accounts for
+    parts: list[Part]
+    calls: Call | None
     interceptions: list[Interception]
     inputs: list[str]  # the project's files and folders that it read
     changed_files: list[str]  # those that it would have changed; absolute if they are outside the project
@@ -110,11 +134,13 @@ def empty_parse(path: str) -> Parse:
         error_at=None,
         seconds=None,
         cpu_seconds=0,
+        unqueued_seconds=0,
         serialize_seconds=0,
         dags=[],
         tasks=0,
         sites={},
-        lines=[],
+        parts=[],
+        calls=None,
         interceptions=[],
         inputs=[],
         changed_files=[],

@@ -10,13 +10,14 @@ from contextlib import contextmanager
 
 from . import sources
 from .protocol import Line, Tally
-from .stopwatch import Stopwatch, Times
+from .stopwatch import Stopwatch, Times, now_without_queueing
 
 
 class Visit:
     """One stay in a site."""
 
-    def __init__(self, tally: Tally, started: Times) -> None:
+    def __init__(self, site_id: str, tally: Tally, started: Times) -> None:
+        self.site_id = site_id
         self.tally = tally
         self.started = started
         self.in_other_sites = Times()
@@ -35,10 +36,18 @@ class Recorder:
     def _reset(self) -> None:
         self.clock = Stopwatch()
         self.line_clock = Stopwatch()  # stands still inside a site, so that no time is counted twice
+        self.unqueued_clock = Stopwatch(now_without_queueing)
         self.sites: dict[str, Tally] = {}
+        self.in_main_thread: dict[str, Times] = {}  # by site; other threads overlap with it
         self.interceptions: Counter[tuple[Line, str, str, str]] = Counter()
         self.changed_files: set[str] = set()  # real ones, of which a copy was changed instead
         self._visits: defaultdict[int, list[Visit]] = defaultdict(list)  # by thread, innermost last
+        self._main_visits = self._visits[threading.get_ident()]
+
+    @property
+    def running_site(self) -> str | None:
+        """The one that the main thread is in."""
+        return next((visit.site_id for visit in self._main_visits[-1:]), None)
 
     def begin_parse(self) -> None:
         self._reset()
@@ -46,7 +55,7 @@ class Recorder:
 
     @contextmanager
     def off_the_clock(self) -> Iterator[None]:
-        with self.clock.paused(), self.line_clock.paused():
+        with self.clock.paused(), self.line_clock.paused(), self.unqueued_clock.paused():
             yield
 
     @contextmanager
@@ -56,7 +65,7 @@ class Recorder:
         tally["calls"] += calls
         visits = self._visits[threading.get_ident()]
         with self.line_clock.paused():
-            visit = Visit(tally, self.clock.read())
+            visit = Visit(site_id, tally, self.clock.read())
             visits.append(visit)
             try:
                 yield visit
@@ -72,6 +81,8 @@ class Recorder:
         own = elapsed.minus(visit.in_other_sites)
         visit.tally["seconds"] += own.seconds
         visit.tally["cpu_seconds"] += own.cpu_seconds
+        if visits is self._main_visits:
+            self.in_main_thread[visit.site_id] = self.in_main_thread.get(visit.site_id, Times()).plus(own)
         visit.tally["imported"] |= len(sys.modules) > visit.modules_before
         if visits:
             visits[-1].in_other_sites = visits[-1].in_other_sites.plus(elapsed)

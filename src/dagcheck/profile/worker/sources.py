@@ -33,7 +33,8 @@ def project_path(filename: str) -> str | None:
     if filename.startswith(_links) and not filename.startswith(_root):
         filename = os.path.realpath(filename)
     filename_as_folder = os.path.join(os.path.abspath(filename), "")
-    if filename.startswith("<") or not filename_as_folder.startswith(_root):
+    # Generated code has a name such as "<string>", and compiled code the relative path that it was built from.
+    if not (os.path.isabs(filename) or os.path.exists(filename)) or not filename_as_folder.startswith(_root):
         return None
     for folder in (os.path.dirname(os.__file__), WORKER_FOLDER):
         if folder.startswith(_root) and filename.startswith(os.path.join(folder, "")):

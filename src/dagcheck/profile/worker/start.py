@@ -28,12 +28,28 @@ from .shadow import Shadow
 def main(plan_file: str, *job: str) -> None:
     plan: Plan = json.loads(Path(plan_file).read_text())
     sources.set_root(plan["root"], [plan["scratch"], *plan["deployed_at"]])
+    if plan["copy_of"]:
+        _import_from_copy(plan["copy_of"], plan["root"])
     refusals = kernel.Refusals() if plan["live"] else kernel.restrict(plan["scratch"])
     if job:
         processor, parser = _prepare(plan, Recorder(), refusals)
         parser.run(processor, Job(*job))
     else:
         _run_server(plan, plan_file, refusals)
+
+
+def _import_from_copy(original: str, copy: str) -> None:
+    """`PYTHONPATH` or an editable install may name the working tree, whose code would then be compared with itself."""
+
+    def moved(folder: str) -> str:
+        path = Path(os.path.realpath(folder))
+        is_source = path.is_relative_to(original) and not path.is_relative_to(os.path.realpath(sys.prefix))
+        return str(copy / path.relative_to(original)) if is_source else folder
+
+    original = os.path.realpath(original)
+    sys.path[:] = map(moved, sys.path)
+    if plugins := os.environ.get("AIRFLOW__CORE__PLUGINS_FOLDER"):
+        os.environ["AIRFLOW__CORE__PLUGINS_FOLDER"] = moved(plugins)
 
 
 def _raise_guard(plan: Plan, recorder: Recorder, refusals: kernel.Refusals) -> Redirector:

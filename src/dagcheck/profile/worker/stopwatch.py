@@ -5,8 +5,8 @@ from __future__ import annotations
 import os
 import threading
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
 
@@ -37,12 +37,21 @@ def _now() -> Times:
     )
 
 
+def now_without_queueing() -> Times:
+    """Linux counts how long the main thread has waited for a core. Elsewhere this is the plain time."""
+    queued = 0
+    with suppress(OSError), open("/proc/self/schedstat", "rb", buffering=0) as statistics:
+        queued = int(statistics.read().split()[1])
+    return Times(time.perf_counter() - queued / 1e9)
+
+
 class Stopwatch:
     """Runs from its creation. Any thread may read it; only the main thread, which does the parse, pauses it."""
 
-    def __init__(self) -> None:
+    def __init__(self, now: Callable[[], Times] = _now) -> None:
+        self._now = now
         # When it would have started had it never paused, and its reading if paused. One value, so no reader sees half.
-        self._state: tuple[Times, Times | None] = (_now(), None)
+        self._state: tuple[Times, Times | None] = (now(), None)
 
     @property
     def is_paused(self) -> bool:
@@ -50,7 +59,7 @@ class Stopwatch:
 
     def read(self) -> Times:
         origin, held = self._state
-        return held or _now().minus(origin)
+        return held or self._now().minus(origin)
 
     @contextmanager
     def paused(self) -> Iterator[None]:
@@ -62,4 +71,4 @@ class Stopwatch:
         try:
             yield
         finally:
-            self._state = (_now().minus(held), None)
+            self._state = (self._now().minus(held), None)
