@@ -33,7 +33,7 @@ def project(one_airflow, new_project, dag_file, tmp_path_factory):
             "dags/one.py": dag_file("import common, store\ncommon.read(store.Client())"),
             "dags/two.py": dag_file("import common\nimport sluggish.models\ndef work():\n    sluggish.models.run()"),
             "dags/own.py": dag_file("def count():\n    for n in range(5_000_000):\n        n * n\ncount()"),
-            ODD_NAME: dag_file("import time\ntime.sleep(2)"),
+            ODD_NAME: dag_file("import time\ntime.sleep(2)", "'odd'"),
         },
     )
     project.env = {"PYTHONPATH": str(libraries)}

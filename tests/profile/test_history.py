@@ -101,6 +101,7 @@ def test_skip_unchanged_sees_edits_to_modules_and_data_and_reset_forgets(one_air
             "dags/reads.py": dag_file("import pathlib\npathlib.Path(__file__).with_name('size.txt').read_text()"),
             "dags/tables/a.sql": "",
             "dags/lists.py": dag_file("import pathlib\nlist(pathlib.Path(__file__).with_name('tables').glob('*'))"),
+            "dags/staged.py": dag_file("import os\nos.getenv('STAGE')"),
             "dags/same.py": dag_file("import time\ntime.sleep(0.1)"),
         },
     )
@@ -113,7 +114,7 @@ def test_skip_unchanged_sees_edits_to_modules_and_data_and_reset_forgets(one_air
             "dags/new.py": dag_file(),
         }
     )
-    second = project.profile("--skip-unchanged", "--order", "asc", "--budget", "0.09")
+    second = project.profile("--skip-unchanged", "--order", "asc", "--budget", "0.09", env={"STAGE": "prod"})
     assert [name for name, file in second.files.items() if file["skipped"]] == ["same"]
     assert second.measured("dags/same.py", "time.sleep") == first.measured("dags/same.py", "time.sleep")
     assert second.files["same"]["over_budget"] and second.status == 1

@@ -115,3 +115,15 @@ def test_a_deployments_paths_work_and_its_configuration_cannot_stop_the_run(one_
     result = new_project(one_airflow, files).profile()
     assert result.files["a"]["dags"] == ["found"]
     assert "airflow.cfg was left out" in result.data["profile"]["warnings"][0]
+
+
+def test_a_checkout_is_found_under_the_name_and_path_that_it_is_deployed_as(one_airflow, new_project, dag_file):
+    compose = """
+        services:
+          scheduler:
+            image: apache/airflow:2.11.2
+            volumes: ["./dags:/opt/airflow/dags", "./lib:/opt/airflow/dags/acme", "./data:/srv/acme-data"]
+    """
+    dag = dag_file("from acme import names", "names.NAME + open('/srv/acme-data/id').read()")
+    files = {"compose.yaml": compose, "lib/names.py": "NAME = 'a'", "data/id": "b", "dags/a.py": dag}
+    assert new_project(one_airflow, files).profile().files["a"]["dags"] == ["ab"]

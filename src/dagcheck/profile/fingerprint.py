@@ -5,7 +5,7 @@ from __future__ import annotations
 import hashlib
 import json
 import os
-from collections.abc import Sequence
+from collections.abc import Collection
 from pathlib import Path
 
 from dagcheck import __version__
@@ -24,12 +24,18 @@ class Fingerprinter:
             json.dumps([__version__, fields, interpreter, plan["variables"], configuration]).encode()
         )
 
-    def of(self, inputs: Sequence[str]) -> str:
+    def read(self, inputs: Collection[str]) -> None:
         """Each input is read once, so one that is read before a parse and edited during it counts as changed."""
         for path in set(inputs) - self._digests.keys():
             self._digests[path] = _digest(_content(self._root / path))
+
+    def of(self, parse: Parse) -> str:
+        inputs = parse["inputs"]
+        self.read(inputs)
+        environment = [os.environ.get(name) for name in parse.get("environment", ())]  # the first release kept none
         sites = [site for site in self._sites if site["path"] in inputs]
-        return _digest(json.dumps([self._shared, sites, [(path, self._digests[path]) for path in inputs]]).encode())
+        files = [(path, self._digests[path]) for path in inputs]
+        return _digest(json.dumps([self._shared, sites, files, environment]).encode())
 
 
 def _content(path: Path) -> bytes:

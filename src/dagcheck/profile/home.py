@@ -14,9 +14,10 @@ class Home(NamedTuple):
     path: Path
     config: Path | None
 
-    @property
-    def deployed_at(self) -> dict[str, str]:
-        return {folder: str(self.path) for folder in _DEPLOYED_HOMES if not os.path.lexists(folder)}
+    def deployed_at(self, mounts: dict[str, str]) -> dict[str, str]:
+        """The project's own mounts, and the usual homes that those say nothing about."""
+        unused = (home for home in _DEPLOYED_HOMES if not any(Path(path).is_relative_to(home) for path in mounts))
+        return mounts | {folder: str(self.path) for folder in unused if not os.path.lexists(folder)}
 
 
 def find_home(root: Path, dag_folder: Path, scratch: Path) -> Home:

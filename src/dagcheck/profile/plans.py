@@ -17,7 +17,10 @@ def plan_for(root: Path, folder: DagFolder, report: Report, options: Options, co
     return Plan(
         root=str(root),
         scratch="",
-        deployed_at={},
+        deployed_at={
+            m.target: os.path.normpath(root / m.source) for m in folder.mounts if not os.path.lexists(m.target)
+        },
+        packages={name: os.path.normpath(root / path) for name, path in folder.packages},
         import_roots=[os.path.normpath(root / each) for each in folder.import_roots],
         copy_of=str(copy_of) if copy_of else None,
         neighbours=units_in(folder, report),

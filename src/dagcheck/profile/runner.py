@@ -81,7 +81,7 @@ class Worker:
 
 @contextmanager
 def start_worker(interpreter: Interpreter, plan: Plan, folder: str) -> Iterator[Worker]:
-    """The plan's `scratch` and `deployed_at` are filled in here."""
+    """The plan's `scratch` is filled in here, and its `deployed_at` completed."""
     dag_folder = Path(plan["root"], folder)
     with ExitStack() as stack:
         temporary = stack.enter_context(tempfile.TemporaryDirectory(prefix="dagcheck-", ignore_cleanup_errors=True))
@@ -89,7 +89,7 @@ def start_worker(interpreter: Interpreter, plan: Plan, folder: str) -> Iterator[
         (scratch / "tmp").mkdir()
         stack.callback(_install_bytecode, scratch / BYTECODE_FOLDER)
         home = None if plan["live"] else find_home(Path(plan["root"]), dag_folder, scratch)
-        plan = {**plan, "scratch": str(scratch), "deployed_at": home.deployed_at if home else {}}
+        plan = {**plan, "scratch": str(scratch), "deployed_at": home.deployed_at(plan["deployed_at"]) if home else {}}
 
         def start() -> Worker:
             worker = Worker(interpreter, plan, worker_environment(plan, dag_folder, interpreter.release, home))

@@ -60,10 +60,10 @@ def profile(target: Target, base: Target | None, interpreter: Interpreter, optio
     for folder in project.folders:
         work = _Work(folder.path, plan_for(project.root, folder, report, options), [])
         fingerprinter = Fingerprinter(interpreter, work.plan)
-        fingerprinter.of(sorted(report.read_files))
+        fingerprinter.read(report.read_files)
         for path in filter(selection.may_hold, work.plan["neighbours"]):
             last = stored.get(path) if options.skip_unchanged else None
-            if last and last.fingerprint == fingerprinter.of(last.timing.parse["inputs"]):
+            if last and last.fingerprint == fingerprinter.of(last.timing.parse):
                 timings[path] = last.timing
             elif fingerprints.setdefault(path, fingerprinter) is fingerprinter:
                 work.files.append(path)
@@ -78,7 +78,7 @@ def profile(target: Target, base: Target | None, interpreter: Interpreter, optio
 
     warnings = [warning for version in versions for warning in version.worker.warnings]
     if history:
-        fresh = {path: Stored(t, fingerprints[path].of(t.parse["inputs"])) for path, t in measured.items()}
+        fresh = {path: Stored(t, fingerprints[path].of(t.parse)) for path, t in measured.items()}
         try:
             history.write(fresh, options.reset_history)
         except UsageError as error:  # the measurements are still worth showing

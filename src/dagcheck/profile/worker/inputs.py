@@ -1,7 +1,8 @@
-"""Note which of the project's modules, data files and folders a parse reads, for `--skip-unchanged`."""
+"""Note the project's files and folders, and the environment variables, that a parse reads, for `--skip-unchanged`."""
 
 from __future__ import annotations
 
+import itertools
 import os
 import sys
 from typing import Any
@@ -26,4 +27,12 @@ def watch(recorder: Recorder) -> None:
         if path is not None:
             recorder.inputs.add(path)
 
+    def get_variable(environment: Any, name: str) -> Any:
+        # The fourth frame is the caller of `os.getenv`.
+        if environment is os.environ and any(map(sources.is_project, itertools.islice(sources.stack_here(), 4))):
+            recorder.environment.add(name)
+        return real_get_variable(environment, name)
+
     sys.addaudithook(on_event)
+    real_get_variable = os._Environ.__getitem__
+    os._Environ.__getitem__ = get_variable  # type: ignore[method-assign, assignment]

@@ -6,8 +6,9 @@ import os
 import sys
 import zipimport
 from collections import defaultdict
-from collections.abc import Callable, Sequence
-from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
+from collections.abc import Callable, Mapping, Sequence
+from importlib.machinery import ModuleSpec, SourceFileLoader
+from importlib.util import spec_from_file_location
 from types import CodeType, ModuleType
 from typing import Any
 
@@ -17,20 +18,23 @@ from .recorder import Recorder
 from .rewrite import compile_with_probes
 
 
-class RootAsPackage:
-    """A last resort for imports: a repository that is deployed as a package, under its folder's name."""
+class DeployedPackages:
+    """A last resort for imports: folders of the project, under the dotted names that they are deployed as."""
 
-    def __init__(self, root: str) -> None:
-        self._parent, self._name = os.path.split(root)
+    def __init__(self, folders: Mapping[str, str]) -> None:
+        self._folders = folders
 
     def install(self) -> None:
         sys.meta_path.append(self)
 
     def find_spec(self, name: str, path: Sequence[str] | None, target: ModuleType | None = None) -> ModuleSpec | None:
-        spec = PathFinder.find_spec(name, [self._parent]) if name == self._name else None
-        if spec is not None and spec.submodule_search_locations is not None:
-            # A namespace package would look for its folder again on sys.path, where it is not.
-            spec.submodule_search_locations = [os.path.join(self._parent, name)]
+        folder = self._folders.get(name)
+        if folder is None and not any(package.startswith(f"{name}.") for package in self._folders):
+            return None
+        if folder and os.path.isfile(init := os.path.join(folder, "__init__.py")):
+            return spec_from_file_location(name, init, submodule_search_locations=[folder])
+        spec = ModuleSpec(name, None, is_package=True)
+        spec.submodule_search_locations = [folder] if folder else []
         return spec
 
 

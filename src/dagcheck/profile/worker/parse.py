@@ -92,6 +92,7 @@ class Parser:
         samples = attribution.with_exact_sites(samples, recorder.in_main_thread.copy())
         result["sites"] = {site: tally.copy() for site, tally in recorder.sites.copy().items()}
         result["inputs"] = sorted({self._job.path, *recorder.inputs})
+        result["environment"] = sorted(recorder.environment.copy())
         sites = {site["id"]: site for site in self._plan["sites"]}
         result["parts"] = attribution.parts(samples, sites)
         result["calls"] = attribution.call_tree(self._job.path, samples, sites)

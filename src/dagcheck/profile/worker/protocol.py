@@ -41,10 +41,11 @@ class Guards(TypedDict):
 
 
 class Plan(TypedDict):
-    root: str  # absolute, as are the next three
+    root: str  # absolute, as are the paths of the next five
     scratch: str
-    deployed_at: dict[str, str]  # folders that exist only in a deployment, each with the one that stands for it
+    deployed_at: dict[str, str]  # paths that exist only in a deployment, each with the one that stands for it
     import_roots: list[str]
+    packages: dict[str, str]  # dotted names, each with the folder that is deployed under it
     copy_of: str | None  # the project's real root, if `root` holds an earlier commit of it
     neighbours: list[str]  # every file of the DAG folder, for the pre-import
     dag_files: list[str]  # those that should make a DAG
@@ -122,6 +123,7 @@ class Parse(TypedDict):
     calls: Call | None
     interceptions: list[Interception]
     inputs: list[str]  # the project's files and folders that it read
+    environment: list[str]  # the variables that the project's code read
     changed_files: list[str]  # those that it would have changed; absolute if they are outside the project
     output_bytes: int
 
@@ -143,6 +145,7 @@ def empty_parse(path: str) -> Parse:
         calls=None,
         interceptions=[],
         inputs=[],
+        environment=[],
         changed_files=[],
         output_bytes=0,
     )

@@ -30,6 +30,7 @@ class Recorder:
         self.parsing = False
         self.secrets: set[str] = set()  # values that no report may show
         self.inputs: set[str] = set()
+        self.environment: set[str] = set()
         self.made_up: set[Line] = set()  # the lines that got a placeholder or a refusal, a plugin's included
         self._reset()
 

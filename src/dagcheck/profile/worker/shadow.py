@@ -1,6 +1,6 @@
 """The file system as guarded code sees it: the real files, overlaid with its own changes from a scratch folder.
 
-Every method but `resolve` and `may_differ` takes paths that `resolve` gave.
+Every method but `mount`, `may_differ` and `note` takes paths that `resolve` gave.
 """
 
 from __future__ import annotations
@@ -29,9 +29,11 @@ class Shadow:
         self._copies = shutil.copytree(self._copies, os.path.realpath(copies), symlinks=True)
 
     def mount(self, path: str, target: str) -> None:
-        """Make `path`, which does not exist, a link to `target`."""
-        os.makedirs(os.path.dirname(self._copies + path), exist_ok=True)
-        os.symlink(target, self._copies + path)
+        """Make `path` a link to `target`, unless an earlier mount has put something there."""
+        resolved = self.resolve(path, follow=False)
+        if not os.path.lexists(self.find(resolved)):
+            os.makedirs(os.path.dirname(self._copies + resolved), exist_ok=True)
+            os.symlink(target, self._copies + resolved)
         while not os.path.exists(os.path.dirname(path)):
             path = os.path.dirname(path)
         self._mounts += (path,)

@@ -54,7 +54,7 @@ def _import_from_copy(original: str, copy: str) -> None:
 
 def _raise_guard(plan: Plan, recorder: Recorder, refusals: kernel.Refusals) -> Redirector:
     shadow = Shadow(plan["scratch"])
-    for folder, target in plan["deployed_at"].items():
+    for folder, target in sorted(plan["deployed_at"].items()):
         shadow.mount(folder, target)
     files = Redirector(shadow, recorder, has_landlock=refusals.file_changes)
     files.install()
@@ -73,7 +73,7 @@ def _prepare(plan: Plan, recorder: Recorder, refusals: kernel.Refusals) -> tuple
     parser = Parser(plan, recorder, None if plan["live"] else _raise_guard(plan, recorder, refusals))
     Probes(recorder, plan["sites"], plan["live"]).install()
     loader.install(recorder, plan["sites"], parser.arm_crash_report)
-    loader.RootAsPackage(plan["root"]).install()
+    loader.DeployedPackages(plan["packages"]).install()
     inputs.watch(recorder)
     processor = Processor(plan)
     Lookups(recorder, plan["variables"], plan["live"]).install(processor.has_sdk)
