@@ -15,6 +15,7 @@ from dagcheck.analysis.products import Product, Stock
 from dagcheck.findings import Report
 from dagcheck.project.files import Files
 from dagcheck.project.types import Project
+from dagcheck.syntax.ahead import Ahead
 
 T = TypeVar("T")
 
@@ -29,13 +30,14 @@ class Analyser:
         needed_next: Iterable[str] = (),
         progress: Progress = lambda stage, done, total: None,
         origin: Analyser | None = None,
+        ahead: Ahead | None = None,
     ) -> None:
         """`needed_next` names modules that the caller will use, to be imported if there is time to spare."""
         self.project = project
         # The working tree and a commit each have their part of the cache. Any other tree is a passing one.
         is_passing = project.source is not None and not project.commit
         self.cache: Cache = Cache(str(project.root), use_cache, "commit" if project.commit else "", is_passing)
-        self.forms: Forms = Forms(self.cache, origin.forms if origin else None)
+        self.forms: Forms = Forms(self.cache, origin.forms if origin else None, ahead)
         self.files = Files(project.tree, {}, self.cache)  # as the last run saw them
         self._workshop = Workshop(project, self.cache, self.forms, tuple(needed_next), progress)
         origins = origin._folders if origin else {}
@@ -64,9 +66,13 @@ class Analyser:
         stocks = [folder.update(products, self.files)[0] for folder in folders]
         if self.cache.may_write:  # once a file is deleted or no longer used, nothing that was learnt from it may stay
             read = [path for stock in stocks for path in stock.read()]
-            if self.forms.keep_only(read) or any(folder.has_lost_file for folder in folders):
+            has_lost = self.forms.keep_only(read) or any(folder.has_lost_file for folder in folders)
+            if has_lost:
                 names = [folder.name(product) for folder in folders for product in products]
                 self.cache.keep_only([*names, *map(self.forms.name, read)])
+            if has_lost or self.forms.has_news:
+                self.cache.note_sources(sorted({path for path in read if path.endswith(".py")}))
+                self.forms.has_news = False
         return stocks
 
 

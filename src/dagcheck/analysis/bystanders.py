@@ -10,7 +10,8 @@ from dagcheck.project.files import Files
 from dagcheck.project.types import DagFolder
 
 # What a file needs to make a DAG, unless it imports the project's code by name. Safe mode asks for more than this.
-_SIGNS = (b"airflow", b"dag", b"sys.path", b"importlib", b"__import__", b"exec(", b"runpy")
+# A null byte shows UTF-16, in which Airflow sees none of the words.
+_SIGNS = (b"\0", b"airflow", b"dag", b"sys.path", b"importlib", b"__import__", b"exec(", b"runpy")
 _IMPORT = re.compile(
     rb"\bfrom[\s\\]*(\.|[\w\x80-\xff]+)[\w.\x80-\xff\s\\]*?\bimport\b|\bimport\b((?:\\\r?\n|[^\n;#])*)"
 )

@@ -10,7 +10,7 @@ import os
 import pickle
 import stat
 import sys
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from enum import Enum
 from functools import cache
@@ -19,8 +19,8 @@ from typing import Any
 
 import dagcheck
 from dagcheck.project.paths import is_installed
+from dagcheck.syntax.ahead import CACHE_FOLDER, SOURCES
 
-FOLDER = ".dagcheck_cache"
 _SEAL_SIZE = 16
 
 
@@ -30,7 +30,7 @@ class Cache:
     def __init__(self, root: str, is_on: bool, part: str = "", is_read_only: bool = False) -> None:
         """Each part has names of its own. The one with no name holds the others, and so can delete them."""
         self._prefix = part and f"{part}."
-        self._folder = f"{root}/{FOLDER}"
+        self._folder = f"{root}/{CACHE_FOLDER}"
         # A link could lead anywhere, and a repository can hold one under this name.
         self.is_on = is_on and not os.path.islink(self._folder) and not is_installed(root)
         self.may_write = self.is_on and not is_read_only
@@ -46,11 +46,7 @@ class Cache:
 
     def write(self, name: str, key: bytes, content: bytes) -> None:
         if self.may_write:
-            with suppress(OSError):
-                self._prepare()
-                path = f"{self._folder}/{self._file_name(name)}"
-                _create(draft := f"{path}.{os.getpid()}", _seal(key, content) + content)
-                os.replace(draft, path)
+            self._replace(self._file_name(name), _seal(key, content) + content)
 
     def load(self, name: str, key: bytes) -> Any:
         """What `store` was given under this name and key, or None."""
@@ -61,6 +57,11 @@ class Cache:
         """The value may hold built-in data, dates and times, and dagcheck's named tuples and enumerations."""
         if self.may_write:
             self.write(name, key, pack(value))
+
+    def note_sources(self, paths: Iterable[str]) -> None:
+        """For the next run's `head_start`."""
+        if self.may_write and not self._prefix:
+            self._replace(SOURCES, os.fsencode("\0".join(paths)))
 
     def keep_only(self, names: Collection[str], kind: str = "") -> bool:
         """Delete the other entries whose names start with `kind`, and say whether there were any."""
@@ -78,6 +79,12 @@ class Cache:
 
     def _file_name(self, name: str) -> str:
         return f"{self._prefix}{name.partition(':')[0]}-{blake2b(os.fsencode(name), digest_size=12).hexdigest()}"
+
+    def _replace(self, file: str, content: bytes) -> None:
+        with suppress(OSError):
+            self._prepare()
+            _create(draft := f"{self._folder}/{file}.{os.getpid()}", content)
+            os.replace(draft, f"{self._folder}/{file}")
 
     def _prepare(self) -> None:
         if self._is_prepared:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -87,20 +88,23 @@ class Folder:
         yield [Stock.of(bystanders, files)] * len(products)
         if not (paths := [path for path in paths if path not in bystanders]):
             return
-        from dagcheck.analysis.prefetch import prefetch
-
         edited = {path for path in before.read() if before.answers[f"data:{path}"] != files.digest(path)}
         wanted = {*paths, *(path for path in edited if path.endswith(".py") and path not in bystanders)}
         last = before.made.get(paths[0]) if edited == {paths[0]} else None
         imports = last.value.imports if last and isinstance(last.value, Result) else ()
-        prefetch(self._workshop.forms, files, wanted, self._folder.import_roots, lambda: self._warm_up(files, imports))
+        forms, progress = self._workshop.forms, self._workshop.progress
+
+        from dagcheck.analysis.prefetch import prefetch
+
+        with prefetch(forms, files, wanted, self._folder, partial(progress, "reading")) as is_waiting:
+            if is_waiting:
+                self._warm_up(files, imports)
 
         from dagcheck.analysis.batches import Job, make_all
 
-        done = 0
-        for batch in make_all(Job(self._get_checker(files), products, files), paths):
+        job = Job(self._get_checker(files), products, files)
+        for batch in make_all(job, paths, lambda done: progress("checking", done, len(paths))):
             self._checker_saw.update(batch[0].answers)
-            self._workshop.progress("checking", done := done + len(batch[0].made), len(paths))
             yield batch
 
     def _bystanders(self, files: Files, paths: list[str]) -> dict[str, Made]:
@@ -121,7 +125,7 @@ class Folder:
 
     def _warm_up(self, files: Files, modules: Sequence[str]) -> None:
         """Use the wait for the parser to load the evaluator, and to evaluate what an edited file imported last time."""
-        from dagcheck.analysis.workers import on_deep_stack
+        from dagcheck.syntax.stack import on_deep_stack
 
         checker = self._get_checker(files)
         questions = on_deep_stack(checker.processor.preload, checker.world(files), modules)

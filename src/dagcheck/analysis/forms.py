@@ -3,51 +3,81 @@
 from __future__ import annotations
 
 import marshal
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from contextlib import suppress
-from typing import Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from dagcheck.analysis.cache import Cache
 from dagcheck.project.files import Files
-from dagcheck.syntax.form import Form, Problem
+from dagcheck.syntax.ahead import Ahead, Parsed, can_fork
+
+if TYPE_CHECKING:
+    from dagcheck.syntax.form import Form
+
+
+class _Known(NamedTuple):
+    digest: bytes | str  # of the content
+    form: Form | bytes  # marshalled, until it is first needed
 
 
 class Forms:
-    def __init__(self, cache: Cache, origin: Forms | None = None) -> None:
+    def __init__(self, cache: Cache, origin: Forms | None = None, ahead: Ahead | None = None) -> None:
         """`origin` has those of another version of the project, which are mostly the same."""
+        self.has_news = ahead is not None  # some file was saved since the cache last listed the sources
         self._origin = origin
         self._cache = cache
-        self._known: dict[str, tuple[bytes | str, Form]] = {}  # by path, with the digest of the content
+        self._ahead = ahead
+        self._known: dict[str, _Known] = {}  # by path
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Forms, (self._cache, self._origin)  # a spawned process reads what it needs from the disk
 
     def get(self, files: Files, path: str) -> Form:
-        form = self.ready(files, path)
-        if form is None:
-            from dagcheck.syntax.parse import parse  # libcst takes long to import
+        from dagcheck.syntax.form import Form, Problem
 
-            self.add(files, path, form := parse(path, files.source(path)))
-        return form
-
-    def ready(self, files: Files, path: str) -> Form | None:
-        """The form, if it can be had without parsing."""
         digest = files.digest(path)
         if isinstance(digest, str):
             return Form(problem=Problem(digest))
-        if self._known.get(path, (None,))[0] != digest:
-            if not (plain := self._cache.read(self.name(path), digest)):
-                return self._origin.ready(files, path) if self._origin else None
-            self._known[path] = digest, Form.from_plain(marshal.loads(plain))
-        return self._known[path][1]
+        form = self._find(path, digest)
+        if form is None:
+            from dagcheck.syntax.parse import parse  # libcst takes long to import
 
-    def add(self, files: Files, path: str, form: Form) -> None:
+            form = parse(path, files.source(path))
+            if self._is_kept(files, path):
+                with suppress(ValueError):  # marshal refuses what nests very deeply
+                    self.add(files, Parsed(path, marshal.dumps(form.plain()), ()))
+        elif isinstance(form, bytes):
+            form = Form.from_plain(marshal.loads(form))
+        else:
+            return form
+        self._known[path] = _Known(digest, form)
+        return form
+
+    def has(self, files: Files, path: str) -> bool:
+        """Whether the form can be had without parsing."""
         digest = files.digest(path)
-        self._known[path] = digest, form
-        # Unsaved text stays off the disk.
-        if self._cache.may_write and isinstance(digest, bytes) and path not in files.buffers:
-            with suppress(ValueError):  # marshal refuses what nests very deeply
-                self._cache.write(self.name(path), digest, marshal.dumps(form.plain()))
+        return isinstance(digest, str) or self._find(path, digest) is not None
+
+    def add(self, files: Files, parsed: Parsed) -> None:
+        digest = files.digest(parsed.path)
+        self._known[parsed.path] = _Known(digest, parsed.form)
+        if isinstance(digest, bytes) and self._is_kept(files, parsed.path):
+            self._cache.write(self.name(parsed.path), digest, parsed.form)
+            self.has_news = True
+
+    def start(self, files: Files, paths: Collection[str]) -> bool:
+        """Have another process parse these files, unless one is at it already. Says whether one is."""
+        if can_fork() and not self._is_under_way(files, paths):
+            with suppress(OSError):
+                self._ahead = Ahead({path: files.source(path) for path in paths})
+        return self._is_under_way(files, paths)
+
+    def finish(self, files: Files, paths: Collection[str]) -> None:
+        if self._ahead and self._is_under_way(files, paths):
+            ahead, self._ahead = self._ahead, None
+            for parsed in ahead.wait():
+                if parsed.path in paths:
+                    self.add(files, parsed)
 
     def name(self, path: str) -> str:
         """Of its entry in the cache."""
@@ -56,3 +86,18 @@ class Forms:
     def keep_only(self, paths: Iterable[str]) -> bool:
         """Delete the others from the cache, and say whether there were any."""
         return self._cache.keep_only([*map(self.name, paths)], self.name(""))
+
+    def _find(self, path: str, digest: bytes) -> Form | bytes | None:
+        known = self._known.get(path)
+        if known and known.digest == digest:
+            return known.form
+        if stored := self._cache.read(self.name(path), digest):
+            self._known[path] = _Known(digest, stored)
+        return stored or (self._origin._find(path, digest) if self._origin else None)
+
+    def _is_under_way(self, files: Files, paths: Collection[str]) -> bool:
+        sources = self._ahead.sources if self._ahead else {}
+        return bool(paths) and all(sources.get(path) == files.source(path) for path in paths)
+
+    def _is_kept(self, files: Files, path: str) -> bool:
+        return self._cache.may_write and path not in files.buffers  # unsaved text stays off the disk

@@ -5,69 +5,65 @@ It only saves time: whatever it leaves out is parsed on demand.
 
 from __future__ import annotations
 
-import marshal
 import posixpath
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
+from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import contextmanager
 from importlib import import_module
 
 from dagcheck.analysis import workers
 from dagcheck.analysis.forms import Forms
 from dagcheck.project.files import Files
-from dagcheck.syntax.form import Form
+from dagcheck.project.types import DagFolder
+from dagcheck.syntax.ahead import Parsed, parse_all
 
 BATCH_SIZE = 40_000  # bytes of source
 
 
+@contextmanager
 def prefetch(
-    forms: Forms, files: Files, paths: Iterable[str], roots: Iterable[str], meanwhile: Callable[[], object]
-) -> None:
-    """Parse these files and the modules that they import. `meanwhile` runs while libcst loads elsewhere."""
-    seen = set(paths)
-    missing = [path for path in sorted(seen) if not forms.ready(files, path)]
-    if not (processes := workers.processes_for(len(missing))):
+    forms: Forms, files: Files, paths: Collection[str], folder: DagFolder, progress: Callable[[int, int], object]
+) -> Iterator[bool]:
+    """Parse these files, and if they are many what they import. Yields whether the caller has time to spare meanwhile."""
+    missing = [path for path in sorted(paths) if not forms.has(files, path)]
+    processes = workers.processes_for(len(missing))
+    if processes < 2:
+        yield bool(processes) and forms.start(files, missing)
+        forms.finish(files, missing)
         return
     from concurrent.futures import FIRST_COMPLETED, wait
 
+    seen, total, count = set(paths), len(missing), 0
     with workers.pool(processes, import_module, "dagcheck.syntax.parse") as pool:
-        running = {pool.submit(workers.on_deep_stack, _parse, batch) for batch in _batches(files, missing)}
-        meanwhile()
+        running = {pool.submit(parse_all, batch) for batch in _batches(files, missing)}
+        yield True
         while running:
             done, running = wait(running, return_when=FIRST_COMPLETED)
             wanted: set[str] = set()
-            for path, plain in (parsed for future in done for parsed in future.result()):
-                forms.add(files, path, lowered := Form.from_plain(marshal.loads(plain)))
-                wanted.update(_imported(files, path, lowered, roots))
-            missing = [path for path in sorted(wanted - seen) if not forms.ready(files, path)]
+            for parsed in (parsed for future in done for parsed in future.result()):
+                forms.add(files, parsed)
+                wanted.update(_imported(files, parsed, folder.import_roots))
+                count += 1
+            missing = [path for path in sorted(wanted - seen) if not forms.has(files, path)]
             seen |= wanted
-            running |= {pool.submit(workers.on_deep_stack, _parse, batch) for batch in _batches(files, missing)}
+            running |= {pool.submit(parse_all, batch) for batch in _batches(files, missing)}
+            progress(count, total := total + len(missing))
 
 
-def _batches(files: Files, paths: list[str]) -> Iterator[list[tuple[str, bytes]]]:
-    batch, size = [], 0
+def _batches(files: Files, paths: list[str]) -> Iterator[dict[str, bytes]]:
+    batch, size = {}, 0
     for path in paths:
-        batch.append((path, files.source(path)))
-        size += len(batch[-1][1])
+        batch[path] = files.source(path)
+        size += len(batch[path])
         if size >= BATCH_SIZE or path == paths[-1]:
             yield batch
-            batch, size = [], 0
+            batch, size = {}, 0
 
 
-def _parse(batch: list[tuple[str, bytes]]) -> list[tuple[str, bytes]]:
-    from dagcheck.syntax.parse import parse
-
-    parsed = []
-    for path, content in batch:
-        with suppress(ValueError):  # too deep for marshal
-            parsed.append((path, marshal.dumps(parse(path, content).plain())))
-    return parsed
-
-
-def _imported(files: Files, path: str, lowered: Form, roots: Iterable[str]) -> Iterator[str]:
+def _imported(files: Files, parsed: Parsed, roots: Iterable[str]) -> Iterator[str]:
     """A guess at the project's files that a module's top-level imports lead to."""
-    for module, level, members in lowered.outline.imports:
+    for module, level, members in parsed.imports:
         parts = module.split(".") if module else []
-        for root in ["/".join(path.split("/")[:-level])] if level else roots:
+        for root in ["/".join(parsed.path.split("/")[:-level])] if level else roots:
             for depth, names in enumerate([*([part] for part in parts), list(members)]):
                 folder = posixpath.join(root, *parts[:depth])
                 if files.kind(folder) != "folder":

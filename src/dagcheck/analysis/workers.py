@@ -1,4 +1,4 @@
-"""Where work runs: on a thread with a deep stack, and in several processes when there is enough of it."""
+"""Several processes, for when there is enough work."""
 
 from __future__ import annotations
 
@@ -6,45 +6,26 @@ import gc
 import os
 import sys
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from dagcheck.errors import UsageError
+from dagcheck.syntax.stack import on_deep_stack
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
+    from multiprocessing.sharedctypes import Synchronized
 
-STACK_SIZE = 255 * 1024 * 1024  # the most that Windows allows; only what is used is committed
-RECURSION_LIMIT = 30_000
+__all__ = ["on_deep_stack", "pool", "processes_for", "spread"]
+
 MAX_PROCESSES = 8
 START_METHOD = "fork" if sys.platform == "linux" else "spawn"
 T = TypeVar("T")
+R = TypeVar("R")
 
-
-def on_deep_stack(work: Callable[..., T], *arguments: Any) -> T:
-    """libcst's parser and the evaluator both recurse as deep as the user's code nests."""
-    outcome: list[Any] = []
-
-    def run() -> None:
-        try:
-            outcome.extend((work(*arguments), None))
-        except BaseException as error:
-            outcome.extend((None, error))
-
-    # Python 3.11 keeps frames in small chunks, and maps and unmaps one whenever a call crosses its end. One
-    # oversized frame at the bottom leaves a large chunk for the rest, which saves a tenth of the evaluation.
-    run.__code__ = run.__code__.replace(co_stacksize=70_000)
-    sys.setrecursionlimit(max(sys.getrecursionlimit(), RECURSION_LIMIT))
-    usual = threading.stack_size(STACK_SIZE)
-    thread = threading.Thread(target=run, daemon=True)
-    thread.start()
-    threading.stack_size(usual)
-    thread.join()
-    if outcome[1]:
-        raise outcome[1]
-    return outcome[0]  # type: ignore[no-any-return]
+_share: Callable[[], Any]  # what a worker process of `spread` is to do
 
 
 def processes_for(files: int) -> int:
@@ -55,6 +36,54 @@ def processes_for(files: int) -> int:
     if START_METHOD == "fork":
         return min(cores, MAX_PROCESSES, (files + 11) // 12)
     return min(cores, MAX_PROCESSES, files // 24)  # each has to start Python first
+
+
+def spread(
+    work: Callable[[Iterable[T]], R], items: Sequence[T], processes: int, progress: Callable[[int], object]
+) -> list[R]:
+    """Call `work` once in each process, on a deep stack, with the items that this process gets to first.
+
+    `progress` is told now and then how many are taken.
+    """
+    if processes < 2:
+        return [on_deep_stack(work, _counted(items, progress))]
+    from concurrent.futures import wait
+    from multiprocessing import get_context
+
+    taken = get_context(START_METHOD).Value("q", 0)
+    with pool(processes, _adopt, work, items, taken) as executor:
+        shares = [executor.submit(_do_share) for _ in range(processes)]
+        try:
+            while wait(shares, timeout=0.2).not_done and not any(each.done() and each.exception() for each in shares):
+                progress(min(taken.get_obj().value, len(items)))
+        finally:
+            taken.get_obj().value = len(items)  # after an error or Ctrl-C; a killed worker may still hold the lock
+        progress(len(items))
+        return [share.result() for share in shares]
+
+
+def _counted(items: Sequence[T], progress: Callable[[int], object]) -> Iterator[T]:
+    for done, item in enumerate(items, 1):
+        yield item
+        progress(done)
+
+
+def _adopt(work: Callable[[Iterable[T]], R], items: Sequence[T], taken: Synchronized[int]) -> None:
+    def take() -> Iterator[T]:
+        while True:
+            with taken.get_lock():
+                index = taken.value
+                taken.value += 1
+            if index >= len(items):
+                return
+            yield items[index]
+
+    global _share
+    _share = partial(on_deep_stack, work, take())
+
+
+def _do_share() -> Any:
+    return _share()
 
 
 @contextmanager

@@ -9,6 +9,7 @@ from importlib import import_module
 
 from dagcheck.cli.console import complain
 from dagcheck.errors import UsageError
+from dagcheck.syntax.ahead import head_start
 
 COMMANDS = ("check", "explain", "profile", "server")
 INTERRUPTED, PIPE_CLOSED = 130, 141  # what a shell reports for SIGINT and SIGPIPE
@@ -25,6 +26,7 @@ def run() -> None:
 
 def main(argv: list[str] | None = None) -> int:
     """Run a command, and return 0 if all is well, 1 for findings, or 2 if it could not run."""
+    is_whole_process = argv is None
     argv = sys.argv[1:] if argv is None else argv
     command, *arguments = argv if argv and argv[0] in COMMANDS else ["check", *argv]
     if sys.stdout is None:
@@ -34,7 +36,9 @@ def main(argv: list[str] | None = None) -> int:
         sys.stdout.reconfigure(errors="backslashreplace")  # a file's name need not be text in any encoding
     try:
         try:
-            status: int = import_module(f"{__name__}.{command}").main(arguments)
+            # Before anything else is imported, so that the two overlap.
+            extra = [head_start()] if command == "check" and is_whole_process and "--no-cache" not in argv else []
+            status: int = import_module(f"{__name__}.{command}").main(arguments, *extra)
         finally:
             sys.stdout.flush()
     except UsageError as error:

@@ -9,7 +9,7 @@ from argparse import Namespace
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from dagcheck import report as formats
 from dagcheck.analysis import Analyser, baseline
@@ -31,12 +31,23 @@ if TYPE_CHECKING:
     from dagcheck.analysis.folders import Progress
     from dagcheck.cli.commit import Change
     from dagcheck.project.tree import Tree
+    from dagcheck.syntax.ahead import Ahead
 
 # These can be written one after another, or not at all. The others are single documents.
 LINE_FORMATS = ("text", "concise", "github", "statistics")
 
 
-def main(argv: list[str]) -> int:
+class _Run(NamedTuple):
+    """The check of one project."""
+
+    cwd: Path
+    paths: list[Path]  # those in the project, absolute
+    change: Change | None
+    progress: Progress
+    ahead: Ahead | None
+
+
+def main(argv: list[str], ahead: Ahead | None = None) -> int:
     options = parse_options(argv)
     gc.disable()  # the run is short, and nearly all that it builds is needed until the end
     cwd = Path.cwd()
@@ -53,8 +64,12 @@ def main(argv: list[str]) -> int:
             flag = "--baseline" if options.baseline else f"--format {options.format}"
             roots = " and ".join(str(project.root) for project, _ in projects)
             raise UsageError(f"{flag} takes one project, but the paths are in {roots}")
+    status = 0
     with progress_line() as progress:
-        return max((_check(cwd, *each, change, options, progress) for each in projects), default=0)
+        for project, named in projects:
+            run = _Run(cwd, named, change, progress, ahead if project.root == cwd else None)
+            status = max(status, _check(project, run, options))
+    return status
 
 
 def _read_change(cwd: Path, paths: list[Path]) -> Change:
@@ -84,9 +99,8 @@ def _load(cwd: Path, paths: list[Path], options: Namespace, source: Tree | None 
     )
 
 
-def _check(
-    cwd: Path, project: Project, paths: list[Path], change: Change | None, options: Namespace, progress: Progress
-) -> int:
+def _check(project: Project, run: _Run, options: Namespace) -> int:
+    cwd, paths, change = run.cwd, run.paths, run.change
     for warning in project.warnings:
         tell(warning)
     names = [relative(project.root, path) for path in paths]
@@ -98,7 +112,8 @@ def _check(
         _describe(project)
     # With no DAG folder this may be any folder at all, and should be left as it was.
     use_cache = bool(project.folders) and not options.no_cache
-    analyser = Analyser(project, use_cache, ["dagcheck.fix.plans", f"dagcheck.report.{options.format}"], progress)
+    needed_next = ["dagcheck.fix.plans", f"dagcheck.report.{options.format}"]
+    analyser = Analyser(project, use_cache, needed_next, run.progress, ahead=run.ahead)
     report = analyser.run(buffers)
 
     def before() -> Sequence[Finding]:

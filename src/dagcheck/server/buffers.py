@@ -10,7 +10,7 @@ import warnings
 from functools import cached_property
 from pathlib import Path
 
-from dagcheck.analysis.workers import on_deep_stack
+from dagcheck.syntax.stack import on_deep_stack
 from dagcheck.syntax.form import Problem
 from dagcheck.syntax.parse import parse
 
