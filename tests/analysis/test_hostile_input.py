@@ -82,7 +82,10 @@ def test_program(name, problems):
     assert problems({"dags/odd.py": (HEAD + program + TAIL).encode()}) == expected
 
 
-@pytest.mark.parametrize("content", [bytes(range(256)) * 9, b"# coding: nonsense\nx = 1", b"x = '\xff'"])
+@pytest.mark.parametrize(
+    "content",
+    [bytes(range(256)) * 9, b"# coding: nonsense\n# Airflow DAG", b"airflow_dag = '\xff'", HEAD.encode("utf-16")],
+)
 def test_bytes_that_are_not_python(content, problems):
     assert problems({"dags/odd.py": content}) == UNREADABLE
 

@@ -23,7 +23,7 @@ BATCH_SIZE = 40_000  # bytes of source
 def prefetch(
     forms: Forms, files: Files, paths: Collection[str], folder: DagFolder, progress: Callable[[int, int], object]
 ) -> Iterator[bool]:
-    """Parse these files, and if they are many what they import. Yields whether the caller has time to spare meanwhile."""
+    """Parse these files and, if they are many, what they import. Yields whether the caller has time to spare."""
     missing = [path for path in sorted(paths) if not forms.has(files, path)]
     processes = workers.processes_for(len(missing))
     if processes < 2:

@@ -10,9 +10,9 @@ import warnings
 from functools import cached_property
 from pathlib import Path
 
-from dagcheck.syntax.stack import on_deep_stack
 from dagcheck.syntax.form import Problem
 from dagcheck.syntax.parse import parse
+from dagcheck.syntax.stack import on_deep_stack
 
 BYTE_ORDER_MARK = "\ufeff"
 
