@@ -69,6 +69,8 @@ class _Freezer:
             task.mapped and self._map(task.mapped),
             self.value(task.function),
             tuple(task.references),
+            task.given and self._map(task.given),
+            task.touched,
         )
 
     def _task_pattern(self, task: TaskValue) -> Text | None:
@@ -100,6 +102,8 @@ class _Freezer:
             dag.loss,
             dag.is_subdag,
             dag.is_foreign,
+            dag.function_params,
+            dag.touched,
         )
 
     def _group(self, group: GroupValue) -> Group:

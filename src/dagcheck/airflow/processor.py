@@ -12,6 +12,7 @@ from dagcheck.airflow.freeze import freeze
 from dagcheck.airflow.host import AirflowHost
 from dagcheck.airflow.library import Library
 from dagcheck.airflow.task_time import run_task_code
+from dagcheck.airflow.templating import find_templates
 from dagcheck.catalogue import secrets
 from dagcheck.evaluate.exceptions import Raised
 from dagcheck.evaluate.importing import loading
@@ -65,12 +66,13 @@ class DagProcessor:
             entered = frozenset[Span]().union(*(record.entered for record in records))
             may_hide_dags = collection.may_hide_dags(m, module)
             dags, tasks = freeze(state, at_import)
+            templates = find_templates(m, self.library.project, path, dags)
             parse_time = len(records)
             if is_parsed and state.task_code and self._needs_task_code(world, m.modules):
                 run_task_code(m, path)
             in_tasks = Events(collection.without_staged_writes(_events(records[parse_time:])))
         snapshot = Snapshot(path, is_parsed, dags, tasks, at_import, in_tasks, is_cut_short, may_hide_dags, entered)
-        return snapshot, _questions(m)
+        return snapshot._replace(templates=templates), _questions(m)
 
     def preload(self, world: World, modules: Iterable[str]) -> set[str]:
         """Evaluate these modules ahead of the file that will share them, and return the questions asked."""

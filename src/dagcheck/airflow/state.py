@@ -6,6 +6,7 @@ from typing import cast
 
 from dagcheck.airflow.library import Library
 from dagcheck.airflow.objects.nodes import DagValue, GroupValue, TaskValue
+from dagcheck.evaluate.arguments import Call
 from dagcheck.evaluate.machine import Doubt, Machine
 from dagcheck.evaluate.values import Value
 from dagcheck.snapshot.events import DagFunction
@@ -20,6 +21,7 @@ class FileState:
         self.dag_functions: list[DagFunction] = []
         self.tasks: list[TaskValue] = []
         self.task_code: dict[Value, None] = {}  # the functions that tasks will call
+        self.first_calls: dict[Value, Call] = {}  # of the project's operators whose constructors are running
         self.open_dags: list[DagValue] = []
         self.open_groups: list[GroupValue] = []
         self.patched: set[str] = set()  # the libraries' attributes that the code has replaced or added

@@ -106,7 +106,7 @@ def _unwind(trail: Trail) -> tuple[str, Chain]:
     """The module at the bottom of a trail, and the calls from there on."""
     calls: list[Link] = []
     while trail.caller and trail.span:
-        calls.append(Link(trail.span, f"calls {trail.name.removesuffix('.__init__')}()"))
+        calls.append(Link(trail.span, trail.note))
         trail = trail.caller
     return trail.name, tuple(reversed(calls))
 

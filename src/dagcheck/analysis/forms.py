@@ -25,12 +25,12 @@ class Forms:
         """`origin` has those of another version of the project, which are mostly the same."""
         self.has_news = ahead is not None  # some file was saved since the cache last listed the sources
         self._origin = origin
-        self._cache = cache
+        self.cache = cache
         self._ahead = ahead
         self._known: dict[str, _Known] = {}  # by path
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Forms, (self._cache, self._origin)  # a spawned process reads what it needs from the disk
+        return Forms, (self.cache, self._origin)  # a spawned process reads what it needs from the disk
 
     def get(self, files: Files, path: str) -> Form:
         from dagcheck.syntax.form import Form, Problem
@@ -62,7 +62,7 @@ class Forms:
         digest = files.digest(parsed.path)
         self._known[parsed.path] = _Known(digest, parsed.form)
         if isinstance(digest, bytes) and self._is_kept(files, parsed.path):
-            self._cache.write(self.name(parsed.path), digest, parsed.form)
+            self.cache.write(self.name(parsed.path), digest, parsed.form)
             self.has_news = True
 
     def start(self, files: Files, paths: Collection[str]) -> bool:
@@ -85,13 +85,13 @@ class Forms:
 
     def keep_only(self, paths: Iterable[str]) -> bool:
         """Delete the others from the cache, and say whether there were any."""
-        return self._cache.keep_only([*map(self.name, paths)], self.name(""))
+        return self.cache.keep_only([*map(self.name, paths)], self.name(""))
 
     def _find(self, path: str, digest: bytes) -> Form | bytes | None:
         known = self._known.get(path)
         if known and known.digest == digest:
             return known.form
-        if stored := self._cache.read(self.name(path), digest):
+        if stored := self.cache.read(self.name(path), digest):
             self._known[path] = _Known(digest, stored)
         return stored or (self._origin._find(path, digest) if self._origin else None)
 
@@ -100,4 +100,4 @@ class Forms:
         return bool(paths) and all(sources.get(path) == files.source(path) for path in paths)
 
     def _is_kept(self, files: Files, path: str) -> bool:
-        return self._cache.may_write and path not in files.buffers  # unsaved text stays off the disk
+        return self.cache.may_write and path not in files.buffers  # unsaved text stays off the disk

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import posixpath
+from typing import Any
 
 from dagcheck.analysis.forms import Forms
 from dagcheck.project.files import TOO_LARGE, Files
@@ -30,6 +31,13 @@ class ProjectWorld:
 
     def form(self, path: str) -> Form:
         return self._forms.get(self._files, path)
+
+    def recall(self, name: str) -> Any:
+        return self._forms.cache.load(name, b"")
+
+    def remember(self, name: str, value: object) -> None:
+        if not self._files.buffers:  # unsaved text stays off the disk
+            self._forms.cache.store(name, b"", value)
 
     def data(self, path: str) -> bytes | None:
         """A data file's content. A link that leads out of the project is not followed."""

@@ -93,6 +93,10 @@ class ClassInfo:
         """It has a hand in the rendering of its templates, beyond what BaseOperator does."""
         return self._has_fact("renders")
 
+    def overrides(self, method: str) -> bool:
+        """Whether it has a version of its own of one of BaseOperator's methods, in any release."""
+        return any(self._names.entries(key, method) for key in self._lineage if key.startswith(_CONCRETE))
+
     @cached_property
     def connects(self) -> bool:
         """Its constructor looks up a connection, in every release."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import Literal, Protocol
+from typing import Any, Literal, Protocol
 
 from dagcheck.evaluate.values import Class, Module, Value
 from dagcheck.snapshot.events import Event
@@ -33,6 +33,9 @@ class World(Protocol):
     def is_ignored(self, path: str) -> bool: ...
     def was_in_head(self, path: str) -> bool: ...
     def is_in_submodule(self, path: str) -> bool: ...
+    def remember(self, name: str, value: object) -> None: ...
+    def recall(self, name: str) -> Any:
+        """What an earlier run remembered under this name, or None. It may be out of date."""
 
 
 class Record:

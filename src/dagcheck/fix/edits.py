@@ -25,6 +25,14 @@ class UseTemplate(NamedTuple):
     jinja: str  # with single quotes only
 
 
+class ReplaceText(NamedTuple):
+    """Inside a string, or in a template file."""
+
+    start: Position
+    end: Position
+    text: str
+
+
 class RenameArgument(NamedTuple):
     argument: Position  # a keyword argument or a dict's item
     name: str
@@ -46,7 +54,7 @@ class PassUncalled(NamedTuple):
     argument: Position
 
 
-Edit = MoveImport | MoveAssignment | UseTemplate | RenameArgument | DropEntry | CopyEntry | PassUncalled
+Edit = MoveImport | MoveAssignment | UseTemplate | ReplaceText | RenameArgument | DropEntry | CopyEntry | PassUncalled
 
 
 class Fix(NamedTuple):

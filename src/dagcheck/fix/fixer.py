@@ -75,6 +75,8 @@ class Fixer(NamedTuple):
         sources = Sources(self.analyser, report.read_files, Borrowers(self.analyser, report.read_files))
         fixes = (fix for each, fix in zip(known, plan(sources, known), strict=True) if each in findings)
         after = rewrite(before, (edit for fix in fixes if fix for edit in fix.edits))
+        if not path.endswith(".py"):
+            return after
         if not self._parses(path, before, after):
             return None
         if unused := list(self._newly_unused(sources, path, before, after)):

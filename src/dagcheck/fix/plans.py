@@ -7,7 +7,7 @@ from contextlib import suppress
 
 from dagcheck.analysis.workers import on_deep_stack
 from dagcheck.findings import Finding
-from dagcheck.fix import arguments, heavy_imports, lookups, templates
+from dagcheck.fix import arguments, braces, heavy_imports, invalid_templates, lookups, task_ids, templates
 from dagcheck.fix.edits import Fix
 from dagcheck.fix.module import Module
 from dagcheck.fix.sources import NotProved, Sources
@@ -20,6 +20,9 @@ PLANNERS: dict[str, tuple[Callable[[Sources, Module, Finding], Fix | None], ...]
     "misplaced-argument": (arguments.rename_default, arguments.move_setting),
     "removed-api": (arguments.use_current_name,),
     "conflicting-concurrency": (arguments.use_current_name,),
+    "invalid-template": (invalid_templates.add_space, invalid_templates.rename),
+    "unrendered-template": (braces.double,),
+    "unknown-task": (task_ids.add_prefix,),
 }
 
 

@@ -15,6 +15,7 @@ from dagcheck.fix.edits import (
     MoveImport,
     PassUncalled,
     RenameArgument,
+    ReplaceText,
     UseTemplate,
 )
 from dagcheck.fix.source import Source
@@ -25,6 +26,11 @@ def rewrite(content: bytes, edits: Iterable[Edit]) -> bytes:
     source = Source(content)
     # Two findings may share an edit, and edits of different kinds may be equal as tuples.
     distinct = list({(type(edit), edit): edit for edit in edits}.values())
+    texts = [edit for edit in distinct if isinstance(edit, ReplaceText)]
+    for start, end, text in texts:
+        source.replace(source.offset(start), source.offset(end), text)
+    if len(texts) == len(distinct):
+        return source.result()
     move_statements(source, [edit for edit in distinct if isinstance(edit, (MoveImport, MoveAssignment))])
     _use_templates(source, [edit for edit in distinct if isinstance(edit, UseTemplate)])
 

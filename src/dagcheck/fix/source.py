@@ -6,6 +6,7 @@ import io
 import re
 import tokenize
 from collections.abc import Collection, Sequence
+from functools import cached_property
 from importlib.util import decode_source
 from typing import Any, TypeVar
 
@@ -26,10 +27,18 @@ class Source:
         endings = list(re.finditer(r"\r\n?|\n", self.text))
         self._newline = endings[0][0] if endings else "\n"
         self._starts = [0, *(ending.end() for ending in endings), len(self.text), len(self.text)]
-        self.tree = cst.parse_module(decode_source(content))
-        self._ranges: Any = MetadataWrapper(self.tree, unsafe_skip_copy=True).resolve(PositionProvider)
+        self._content = content
         self._splices: list[tuple[int, int, str]] = []
         self._dropped: set[int] = set()  # line numbers
+
+    @cached_property
+    def tree(self) -> cst.Module:
+        """A template file has none, and its edits need none."""
+        return cst.parse_module(decode_source(self._content))
+
+    @cached_property
+    def _ranges(self) -> Any:
+        return MetadataWrapper(self.tree, unsafe_skip_copy=True).resolve(PositionProvider)
 
     def all(self, kind: type[N]) -> list[N]:
         return [node for node in self._ranges if type(node) is kind]

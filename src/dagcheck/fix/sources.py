@@ -10,6 +10,7 @@ from dagcheck.analysis import Analyser
 from dagcheck.fix.borrowing import Borrowers, Question
 from dagcheck.fix.module import Module
 from dagcheck.syntax import nodes
+from dagcheck.syntax.form import Form
 from dagcheck.syntax.nodes import Node
 from dagcheck.syntax.symbols import Scope, Spot
 
@@ -30,7 +31,8 @@ class Sources:
     def module(self, path: str) -> Module:
         files = self._analyser.files
         if path not in self._modules:
-            self._modules[path] = Module(path, self._analyser.forms.get(files, path), files.source(path))
+            form = self._analyser.forms.get(files, path) if path.endswith(".py") else Form()  # a template has no code
+            self._modules[path] = Module(path, form, files.source(path))
         self.digests[path] = files.digest(path)
         return self._modules[path]
 

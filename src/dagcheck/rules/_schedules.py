@@ -7,7 +7,7 @@ from datetime import timedelta
 from typing import TYPE_CHECKING
 
 from dagcheck.project.types import Project
-from dagcheck.snapshot.values import External, Val, options
+from dagcheck.snapshot.values import External, Seq, Val, options
 
 if TYPE_CHECKING:
     from dagcheck.snapshot.dags import Dag
@@ -28,11 +28,25 @@ _PRESETS = [
 ]
 
 
+def schedule_of(dag: Dag, project: Project) -> Val:
+    given = [setting.value for name in _SCHEDULES if (setting := dag.settings.written(name))]
+    return given[0] if given else timedelta(days=1) if project.airflow.newest < (3, 0) else None
+
+
 def runs_repeatedly(dag: Dag, project: Project) -> bool:
     """Whether it surely has a schedule in time."""
-    given = [setting.value for name in _SCHEDULES if (setting := dag.settings.written(name))]
-    schedule = given[0] if given else "@daily" if project.airflow.newest < (3, 0) else None
-    return all(map(_repeats, options(schedule)))
+    return all(map(_repeats, options(schedule_of(dag, project))))
+
+
+def starts_itself(dag: Dag, project: Project) -> bool:
+    """Whether it surely has runs that nobody triggers: in time, or after an asset."""
+    return all(_repeats(each) or _is_assets(each) for each in options(schedule_of(dag, project)))
+
+
+def _is_assets(schedule: Val) -> bool:
+    if isinstance(schedule, Seq):
+        return bool(schedule.items) and not schedule.is_loose
+    return isinstance(schedule, External) and schedule.origin.endswith((".Asset()", ".Dataset()"))
 
 
 def _repeats(schedule: Val) -> bool:

@@ -28,6 +28,7 @@ class Operator(NamedTuple):
     is_taskflow: bool = False
     own_classes: tuple[str, ...] = ()  # the project's classes between it and `origin`, with their modules
     own_members: frozenset[str] = frozenset()  # the methods and attributes that those define
+    renders_by_hand: bool = False  # their code seems to render text itself
 
     @property
     def is_core(self) -> bool:
@@ -59,6 +60,8 @@ class Task(NamedTuple):
     mapped: Map | None = None  # the arguments of `expand`, or `expand_kwargs` under that name
     function: Val = None  # under `@task`
     references: tuple[Reference, ...] = ()
+    given: Map | None = None  # the keywords of a project's own constructor, which makes `arguments` of them
+    touched: frozenset[str] = frozenset()  # the attributes that the code may have changed in place
 
     @property
     def arguments(self) -> Map:
@@ -97,6 +100,8 @@ class Dag(NamedTuple):
     loss: Loss | None  # why it is not
     is_subdag: bool
     is_foreign: bool  # of another library's class, which takes arguments of its own
+    function_params: tuple[str, ...] = ()  # those of its `@dag` function, which are `params` too
+    touched: frozenset[str] = frozenset()  # the attributes that the code may have changed in place
 
     @property
     def arguments(self) -> Map:

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
+from types import MappingProxyType
 from typing import NamedTuple
 
 from dagcheck.findings import Place
 from dagcheck.snapshot.dags import Dag, Task
 from dagcheck.snapshot.events import Events, Failure, Import, Unreadable
 from dagcheck.snapshot.sites import Gap, Site, Span, Trail
+from dagcheck.snapshot.templates import Template
 
 
 class Snapshot(NamedTuple):
@@ -20,6 +23,7 @@ class Snapshot(NamedTuple):
     is_cut_short: bool  # the import is sure to end before the file does
     may_hide_dags: bool  # it runs code that we cannot follow and that seems to make DAGs
     entered: frozenset[Span]  # the functions that run at parse time, by the spans of their names
+    templates: Mapping[int, tuple[Template, ...]] = MappingProxyType({})  # by the numbers of the tasks that have any
 
     def dag_of(self, task: Task) -> Dag | None:
         return None if task.dag is None else self.dags[task.dag]

@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 from dagcheck.findings import Place
 
 Span = Place
+RENDERS = "renders "  # before the path of a template file, which is a step on a trail as a call is
 
 
 class Trail(NamedTuple):
@@ -19,6 +20,10 @@ class Trail(NamedTuple):
     @staticmethod
     def of_module(path: str) -> Trail:
         return Trail(None, None, path)
+
+    @property
+    def note(self) -> str:
+        return self.name if self.name.startswith(RENDERS) else f"calls {self.name.removesuffix('.__init__')}()"
 
 
 class Condition(NamedTuple):

@@ -4,7 +4,16 @@ from __future__ import annotations
 
 from dagcheck.airflow.builders.arguments import inspect_dag_argument, inspect_task_argument
 from dagcheck.airflow.builders.placement import adopt, as_dict
-from dagcheck.airflow.objects.nodes import COPIERS, GETTERS, SETTERS, DagValue, GroupValue, Output, TaskValue
+from dagcheck.airflow.objects.nodes import (
+    COPIERS,
+    FOR_TEMPLATES,
+    GETTERS,
+    SETTERS,
+    DagValue,
+    GroupValue,
+    Output,
+    TaskValue,
+)
 from dagcheck.airflow.state import building
 from dagcheck.evaluate.iterating import iterate
 from dagcheck.evaluate.machine import Machine
@@ -21,6 +30,8 @@ def _written(node: DagValue | TaskValue, name: str, absent: Value) -> Value:
 
 def _of_dag(m: Machine, dag: DagValue, name: str, span: Span) -> Value:
     root = dag.root
+    if name in FOR_TEMPLATES or name == "param":
+        dag.touched |= {"params" if name == "param" else name}
     if name == "dag_id":
         return dag.dag_id or TEXT
     if name == "default_args":
@@ -73,6 +84,8 @@ def _of_group(m: Machine, group: GroupValue, name: str, span: Span) -> Value:
 def _of_task(m: Machine, task: TaskValue, name: str, span: Span) -> Value:
     if name == "output":
         return Output(task)
+    if name == "params":
+        task.touched |= {name}
     if name == "task_id":
         return TEXT if task.is_adrift else task.task_id or TEXT
     if name in ("dag", "task_group"):

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from functools import cache
+import re
+from functools import cache, lru_cache
 
 from dagcheck.airflow.builders.arguments import inspect_task_argument
 from dagcheck.airflow.builders.edges import combined
@@ -14,11 +15,12 @@ from dagcheck.evaluate.arguments import Call
 from dagcheck.evaluate.foreign import Foreign, Native
 from dagcheck.evaluate.iterating import iterate
 from dagcheck.evaluate.machine import Machine
-from dagcheck.evaluate.values import MISSING, UNKNOWN, Class, Either, Outside, Value, core
+from dagcheck.evaluate.values import MISSING, UNKNOWN, Class, Either, Function, Outside, Value, core
 from dagcheck.snapshot.dags import Operator
 from dagcheck.snapshot.settings import Settings
 from dagcheck.snapshot.sites import Site, Span
 from dagcheck.snapshot.values import Map
+from dagcheck.syntax import nodes
 
 
 @cache
@@ -39,13 +41,22 @@ def project_operator(m: Machine, cls: Class, base: Outside, span: Span) -> Opera
         name=cls.name,
         own_classes=tuple(f"{each.module}.{each.name}" for each in own),
         own_members=frozenset(name for each in own for name in each.data),
+        renders_by_hand=any(_renders(each.code) for one in own for each in one.data.values() if type(each) is Function),
     )
+    if (declared := cls.find("template_ext")) is not MISSING:
+        operator = operator._replace(template_ext=tuple(ext for ext in iterate(m, declared, span) if type(ext) is str))
     if (declared := cls.find("template_fields")) is not MISSING:
-        fields = iterate(m, declared, span)
+        fields = iterate(m, (declared,) if type(declared) is str else declared, span)  # Airflow forgives `("sql")`
         names = tuple(field for field in fields if type(field) is str)
         operator = operator._replace(template_fields=names, parameters=None if fields.is_loose else operator.parameters)
     has_other_bases = sum(type(ancestor) is not Class for ancestor in cls.mro) > 1
     return operator._replace(parameters=None) if has_other_bases else operator
+
+
+@lru_cache(maxsize=1024)
+def _renders(method: nodes.Function) -> bool:
+    names = (each.name for each in nodes.walk(method) if isinstance(each, (nodes.Name, nodes.Attribute)))
+    return any(re.search(r"render|jinja|Template\b|get_template", name) for name in names)
 
 
 def defaults_in_force(m: Machine, call: Call) -> Map:

@@ -8,13 +8,14 @@ from dagcheck.airflow.builders.placement import as_dict
 from dagcheck.airflow.builders.tasks import PartialOperator, defaults_in_force, make_task, project_operator
 from dagcheck.airflow.dispatch.outside_calls import foreign_dag, names_a_task
 from dagcheck.airflow.effects.costs import charge
-from dagcheck.airflow.objects.nodes import TaskValue, as_map
+from dagcheck.airflow.objects.nodes import FOR_TEMPLATES, TaskValue, as_map
 from dagcheck.airflow.state import state_of
 from dagcheck.evaluate.arguments import Call
 from dagcheck.evaluate.calls import call_value, opaque_result
 from dagcheck.evaluate.foreign import Native
 from dagcheck.evaluate.machine import Machine
 from dagcheck.evaluate.values import UNKNOWN, Bound, Class, Function, Instance, Outside, Value
+from dagcheck.snapshot.values import Map
 
 
 def inherited(m: Machine, cls: Class, attribute: Value) -> Value:
@@ -35,6 +36,7 @@ def before_init(m: Machine, instance: Instance, init: Function, call: Call) -> C
     base = instance.cls.base
     if type(base) is not Outside or not state_of(m).library.meaning(base.origin).may_be_task:
         return call
+    state_of(m).first_calls.setdefault(instance, call)
     defaults = defaults_in_force(m, call)
     unfilled = set(init.code.signature.keywords).difference(init.code.signature.positional[: len(call.args) + 1])
     found = {name: defaults.values.get(name, UNKNOWN) for name in sorted(unfilled) if defaults.may_hold(name)}
@@ -51,6 +53,8 @@ def init_base(m: Machine, instance: Instance, base: Outside, call: Call) -> None
         return
     if meaning.api == "DAG":
         instance.core = make_dag(m, call, site)
+        if type(instance.cls.find("get_template_env")) is Function:
+            instance.core.touched |= {"jinja_environment_kwargs", *FOR_TEMPLATES}
     elif meaning.api == "TaskGroup":
         instance.core = make_group(m, call, site)
     elif meaning.may_be_dag and "dag_id" in call.kwargs:
@@ -66,8 +70,10 @@ def init_base(m: Machine, instance: Instance, base: Outside, call: Call) -> None
 def _describe_task(m: Machine, instance: Instance, task: TaskValue) -> None:
     """Add what the subclass brings: attributes set so far, parameters, and code for task time."""
     cls, task.instance = instance.cls, instance
+    if call := state_of(m).first_calls.pop(instance, None):
+        task.given = Map(call.kwargs, call.spans, call.is_open)
     for name, value in instance.data.items():
-        if name in task.operator.template_fields:
+        if name in (*task.operator.template_fields, "template_fields", "template_ext"):
             task.set(m, name, value, instance.site.span)
     if task.dag:
         inits = (ancestor.data.get("__init__") for ancestor in cls.mro if type(ancestor) is Class)

@@ -22,6 +22,8 @@ METHODS: dict[tuple[type, str], Callable[[Machine, Value, Call], Value]] = {}
 GETTERS: dict[type, Callable[[Machine, Value, str, Span], Value]] = {}
 SETTERS: dict[type, Callable[[Machine, Value, str, Value, Span], None]] = {}
 COPIERS: dict[type, Callable[[Machine, Value], Value]] = {}
+# The settings that decide what templates can use. Code that gets hold of one can add to it.
+FOR_TEMPLATES = frozenset(("params", "user_defined_macros", "user_defined_filters", "template_searchpath"))
 MAX_NAMESAKES = 50  # earlier takers of an id that a new one is compared with
 
 
@@ -68,6 +70,8 @@ class Node(Foreign):
 class Configured(Node):
     """A node with arguments, which the code may also set afterwards. Until they are frozen, they hold live values."""
 
+    touched: frozenset[str] = frozenset()
+
     def __init__(self, site: Site, arguments: Map) -> None:
         self.site = site
         self.assigned: dict[Value, Value] = {}
@@ -84,6 +88,7 @@ class Configured(Node):
 
 class DagValue(Configured):
     class_name, noun, is_iterable = "DAG", "a DAG", False
+    function_params: tuple[str, ...] = ()
 
     def __init__(self, m: Machine, dag_id: Value, site: Site, arguments: Map, default_args: Dict) -> None:
         super().__init__(site, arguments)
@@ -146,6 +151,7 @@ class DagValue(Configured):
     def escape(self) -> None:
         self.blur("the DAG is handed to code that cannot be followed")
         self.is_found = self.is_found or None
+        self.touched |= FOR_TEMPLATES
 
 
 def _repeats(site: Site, earlier: Site) -> bool:
@@ -225,6 +231,7 @@ class GroupValue(Node):
 
 class TaskValue(Configured):
     class_name, noun, is_iterable = "BaseOperator", "a task", False
+    given: Map | None = None
 
     def __init__(self, m: Machine, number: int, operator: Operator, site: Site, arguments: Map) -> None:
         super().__init__(site, arguments)
@@ -269,6 +276,7 @@ class TaskValue(Configured):
     def escape(self) -> None:
         super().escape()
         self.assigned.setdefault("execution_timeout", UNKNOWN)
+        self.touched |= {"params"}
 
 
 class Output(Node):

@@ -1,0 +1,122 @@
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+from dagcheck.findings import Link
+from dagcheck.project.types import Project
+from dagcheck.rules._base import Claim, Draft, Rule
+from dagcheck.rules._ids import TaskIds, task_ids
+from dagcheck.rules._shared_code import SURE, rank_of, unexcused
+
+if TYPE_CHECKING:
+    from dagcheck.snapshot.files import Snapshot
+
+_BRANCH_TO_GROUP = (2, 10)
+_OUTCOMES = {
+    "xcom": "`xcom_pull` finds nothing",
+    "branch": "the branch fails",
+    "lookup": "`get_task` fails",
+    "external_task_id": "this never finds it",
+    "external_task_ids": "this never finds it",
+    "external_task_group_id": "this never finds it",
+}
+
+
+class Abroad(NamedTuple):
+    """A reference into another DAG, which is judged once all DAGs are known."""
+
+    dag_id: str
+    how: str
+
+
+class Verdict(NamedTuple):
+    message: str
+    help: str
+    full_id: str | None = None  # if only a group's prefix is missing; the fix writes it
+
+
+def check(snapshot: Snapshot, project: Project) -> Iterator[Draft]:
+    from dagcheck.rules._links import links
+    from dagcheck.templates.references import references
+
+    takes_groups = project.airflow.newest >= _BRANCH_TO_GROUP
+    for dag in snapshot.dags:
+        ids = task_ids(dag, snapshot)
+        if dag.dag_id:
+            yield Draft(dag.site, "", "", dag.dag_id, data=ids)
+        for task in dag.tasks:
+            named = list(references(task, snapshot.templates.get(task.number, ())))
+            for each in named:
+                if each.dag_id in (None, dag.dag_id):
+                    is_group = each.how == "branch" and takes_groups and each.task_id in ids.groups
+                    verdict = None if is_group else _judge(each.task_id, each.how, dag.label, ids, task.task_id)
+                    message, help, full_id = verdict or Verdict("", "")
+                    rank = SURE if full_id else rank_of(each, task, named)
+                    yield Draft(each.site, message, help, each.task_id, rank=rank, data=full_id)
+                elif isinstance(each.dag_id, str):
+                    yield Draft(each.site, "", "", each.task_id, data=Abroad(each.dag_id, each.how))
+        for link in links(dag, project):
+            for how in link.given.keys() & _OUTCOMES.keys() if link.dag_id and link.is_plain else ():
+                for name, site in link.names(how):
+                    yield Draft(site, "", "", name, data=Abroad(link.dag_id or "", how))
+
+
+def reconcile(claims: Sequence[Claim]) -> Iterator[Claim]:
+    dags: dict[str, list[Claim]] = {}
+    for claim in claims:
+        if isinstance(claim.data, TaskIds):
+            dags.setdefault(claim.subject, []).append(claim)
+    yield from unexcused(claim for claim in claims if not isinstance(claim.data, (TaskIds, Abroad)))
+    for claim in claims:
+        if isinstance(claim.data, Abroad) and (targets := dags.get(claim.data.dag_id)):
+            label = f"DAG `{claim.data.dag_id}`"
+            verdicts = [_judge(claim.subject, claim.data.how, label, target.data) for target in targets]
+            if verdicts[0] and all(verdicts):
+                message, help, full_id = verdicts[0]
+                related = (Link(targets[0].span, "is that DAG"),)
+                yield claim._replace(message=message, help=help, related=related, data=full_id)
+
+
+def _judge(name: str, how: str, dag: str, ids: TaskIds, asker: str | None = None) -> Verdict | None:
+    """None if the DAG may have what is named."""
+    wants_group = how == "external_task_group_id"
+    choices, others = (ids.groups, ids.tasks) if wants_group else (ids.tasks, ids.groups)
+    if name in choices or ((name not in others or not wants_group) and ids._replace(tasks=()).may_have(name)):
+        return None
+    message = f"{dag} has no {'group' if wants_group else 'task'} `{name}`, so {_OUTCOMES[how]}"
+    if name in others:
+        return Verdict(message, _wrong_kind(how))
+    if full_ids := _with_prefix(name, choices, asker):
+        full_id = full_ids[0] if len(full_ids) == 1 else None
+        return Verdict(message, f"an id begins with those of its groups: write `{full_ids[0]}`", full_id)
+    from dagcheck.spelling import near_miss
+
+    meant = near_miss(name, choices) or next((each for each in choices if each.startswith(name) and "." in name), None)
+    return Verdict(
+        message, f"did you mean `{meant}`?" if meant else "`dagcheck dags --dag ID` shows the ids that it has"
+    )
+
+
+def _wrong_kind(how: str) -> str:
+    if how == "external_task_group_id":
+        return "that is a task: pass it as `external_task_id`"
+    return "that is a group: " + ("pass it as `external_task_group_id`" if "external" in how else "name a task in it")
+
+
+def _with_prefix(name: str, choices: Sequence[str], asker: str | None) -> list[str]:
+    """The ids that end in the name; only the one in the asker's own group, if there is one."""
+    found = [each for each in dict.fromkeys(choices) if each.endswith(f".{name}")]
+    neighbour = f"{(asker or '').rpartition('.')[0]}.{name}"
+    return [neighbour] if neighbour in found else found
+
+
+RULE = Rule(
+    "DAG403",
+    "unknown-task",
+    "error",
+    "An XCom pull, a branch or a sensor names a task that does not exist",
+    check,
+    reconcile=reconcile,
+    is_per_subject=True,
+)

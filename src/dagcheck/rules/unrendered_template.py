@@ -1,0 +1,27 @@
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from dagcheck.project.types import Project
+from dagcheck.rules._base import Draft, Rule
+
+if TYPE_CHECKING:
+    from dagcheck.snapshot.files import Snapshot
+
+
+def check(snapshot: Snapshot, project: Project) -> Iterator[Draft]:
+    from dagcheck.api.index import index_for
+    from dagcheck.snapshot.events import EatenBraces
+    from dagcheck.templates.unrendered import Finder
+
+    for dag in snapshot.dags:
+        finder = Finder(dag, index_for(project.airflow, project.requirements), snapshot.at_import.of(EatenBraces))
+        for task in dag.tasks:
+            for site, message, help, subject, start in finder.find(task, snapshot.templates.get(task.number, ())):
+                yield Draft(site, message, help, subject, data=start)
+
+
+RULE = Rule(
+    "DAG402", "unrendered-template", "warning", "Jinja stands where nothing will render it", check, is_per_subject=True
+)

@@ -1,0 +1,63 @@
+"""The templates of each task in one DAG file, with the files that they name and include."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator
+
+from dagcheck.api.index import Index
+from dagcheck.snapshot.dags import Dag, Task
+from dagcheck.snapshot.sites import Site
+from dagcheck.snapshot.templates import Broken, Outline, Template
+from dagcheck.templates.fields import rendering_of
+from dagcheck.templates.lookup import Files, SearchPath
+from dagcheck.templates.scope import has_usual_syntax
+from dagcheck.templates.texts import arguments, has_jinja, texts
+
+Parse = Callable[[str], Outline]
+
+
+class Collector:
+    """For the tasks of one DAG."""
+
+    def __init__(self, files: Files, dag: Dag, dag_file: str, parse: Parse) -> None:
+        self._files = files
+        self._search = SearchPath(files, dag, dag_file)
+        self._parse = parse if has_usual_syntax(dag) else lambda text: Outline()
+
+    def templates(self, task: Task, index: Index) -> Iterator[Template]:
+        fields, endings = rendering_of(task, index)
+        rendered = (each for each in arguments(task) if each.name in fields.always) if fields.always else ()
+        for argument, text in ((each, text) for each in rendered for text in texts(each.value)):
+            if text.endswith(tuple(endings.sometimes)):
+                found = self._file(argument.name, argument.site_of(task, text), text)
+                # Where releases differ, it may as well be plain text.
+                yield from (each for each in found if each.path or text.endswith(tuple(endings.always)))
+            elif has_jinja(text):
+                template = Template(argument.name, argument.site_of(task, text), text, self._parse(text))
+                yield from self._with_includes(template)
+
+    def _file(self, field: str, site: Site, name: str) -> Iterable[Template]:
+        template = self._load(field, site, name)
+        return self._with_includes(template) if template else ()
+
+    def _load(self, field: str, site: Site, name: str) -> Template | None:
+        path, is_missing = self._search.find(name)
+        content = self._files.data(path) if path else None
+        if content is None:
+            return Template(field, site, name, is_missing=True) if is_missing else None
+        try:
+            text = content.decode("utf-8-sig").replace("\r\n", "\n").replace("\r", "\n")
+        except UnicodeDecodeError as error:
+            broken = Broken("it is not UTF-8", content.count(b"\n", 0, error.start) + 1)
+            return Template(field, site, content.decode(errors="replace"), Outline(broken), path)
+        return Template(field, site, text, self._parse(text) if has_jinja(text) else Outline(), path)
+
+    def _with_includes(self, first: Template) -> list[Template]:
+        found, seen = [first], set()
+        for outer in found:
+            for name, line, is_conditional in outer.outline.includes:
+                inner = None if name in seen else self._load(first.field, outer.site_of(line, name), name)
+                seen.add(name)
+                if inner and not (inner.is_missing and is_conditional):
+                    found.append(inner._replace(outline=inner.outline.within(outer.outline, is_conditional)))
+        return found
