@@ -4,17 +4,15 @@ from __future__ import annotations
 
 import re
 import sys
-from posixpath import basename, join
 
 from dagcheck.project.files import Files
+from dagcheck.project.finder import NOWHERE, Finder
 from dagcheck.project.types import DagFolder
 
 # What a file needs to make a DAG, unless it imports the project's code by name. Safe mode asks for more than this.
 # A null byte shows UTF-16, in which Airflow sees none of the words.
 _SIGNS = (b"\0", b"airflow", b"dag", b"sys.path", b"importlib", b"__import__", b"exec(", b"runpy")
-_IMPORT = re.compile(
-    rb"\bfrom[\s\\]*(\.|[\w\x80-\xff]+)[\w.\x80-\xff\s\\]*?\bimport\b|\bimport\b((?:\\\r?\n|[^\n;#])*)"
-)
+_IMPORT = rb"\bfrom[\s\\]*(\.|[\w\x80-\xff]+)[\w.\x80-\xff\s\\]*?\bimport\b|\bimport\b((?:\\\r?\n|[^\n;#])*)"
 
 
 def as_bystander(files: Files, path: str, folder: DagFolder) -> list[str] | None:
@@ -22,17 +20,23 @@ def as_bystander(files: Files, path: str, folder: DagFolder) -> list[str] | None
     content = files.read(path)
     if isinstance(content, str) or ".zip/" in path or any(map(content.lower().__contains__, _SIGNS)):
         return None
+    questions = [f"data:{path}"]
+
+    def kind(place: str) -> str | None:
+        questions.append(f"kind:{place}")
+        return files.kind(place)
+
+    finder = Finder(
+        kind, files.names, folder.import_roots, {name.partition(".")[0]: at for name, at in folder.packages}
+    )
     names = _first_names(content) - sys.stdlib_module_names
-    places = [join(root, name + ending) for root in folder.import_roots for name in names for ending in ("", ".py")]
-    packages = {".", *(name.partition(".")[0] for name, _ in folder.packages), basename(files.root)}
-    if not packages.isdisjoint(names) or any(map(files.kind, places)):
-        return None
-    return [f"data:{path}", *(f"kind:{place}" for place in places)]
+    is_linked = "." in names or any(route != [NOWHERE] for name in names for route in finder.routes([name]))
+    return None if is_linked else questions
 
 
 def _first_names(content: bytes) -> set[str]:
     """Of whatever looks like an import. One name too many only costs an evaluation."""
     names = set()
-    for source, modules in _IMPORT.findall(content):
+    for source, modules in re.findall(_IMPORT, content):
         names.update([source] if source else re.findall(rb"(?:^|,)[\s\\]*([\w\x80-\xff]+)", modules))
     return {name.decode(errors="replace") for name in names}

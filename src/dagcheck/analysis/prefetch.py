@@ -5,14 +5,14 @@ It only saves time: whatever it leaves out is parsed on demand.
 
 from __future__ import annotations
 
-import posixpath
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from importlib import import_module
 
 from dagcheck.analysis import workers
 from dagcheck.analysis.forms import Forms
 from dagcheck.project.files import Files
+from dagcheck.project.finder import NOWHERE, Finder
 from dagcheck.project.types import DagFolder
 from dagcheck.syntax.ahead import Parsed, parse_all
 
@@ -32,6 +32,7 @@ def prefetch(
         return
     from concurrent.futures import FIRST_COMPLETED, wait
 
+    finder = Finder(files.kind, files.names, folder.import_roots, dict(folder.packages))
     seen, total, count = set(paths), len(missing), 0
     with workers.pool(processes, import_module, "dagcheck.syntax.parse") as pool:
         running = {pool.submit(parse_all, batch) for batch in _batches(files, missing)}
@@ -41,7 +42,7 @@ def prefetch(
             wanted: set[str] = set()
             for parsed in (parsed for future in done for parsed in future.result()):
                 forms.add(files, parsed)
-                wanted.update(_imported(files, parsed, folder.import_roots))
+                wanted.update(_imported(finder, parsed))
                 count += 1
             missing = [path for path in sorted(wanted - seen) if not forms.has(files, path)]
             seen |= wanted
@@ -59,14 +60,14 @@ def _batches(files: Files, paths: list[str]) -> Iterator[dict[str, bytes]]:
             batch, size = {}, 0
 
 
-def _imported(files: Files, parsed: Parsed, roots: Iterable[str]) -> Iterator[str]:
-    """A guess at the project's files that a module's top-level imports lead to."""
+def _imported(finder: Finder, parsed: Parsed) -> Iterator[str]:
+    """The project's files that a module's top-level imports lead to."""
     for module, level, members in parsed.imports:
-        parts = module.split(".") if module else []
-        for root in ["/".join(parsed.path.split("/")[:-level])] if level else roots:
-            for depth, names in enumerate([*([part] for part in parts), list(members)]):
-                folder = posixpath.join(root, *parts[:depth])
-                if files.kind(folder) != "folder":
-                    break
-                candidates = (posixpath.join(folder, name + end) for name in names for end in (".py", "/__init__.py"))
-                yield from filter(files.kind, candidates)
+        if level:
+            route = [finder.package("/".join(parsed.path.split("/")[:-level]))]
+            for part in filter(None, module.split(".")):
+                route.append(finder.child(route[-1].folder, part))
+        else:
+            route = finder.find(module, members) or [NOWHERE]
+        route += [finder.child(route[-1].folder, member) for member in members]
+        yield from (place.file for place in route if place.file)

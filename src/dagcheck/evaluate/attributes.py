@@ -13,7 +13,7 @@ from dagcheck.evaluate.contents import escape
 from dagcheck.evaluate.describing import advice, describe, tolerance
 from dagcheck.evaluate.foreign import Foreign, Native, name_of
 from dagcheck.evaluate.importing import loading, missing
-from dagcheck.evaluate.importing.finding import module_names
+from dagcheck.evaluate.importing.finding import finder
 from dagcheck.evaluate.machine import Doubt, Machine
 from dagcheck.evaluate.uncertainty import join, may_be_missing, options, present
 from dagcheck.evaluate.values import (
@@ -109,7 +109,7 @@ def no_attribute(m: Machine, owner: Value, name: str, span: Span) -> Value:
 
 def _names_of(m: Machine, owner: Value) -> Iterable[Value]:
     if type(owner) is Module:
-        return *owner.scope.data, *(() if owner.folder is None else module_names(m, owner.folder))
+        return *owner.scope.data, *(() if owner.folder is None else finder(m).module_names(owner.folder))
     if type(owner) is Instance:
         return *owner.data, *_names_of(m, owner.cls)
     if type(owner) is Class:

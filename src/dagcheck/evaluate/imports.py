@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dagcheck.evaluate.attributes import find_attribute
 from dagcheck.evaluate.importing import missing
-from dagcheck.evaluate.importing.finding import module_names
+from dagcheck.evaluate.importing.finding import finder
 from dagcheck.evaluate.importing.loading import import_absolute, import_relative
 from dagcheck.evaluate.iterating import iterate
 from dagcheck.evaluate.machine import Machine, handles
@@ -77,7 +77,7 @@ def _no_member(m: Machine, module: Module, name: str, span: Span) -> None:
         return
     else:
         choices = [key for key in module.scope.data if type(key) is str]
-        meant = near_miss(name, [*choices, *(() if module.folder is None else module_names(m, module.folder))])
+        meant = near_miss(name, [*choices, *(() if module.folder is None else finder(m).module_names(module.folder))])
         message = f"`{shown}` has no `{name}`"
         help = f"did you mean `{meant}`?" if meant else f"define it in {module.path}, or import it from where it is now"
     missing.fail_import(m, "ImportError", span, message, help, f"{shown}.{name}")

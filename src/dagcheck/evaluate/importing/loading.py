@@ -10,10 +10,11 @@ import posixpath
 
 from dagcheck.evaluate.exceptions import Raised
 from dagcheck.evaluate.importing import missing
-from dagcheck.evaluate.importing.finding import NOWHERE, Location, child, find, package
+from dagcheck.evaluate.importing.finding import find, finder
 from dagcheck.evaluate.machine import MAX_STEPS, Exhausted, Machine
 from dagcheck.evaluate.modules import Record
 from dagcheck.evaluate.values import MISSING, REST, TEXT, UNKNOWN, Module, Outside, Value
+from dagcheck.project.finder import NOWHERE, Location
 from dagcheck.snapshot.events import Import, Unreadable
 from dagcheck.snapshot.sites import Gap, Span, Trail
 
@@ -53,9 +54,9 @@ def import_relative(m: Machine, importer: Module, level: int, name: str, span: S
     for _ in range(level - 1):
         folder, parts = posixpath.dirname(folder), parts[:-1]
     # Where there is no package, the folder's path serves as the name.
-    module = load(m, ".".join(parts) or f"{folder}/", package(m, folder), span)
+    module = load(m, ".".join(parts) or f"{folder}/", finder(m).package(folder), span)
     for part in name.split(".") if name else ():
-        if (place := child(m, module.folder, part)) == NOWHERE:
+        if (place := finder(m).child(module.folder, part)) == NOWHERE:
             if not importer.is_main:
                 missing.judge_relative(m, module, part, "." * level + name, span)
             return UNKNOWN
@@ -65,7 +66,7 @@ def import_relative(m: Machine, importer: Module, level: int, name: str, span: S
 
 def submodule(m: Machine, owner: Module, name: str, span: Span) -> Value:
     """An attribute that the module does not bind itself."""
-    if (place := child(m, owner.folder, name)) != NOWHERE:
+    if (place := finder(m).child(owner.folder, name)) != NOWHERE:
         return load(m, f"{owner.name}.{name}", place, span)
     names = owner.scope.data
     if not owner.path.endswith(".py"):  # a bare folder's content may be spread over several roots

@@ -5,9 +5,10 @@ from __future__ import annotations
 import posixpath
 
 from dagcheck.evaluate import files
-from dagcheck.evaluate.importing.finding import NOWHERE, Location, child, find, is_library, module_names, routes
+from dagcheck.evaluate.importing.finding import find, finder, is_library
 from dagcheck.evaluate.machine import Doubt, Machine
 from dagcheck.evaluate.values import Module, Value
+from dagcheck.project.finder import NOWHERE, Location
 from dagcheck.snapshot.events import Import
 from dagcheck.snapshot.sites import Span
 from dagcheck.spelling import edits, near_miss
@@ -26,12 +27,12 @@ def judge_absolute(m: Machine, name: str, members: tuple[str, ...], span: Span) 
     parts = name.split(".")
     if is_library(m, parts[0]):
         return False
-    started = [route for route in routes(m, parts) if set(route) != {NOWHERE}]
+    started = [route for route in finder(m).routes(parts) if set(route) != {NOWHERE}]
     if parts[0] not in m.host.packages and not (m.modules.has_changed & {"imports"}):
         verdict = _judge_inside(m, parts, members, started, span) if started else _judge_top(m, parts, members, span)
         if verdict:
             return True
-    beside = child(m, posixpath.dirname(span.path), parts[0]).file
+    beside = finder(m).child(posixpath.dirname(span.path), parts[0]).file
     if any(file not in (None, span.path) for file in (beside, *(route[0].file for route in started))):
         m.note(Import(name, None, m.moment(span)))
     return False
@@ -40,7 +41,9 @@ def judge_absolute(m: Machine, name: str, members: tuple[str, ...], span: Span) 
 def _judge_top(m: Machine, parts: list[str], members: tuple[str, ...], span: Span) -> bool:
     """The first name is under no root."""
     top, roots = parts[0], m.modules.roots
-    own = (name for root in roots for name in module_names(m, root) if len(name) > 3 and edits(top, name, 1) == 1)
+    own = (
+        name for root in roots for name in finder(m).module_names(root) if len(name) > 3 and edits(top, name, 1) == 1
+    )
     # A project's module is meant only if the rest of the import fits it.
     meant = next((name for name in own if _fits(m, ".".join([name, *parts[1:]]), members)), None)
     if meant := meant or m.host.near_package(top):
@@ -64,7 +67,9 @@ def _fits(m: Machine, name: str, members: tuple[str, ...]) -> bool:
         return False
     file, folder = route[-1]
     source = (files.data(m, file) or b"") if file else b""
-    return all(member.encode() in source or child(m, folder, member) != NOWHERE for member in set(members) - {"*"})
+    return all(
+        member.encode() in source or finder(m).child(folder, member) != NOWHERE for member in set(members) - {"*"}
+    )
 
 
 def _judge_inside(
@@ -84,11 +89,11 @@ def _judge_inside(
     # A library's name is often that of a plain folder too, and sometimes of a package, which it then hides.
     is_own = (
         any(place.file for place in route[1 : depth + 1])
-        or near_miss(missing, module_names(m, folder))
+        or near_miss(missing, finder(m).module_names(folder))
         or any(key.startswith((f"{parts[0]} ", f"{parts[0]}.")) for key in m.modules.loaded)
         or _search(m, route[0].folder, missing)
         or (bool(route[0].file) and parts[0] not in m.modules.world.packages)
-        or (depth > 0 and bool(module_names(m, folder)))
+        or (depth > 0 and bool(finder(m).module_names(folder)))
         or files.was_in_head(m, f"{folder}/{missing}.py")
         or files.was_in_head(m, f"{folder}/{missing}/__init__.py")
     )
@@ -106,7 +111,7 @@ def judge_relative(m: Machine, package: Module, missing: str, written: str, span
 
 
 def _no_module(m: Machine, package: str, folder: str, missing: str, top_folder: str | None, span: Span) -> None:
-    if meant := near_miss(missing, module_names(m, folder)):
+    if meant := near_miss(missing, finder(m).module_names(folder)):
         help = f"did you mean `{package}.{meant}`?"
     elif moved := _search(m, top_folder, missing):
         help = f"there is a module of that name at {moved}"
@@ -119,9 +124,9 @@ def _no_module(m: Machine, package: str, folder: str, missing: str, top_folder: 
 def _search(m: Machine, top: str | None, name: str) -> str | None:
     folders = [] if top is None else [top]
     for folder in folders:
-        if file := child(m, folder, name).file:
+        if file := finder(m).child(folder, name).file:
             return file
-        inner = (posixpath.join(folder, each) for each in module_names(m, folder))
+        inner = (posixpath.join(folder, each) for each in finder(m).module_names(folder))
         folders += (path for path in inner if len(folders) < MAX_FOLDERS and files.kind(m, path) == "folder")
     return None
 
@@ -146,5 +151,5 @@ def may_be_supplied(m: Machine, folder: str | None, name: str) -> bool:
 def is_ambiguous(m: Machine, module: Module) -> bool:
     """Whether Airflow may import another module than the one that we found under this name."""
     parts = module.name.split(".")
-    rivals = {route[-1].file for route in routes(m, parts)} - {None}
+    rivals = {route[-1].file for route in finder(m).routes(parts)} - {None}
     return parts[0] in m.host.packages or len(rivals) > 1 or "imports" in m.modules.has_changed

@@ -10,12 +10,12 @@ from dagcheck.evaluate.attributes import find_attribute
 from dagcheck.evaluate.calls import opaque_result
 from dagcheck.evaluate.foreign import Foreign, Native
 from dagcheck.evaluate.importing import loading
-from dagcheck.evaluate.importing.finding import Location
 from dagcheck.evaluate.iterating import iterate
 from dagcheck.evaluate.library.registry import CONSTANTS, models
 from dagcheck.evaluate.machine import Machine
 from dagcheck.evaluate.uncertainty import options, present
 from dagcheck.evaluate.values import CONSTANT_TYPES, UNKNOWN, Outside, Value
+from dagcheck.project.finder import Location
 from dagcheck.snapshot.sites import Span
 
 
