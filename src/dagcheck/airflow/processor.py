@@ -11,9 +11,8 @@ from dagcheck.airflow import collection
 from dagcheck.airflow.freeze import freeze
 from dagcheck.airflow.host import AirflowHost
 from dagcheck.airflow.library import Library
-from dagcheck.airflow.task_time import run_task_code
+from dagcheck.airflow.task_phase.phase import TaskPhase
 from dagcheck.airflow.templating import find_templates
-from dagcheck.catalogue import secrets
 from dagcheck.evaluate.exceptions import Raised
 from dagcheck.evaluate.importing import loading
 from dagcheck.evaluate.machine import Machine
@@ -32,12 +31,11 @@ class DagProcessor:
         self._folder = folder
         self.library = Library(project)
         self._shared = Shared()
-        self._may_hold_secret: dict[str, bool] = {}
+        self._task_phase = TaskPhase(project)
 
     def forget(self, changed: set[str]) -> None:
         """Drop what rests on answers from the file system that no longer hold."""
-        for question in changed:
-            self._may_hold_secret.pop(question.removeprefix("data:"), None)
+        self._task_phase.forget()
         self._shared.forget(changed)
 
     def evaluate(self, world: World, path: str, is_parsed: bool) -> tuple[Snapshot, set[str]]:
@@ -65,14 +63,13 @@ class DagProcessor:
             at_import = Events(collection.without_staged_writes(events))
             entered = frozenset[Span]().union(*(record.entered for record in records))
             may_hide_dags = collection.may_hide_dags(m, module)
+            questions: set[str] = set()
+            task_events = self._task_phase.run(m, questions) if is_parsed else []
+            in_tasks = Events(collection.without_staged_writes(task_events))
             dags, tasks = freeze(state, at_import)
             templates = find_templates(m, self.library.project, path, dags)
-            parse_time = len(records)
-            if is_parsed and state.task_code and self._needs_task_code(world, m.modules):
-                run_task_code(m, path)
-            in_tasks = Events(collection.without_staged_writes(_events(records[parse_time:])))
         snapshot = Snapshot(path, is_parsed, dags, tasks, at_import, in_tasks, is_cut_short, may_hide_dags, entered)
-        return snapshot._replace(templates=templates), _questions(m)
+        return snapshot._replace(templates=templates), questions | _questions(m)
 
     def preload(self, world: World, modules: Iterable[str]) -> set[str]:
         """Evaluate these modules ahead of the file that will share them, and return the questions asked."""
@@ -91,15 +88,6 @@ class DagProcessor:
             yield m, state
         finally:
             m.heap.undo()
-
-    def _needs_task_code(self, world: World, modules: Modules) -> bool:
-        if self.library.airflow.oldest >= (3, 0):
-            return True
-        paths = [record.module.path for record in modules.records if record.module.path.endswith(".py")]
-        for path in paths:
-            if path not in self._may_hold_secret:
-                self._may_hold_secret[path] = secrets.may_hold_secret(world.source(path))
-        return any(self._may_hold_secret[path] for path in paths)
 
 
 def _questions(m: Machine) -> set[str]:

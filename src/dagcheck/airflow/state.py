@@ -26,6 +26,7 @@ class FileState:
         self.open_groups: list[GroupValue] = []
         self.patched: set[str] = set()  # the libraries' attributes that the code has replaced or added
         self.is_task_time = False
+        self.context: dict[Value, Value] = {}  # what `get_current_context` gives then
         self.is_seeded = False  # `random` gives the same numbers each time
         self.is_lost = False  # code that we could not follow may have made or exported DAGs
 

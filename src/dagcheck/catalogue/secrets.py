@@ -9,7 +9,6 @@ from functools import cache
 _WORDS = (
     "password|passwd|pwd|passphrase|token|(?:client|api|app|consumer)_?secret|(?:api|secret|secret_access|private)_?key"
 )
-_ENDINGS = ("word", "wd", "phrase", "token", "secret", "key", "authorization")
 _NOT_SECRET = (
     r"^max_|^num_|page|next|request|idempotency|continuation|pagination|client_token|task_token|use_|_?(?:eos|bos|pad)_"
 )
@@ -40,16 +39,6 @@ def literal_secret(name: str, value: str) -> str | None:
         return literal_secret("password", entry[2])
     in_url = re.search(_IN_URL, value) if "://" in value and "@" in value else None
     return in_url[1] if in_url and not re.fullmatch(_NOT_LITERAL, in_url[1]) else None
-
-
-def may_hold_secret(source: bytes) -> bool:
-    """Whether a literal is given a secret's name anywhere in a module, or a URL holds a password."""
-    text = source.decode("latin-1")
-    for literal in re.finditer(r"""[=:]\s*['"]([^'"\n]+)""", text):
-        before = text[max(literal.start() - 30, 0) : literal.start()].rstrip("'\" ").lower()
-        if before.endswith(_ENDINGS) and literal_secret(re.split(r"\W", before)[-1], literal[1]):
-            return True
-    return bool(re.search(_IN_URL, text))
 
 
 def masked(line: str, found: Collection[str]) -> str:

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import re
 from collections import OrderedDict, defaultdict
 from collections.abc import Iterable
 from enum import Enum
 from functools import partial
 
+from dagcheck.evaluate import files
 from dagcheck.evaluate.arguments import Call
 from dagcheck.evaluate.calls import MAX_ORIGIN, apply, initialise, special
 from dagcheck.evaluate.contents import escape
@@ -88,6 +90,7 @@ class Super(Foreign):
 def get_attribute(m: Machine, owner: Value, name: str, span: Span) -> Value:
     value = find_attribute(m, owner, name, span)
     if value is MISSING:
+        m.at = span
         return no_attribute(m, owner, name, span)
     if type(value) is not Either:
         return value
@@ -99,12 +102,35 @@ def no_attribute(m: Machine, owner: Value, name: str, span: Span) -> Value:
     owner = next((option for option in options(owner) if option is not None), None)
     if type(owner) is Module and (owner.is_main or not owner.path.endswith(".py") or missing.is_ambiguous(m, owner)):
         return UNKNOWN
+    if m.run_function and type(owner) in (Module, Class, Instance) and _may_be_set(m, owner, name):
+        m.risks += 1
+        return UNKNOWN
     is_named = type(owner) in (Module, Class)  # what it has does not depend on the way here
     message, help = f"{describe(owner)} has no `{name}`", advice(owner)
     if type(owner) in (Module, Class, Instance):
         help = "define it there, or use a name that it has"
     despite = Doubt.MUCH if is_named else tolerance(owner)
     return m.fail_to_find("AttributeError", span, message, name, _names_of(m, owner), help, despite=despite)
+
+
+def _may_be_set(m: Machine, owner: Value, name: str) -> bool:
+    """Which code has run before a line of a task is not followed, so any that could set the attribute counts."""
+    cls = owner.cls if type(owner) is Instance else owner
+    ancestors = [each for each in cls.mro if type(each) is Class] if type(cls) is Class else []
+    if any(name in each.annotated for each in ancestors):
+        return True
+    homes = {owner.path} if type(owner) is Module else {each.scope.module.path for each in ancestors if each.scope}
+    word = re.escape(name.rpartition("__")[2]).encode()
+    stores = re.compile(rb"\.\w*%b\b[^=\n(]*(?<![=!<>])=(?!=)|(?:as|for|,) +\w+\.%b\b|['\"]%b['\"]" % ((word,) * 3))
+    sources = {
+        path: files.data(m, path) or b""
+        for path in {*homes, m.trail.span.path if m.trail.span else "", m.at.path}
+        if path
+    }
+    is_dynamic = any(
+        word in sources[path] for path in homes for word in (b"setattr", b"__dict__", b"vars(", b"globals(")
+    )
+    return is_dynamic or any(map(stores.search, sources.values()))
 
 
 def _names_of(m: Machine, owner: Value) -> Iterable[Value]:
@@ -191,6 +217,8 @@ def _instance_fallback(m: Machine, instance: Instance, name: str, span: Span) ->
         # A library base class, such as a settings model, may fill annotated fields from anywhere.
         if cls.base and cls.fields is None and instance.core is None and name in cls.annotated:
             return join(found, UNKNOWN)
+        if REST in instance.data and type(found) not in (Function, Descriptor, Class):
+            return join(_bound(m, found, instance, name, span), UNKNOWN)
         return _bound(m, found, instance, name, span)
     if name == "__class__":
         return cls
@@ -203,7 +231,9 @@ def _instance_fallback(m: Machine, instance: Instance, name: str, span: Span) ->
 
 def _inherited(m: Machine, instance: Instance, name: str, span: Span) -> Value:
     cls, base = instance.cls, instance.cls.base
-    is_open = cls.is_open or REST in instance.data or instance.data.is_exposed or name.startswith("__")
+    # In task code every instance has unknown attributes, and `no_attribute` asks whether any code sets this one.
+    is_vague = (REST in instance.data or instance.data.is_exposed) and not m.run_function
+    is_open = cls.is_open or is_vague or name.startswith("__")
     if instance.core is not None:
         found = find_attribute(m, instance.core, name, span)
         return UNKNOWN if found is MISSING and cls.members is None else found

@@ -8,7 +8,7 @@ from functools import partial
 from dagcheck.evaluate.assignments import assign
 from dagcheck.evaluate.comparison import truth
 from dagcheck.evaluate.containers import new_set, update
-from dagcheck.evaluate.iterating import EXACT, as_iterator, iterate, lazily, stream
+from dagcheck.evaluate.iterating import EXACT, LOOSE, as_iterator, iterate, lazily, stream
 from dagcheck.evaluate.machine import (
     BREAKS,
     CONTINUES,
@@ -39,6 +39,7 @@ from dagcheck.syntax import nodes
 
 Body = Callable[[Value], int]
 _ROUND = Choice("round")
+TASK_ROUNDS = 12  # of a loop in task code, after which one round stands for the rest
 
 handles(nodes.Break)(lambda m, node, scope: BREAKS)
 handles(nodes.Continue)(lambda m, node, scope: CONTINUES)
@@ -55,9 +56,12 @@ def for_each(m: Machine, scope: Scope, source: Value, body: Body, span: Span) ->
     def take(item: Value, flags: Items) -> bool:
         nonlocal left, count, is_over
         m.spend()
+        is_loose = flags.is_loose
         if flags.shuffle:
             m.shuffles = (*shuffles, (flags.shuffle, count))
         count += 1
+        if m.run_function and count > TASK_ROUNDS:
+            item, flags = UNKNOWN, LOOSE
         if flags.is_loose:
             # An item that is known may be one that an unknown filter keeps out.
             ending = m.branch(
@@ -69,7 +73,7 @@ def for_each(m: Machine, scope: Scope, source: Value, body: Body, span: Span) ->
             ending = body(item)
         left |= ending & (BREAKS | RETURNS)
         is_over = bool(ending) and not ending & (GOES_ON | CONTINUES)
-        return not is_over
+        return not is_over and (is_loose or flags is not LOOSE)
 
     m.loops += 1
     try:
@@ -113,15 +117,13 @@ def repeat(m: Machine, node: nodes.While, scope: Scope) -> int:
 
 
 def _repeat(m: Machine, node: nodes.While, scope: Scope) -> int:
-    left, risks = 0, m.risks
+    left = 0
     for count in range(MAX_ITEMS):
         m.spend()
         answer = truth(m, m.eval(node.test.value, scope))
         if answer is False:
             return left and left | GOES_ON
-        # A loop that only an exception or a task's end can leave goes round for as long as the outside world lets it.
-        is_polling = count > 0 and m.risks != risks and type(node.test.value) is nodes.Constant and bool(m.run_function)
-        if answer is None or left or is_polling:  # one round stands for all the rest
+        if answer is None or left or (m.run_function and count > TASK_ROUNDS):  # one round stands for all the rest
             left |= m.branch(scope, _ROUND, lambda: m.run(node.body, scope), skip, widen=True) & (BREAKS | RETURNS)
             is_endless = answer and type(node.test.value) is nodes.Constant
             return left if is_endless else left and left | GOES_ON

@@ -165,7 +165,7 @@ class Machine:
         # Told of a dict, a key that it lacks, and whether that raises. It says whether it has dealt with it.
         self.on_missing_key: Callable[[Machine, Dict, str, Span, bool], bool] | None = None
         self.on_return: Callable[[Machine, Scope, Value, Span], None] | None = None
-        self._trying: tuple[int, Doubt, list[Failure]] | None = None  # in `each`: its depth, and what has failed
+        self.trying: tuple[int, Doubt, list[Failure]] | None = None  # in `each`: its depth, and what has failed
 
     def eval(self, node: nodes.Expression, scope: Scope) -> Value:
         return HANDLERS[type(node)](self, node, scope)
@@ -262,14 +262,14 @@ class Machine:
         usable = [option for option in options(value) if option is not None] or [None]
         if len(options(value)) == 1:
             return action(usable[0])
-        outer, failures = self._trying, list[Failure]()
+        outer, failures = self.trying, list[Failure]()
 
         def act(option: Value) -> Value:
-            self._trying = self.depth, doubt, (found := list[Failure]())
+            self.trying = self.depth, doubt, (found := list[Failure]())
             try:
                 return action(option)
             finally:
-                self._trying = outer
+                self.trying = outer
                 failures.extend(found[:1])
 
         doubt = self.doubt
@@ -327,7 +327,8 @@ class Machine:
     def report(self, failure: Failure, despite: Doubt = Doubt.MUCH) -> Value:
         """An operation raises. Unless the code catches that, evaluation goes on with an unknown value."""
         names = ancestry(failure.exception)
-        trying = self._trying if self._trying and self._trying[0] == self.depth else None
+        failure = failure._replace(rests_on_values=True) if despite < Doubt.MUCH else failure
+        trying = self.trying if self.trying and self.trying[0] == self.depth else None
         doubt = max(trying[1] if trying else self.doubt, Doubt.MUCH if self.is_adrift else Doubt.NONE)
         is_credible = doubt <= despite
         if self.catches(names):

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 
 from dagcheck.evaluate.machine import Doubt, Machine, handles
 from dagcheck.evaluate.values import REST, UNKNOWN, Comprehension, Module, Outside, Scope, Value
+from dagcheck.snapshot.sites import is_certain
 from dagcheck.syntax import nodes
 
 BUILTINS = {name: Outside(f"builtins.{name}") for name in vars(builtins) if name != "_"}
@@ -65,9 +66,10 @@ def _unbound(m: Machine, node: nodes.Name | nodes.Outer, home: Scope) -> Value:
     """It may have been bound in an earlier round of a loop, or by an arm that we did not take."""
     if m.open_loops or home.is_over:
         return UNKNOWN
+    despite = Doubt.SOME if is_certain(m.guard) and not m.loops else Doubt.NONE
     message = f"`{node.name}` is used before the function gives it a value"
     help = "assign it first; if the module's name is meant, rename the local one or declare it `global`"
-    return m.fail("UnboundLocalError", node.span, message, help, subject=node.name, despite=Doubt.NONE)
+    return m.fail("UnboundLocalError", node.span, message, help, subject=node.name, despite=despite)
 
 
 def _undefined(m: Machine, node: nodes.Name | nodes.Outer, scope: Scope) -> Value:

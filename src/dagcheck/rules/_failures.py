@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 def draft_of(failure: Failure) -> Draft:
     site, message, subject = failure.site, failure.message, failure.subject
-    if failure.cause in ("import", "crash", "callable"):
+    if failure.cause in ("import", "crash", "callable") and failure.exception:
         message = f"{failure.exception}: {message}"
     identity = f"{failure.exception} {subject}"
     return Draft(site, message, failure.help, subject, failure.related, data=failure.evidence, identity=identity)
@@ -24,5 +24,13 @@ def draft_of(failure: Failure) -> Draft:
 def failures_at_import(cause: Cause) -> Check:
     def check(snapshot: Snapshot, project: Project) -> Iterator[Draft]:
         return map(draft_of, snapshot.at_import.failures(cause))
+
+    return check
+
+
+def failures_in_tasks(*causes: Cause) -> Check:
+    def check(snapshot: Snapshot, project: Project) -> Iterator[Draft]:
+        at_import = {failure.site.span for failure in snapshot.at_import.failures(*causes)}
+        return (draft_of(each) for each in snapshot.in_tasks.failures(*causes) if each.site.span not in at_import)
 
     return check

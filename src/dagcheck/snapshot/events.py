@@ -31,6 +31,7 @@ class Failure(NamedTuple):
     subject: str = ""
     related: tuple[Link, ...] = ()
     evidence: tuple[str, ...] | None = None  # for a fix
+    rests_on_values: bool = False  # with other arguments, the same line may work
 
 
 class Cost(NamedTuple):

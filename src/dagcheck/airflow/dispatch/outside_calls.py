@@ -50,6 +50,8 @@ _CONFIGURATION = ("airflow.configuration.conf.get", "airflow.sdk.conf.get")
 def call_outside(m: Machine, callee: Outside, call: Call) -> Value:
     state, origin = state_of(m), callee.origin
     meaning = state.library.meaning(origin)
+    if meaning.api == "get_current_context" and state.is_task_time:
+        return m.new_dict(state.context)
     if modelled := _modelled(meaning.api):
         return UNKNOWN if state.is_task_time else modelled(m, call)
     marks = charge(m, meaning, call)

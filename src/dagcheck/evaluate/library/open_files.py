@@ -23,7 +23,9 @@ _OPEN = ("file", "mode", "buffering", "encoding", "errors", "newline")
 
 def inside(m: Machine, path: Value) -> str | None:
     """Where an absolute path is in the project. A relative one depends on Airflow's working directory."""
-    return m.modules.world.locate(str(path)) if type(path) in (str, PurePosixPath) and str(path)[:1] == "/" else None
+    if m.run_function or type(path) not in (str, PurePosixPath) or str(path)[:1] != "/":  # tasks write files too
+        return None
+    return m.modules.world.locate(str(path))
 
 
 class OpenFile(Foreign):

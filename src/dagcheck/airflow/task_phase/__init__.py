@@ -1,0 +1,1 @@
+"""What tasks and callbacks do when they run: the slips in their code, and the task ids that it names."""

@@ -1,0 +1,212 @@
+"""How Airflow calls a task's Python function, its callbacks and its operator's methods, and whether they fit."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from dagcheck.airflow.objects.nodes import Configured, TaskValue
+from dagcheck.airflow.state import state_of
+from dagcheck.airflow.task_phase.context import OCCASIONAL_KEYS, context_entries
+from dagcheck.api.index import every_release, index_for
+from dagcheck.evaluate.arguments import Call
+from dagcheck.evaluate.binding import mismatch
+from dagcheck.evaluate.machine import Machine
+from dagcheck.evaluate.uncertainty import may_be_missing
+from dagcheck.evaluate.values import REST, Bound, Dict, Function, List, Value
+from dagcheck.findings import Link
+from dagcheck.project.types import Project
+from dagcheck.signatures import Mismatch, Signature
+from dagcheck.snapshot.events import Failure
+from dagcheck.snapshot.sites import Site, Span
+from dagcheck.spelling import near_miss
+
+CALLBACKS = tuple(f"on_{event}_callback" for event in ("failure", "success", "retry", "execute", "skipped"))
+# A subclass that defines one of these may call the function in any way.
+_OWN_WAYS = frozenset(("execute", "execute_callable", "determine_kwargs", "pre_execute", "poke"))
+
+
+class Keys:
+    """Those of the context, in the releases that the project may run on."""
+
+    def __init__(self, project: Project) -> None:
+        words = index_for(project.airflow, project.requirements).words("context")
+        self.possible = words.sometimes
+        self.reserved = words.always - OCCASIONAL_KEYS
+        self.strict = context_entries(self.possible, is_strict=words.is_complete)
+        self.lenient = context_entries(self.possible, is_strict=False)
+
+    def were_removed(self, key: str) -> bool:
+        return key not in self.possible and key in every_release().words("context").sometimes
+
+
+class Entry(NamedTuple):
+    """One call that Airflow makes."""
+
+    function: Value
+    call: Call
+
+
+def python_callable(m: Machine, keys: Keys, task: TaskValue) -> Entry | None:
+    function = task.function if task.operator.is_taskflow else _written(task, "python_callable")
+    if (target := _function_of(function)) is None:
+        return None
+    inner, code = _unwrapped(target), target.code
+    signature = inner.code.signature.without_receiver() if type(function) is Bound else inner.code.signature
+    args, given = _positional(task), _keywords(task)
+    is_known = args is not None and given is not None and _calls_as_python_operator(m, task)
+    call = Call(code.span, args or [], dict(given or {}), is_open=not is_known)
+    context = keys.strict if is_known else keys.lenient
+    wanted = (
+        context if signature.double_star else {name: context[name] for name in signature.keywords if name in context}
+    )
+    filled = signature.positional[: len(call.args)]
+    call.kwargs = {
+        name: value
+        for name, value in (wanted | call.kwargs).items()
+        if (signature.double_star or name in signature.keywords) and name not in filled
+    }
+    if is_known and (
+        failure := _misfit(keys, task, inner, signature, call, given or {}, is_wrapped=inner is not target)
+    ):
+        m.note(failure)
+        return Entry(function, call.opened())
+    call.is_checked = is_known and inner is not target
+    return Entry(function, call)
+
+
+def _written(node: Configured, name: str) -> Value:
+    return node.settings.value(name)
+
+
+def _function_of(value: Value) -> Function | None:
+    value = value.function if type(value) is Bound else value
+    return value if type(value) is Function else None
+
+
+def _unwrapped(function: Function) -> Function:
+    """Airflow reads the signature through `functools.wraps`."""
+    for _ in range(10):
+        if type(inner := function.data.get("__wrapped__")) is not Function:
+            break
+        function = inner
+    return function
+
+
+def _positional(task: TaskValue) -> list[Value] | None:
+    value = _written(task, "op_args")
+    if type(value) is Dict:
+        return None if REST in value.data or any(map(may_be_missing, value.data.values())) else list(value.data)
+    if type(value) is List:
+        return None if value.data.is_loose or value.data.is_exposed else list(value.data)
+    if type(value) is str:
+        return None if "{" in value else list(value)
+    return [] if value is None else list(value) if type(value) is tuple else None
+
+
+def _keywords(task: TaskValue) -> dict[str, Value] | None:
+    value, mapped = _written(task, "op_kwargs"), task.mapped
+    if mapped and (mapped.is_open or "expand_kwargs" in mapped.values):
+        return None
+    if value is not None and (type(value) is not Dict or REST in value.data or value.data.is_exposed):
+        return None
+    entries = {} if value is None else {key: entry for key, entry in value.data.items() if type(key) is str}
+    return entries | dict.fromkeys(mapped.values, REST) if mapped and task.operator.is_taskflow else entries
+
+
+def _calls_as_python_operator(m: Machine, task: TaskValue) -> bool:
+    operator = task.operator
+    if _written(task, "pre_execute") is not None or not _OWN_WAYS.isdisjoint(operator.own_members):
+        return False
+    if operator.is_taskflow:  # some flavours pass arguments of their own
+        return operator.name in ("@task", "@task.python", "@task.branch", "@task.short_circuit", "@task.bash")
+    project = state_of(m).library.project
+    info = index_for(project.airflow, project.requirements).class_info(operator.origin)
+    return bool(info and info.ancestor_names & {"PythonOperator", "PythonSensor"}) and not any(
+        "Virtualenv" in name or "External" in name for name in (info.ancestor_names if info else ())
+    )
+
+
+def _misfit(
+    keys: Keys,
+    task: TaskValue,
+    function: Function,
+    signature: Signature,
+    call: Call,
+    given: dict[str, Value],
+    is_wrapped: bool,
+) -> Failure | None:
+    name, count = function.code.name, len(call.args)
+    related = (Link(function.code.span, "is defined here"),)
+
+    def failure(exception: str, keyword: str, message: str, help: str, subject: str) -> Failure:
+        setting = None if task.operator.is_taskflow else task.settings.written(keyword)
+        site = task.site.at(setting and setting.place)
+        return Failure("callable", exception, message, help, site, f"{name}({subject})", related)
+
+    for taken in signature.positional[:count]:
+        if taken in keys.reserved or (taken in given and not may_be_missing(given[taken])):
+            owner = "a key of the context" if taken in keys.reserved else "in `op_kwargs` too"
+            message = f"`{name}()` gets `{taken}` by position, but `{taken}` is {owner}, so Airflow refuses the call"
+            return failure("ValueError", "op_args", message, "rename the parameter, or pass it by name", taken)
+    # A call of a `@task` function is checked when the file is parsed, unless it is mapped.
+    if is_wrapped or (task.operator.is_taskflow and not task.mapped) or not (problem := mismatch(signature, call)):
+        return None
+    if problem.kind == "surplus":
+        message = f"`{name}()` takes {len(signature.positional)} positional arguments, and `op_args` gives it {count}"
+        is_dict = type(_written(task, "op_args")) is Dict
+        help = "a dict belongs in `op_kwargs`" if is_dict else "give `op_args` a list with one item for each parameter"
+        return failure("TypeError", "op_args", message, help, "")
+    missing = problem.names[0]
+    keyword = "op_kwargs" if given else "op_args" if count else "python_callable"
+    message = f"`{name}()` needs `{missing}`, which neither the task's arguments nor the context supply"
+    return failure(
+        "TypeError", keyword, message, how_to_supply(keys, missing, given.keys() - signature.keywords), missing
+    )
+
+
+def how_to_supply(keys: Keys, name: str, given: set[str]) -> str:
+    if keys.were_removed(name):
+        return "this release of Airflow has no such key; use `logical_date` or the data interval, or pass it yourself"
+    if name == "context":
+        return "write `**context` to get the whole context"
+    if meant := near_miss(name, given):
+        return f"the task passes `{meant}`; use one spelling"
+    return (
+        f"did you mean `{meant}`?" if (meant := near_miss(name, keys.possible)) else "pass it in the task's arguments"
+    )
+
+
+def callbacks(m: Machine, keys: Keys, node: Configured, seen: set[tuple[Value, Span | None]]) -> Iterator[Entry]:
+    """Those of a DAG or a task that are not among `seen`. Each gets the context as its one argument."""
+    settings = node.settings
+    layers = settings.assigned.values, settings.arguments.values, settings.default_args.values
+    for name in (name for name in CALLBACKS if name in layers[0] or name in layers[1] or name in layers[2]):
+        if not (setting := settings.written(name)):
+            continue
+        value: Value = setting.value
+        for function in value.data if type(value) is List else (value,):
+            if (target := _function_of(function)) is None or (target, setting.place) in seen:
+                continue
+            seen.add((target, setting.place))
+            call = Call(target.code.span, [m.new_dict(keys.lenient)])
+            signature = target.code.signature.without_receiver() if type(function) is Bound else target.code.signature
+            if problem := mismatch(signature, call):
+                m.note(_callback_misfit(name, target, problem, node.site.at(setting.place)))
+            yield Entry(function, call.opened() if problem else call)
+
+
+def _callback_misfit(keyword: str, function: Function, problem: Mismatch, site: Site) -> Failure:
+    name = function.code.name
+    fault = "takes no positional argument" if problem.kind == "surplus" else f"also needs `{problem.names[0]}`"
+    message = f"`{keyword}` is called with the context alone, but `{name}()` {fault}"
+    help = "give it one parameter, `context`, and fix any others with `functools.partial`"
+    related = (Link(function.code.span, "is defined here"),)
+    return Failure("callable", "TypeError", message, help, site, f"{name}({keyword})", related)
+
+
+def methods(m: Machine, keys: Keys, task: TaskValue) -> Iterator[Entry]:
+    """Those of the project's own operator class."""
+    for name in ("execute", "poke", "choose_branch"):
+        if type(method := task.instance.cls.find(name)) is Function:
+            yield Entry(Bound(method, task.instance), Call(method.code.span, [m.new_dict(keys.lenient)], is_open=True))

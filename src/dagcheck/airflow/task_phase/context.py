@@ -1,0 +1,99 @@
+"""The context that Airflow gives to task code."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from dagcheck.evaluate.arguments import Call
+from dagcheck.evaluate.foreign import Foreign, Native
+from dagcheck.evaluate.machine import Machine
+from dagcheck.evaluate.uncertainty import options
+from dagcheck.evaluate.values import MISSING, UNKNOWN, Dict, List, Unknown, Value, core
+from dagcheck.snapshot import values as frozen
+from dagcheck.snapshot.dags import Reference
+from dagcheck.snapshot.events import Event, Failure
+from dagcheck.snapshot.sites import Span
+
+FROM_CONTEXT = Unknown()
+# The context's type lists these, but only callbacks get them.
+OCCASIONAL_KEYS = frozenset(("exception", "reason", "try_number"))
+
+
+class Notes(NamedTuple):
+    """What one function does that depends on which task runs it."""
+
+    references: list[Reference]
+    misses: list[Failure]  # keys that it reads from the context, and that nothing supplies
+    self_inspections: list[Span]  # where it asks which task or DAG it is in, and so may act differently in each
+
+
+class TaskCode:
+    """The function that is being summarised. A machine's `record` is one of these at task time."""
+
+    notes: Notes
+    events: dict[Event, None]
+
+
+def _notes(m: Machine) -> Notes:
+    """A module that task code imports has no task of its own."""
+    return m.record.notes if isinstance(m.record, TaskCode) else Notes([], [], [])
+
+
+def named_ids(value: Value) -> list[str]:
+    """The task ids that a value may be, or may list."""
+    ids = []
+    for option in options(value):
+        items = option.data if type(option) is List else option if type(option) is tuple else (option,)
+        ids += [text for item in items for each in options(item) if type(text := core(each)) is str]
+    return ids
+
+
+class RunObject(Foreign):
+    """The task instance, the DAG, its run or the task."""
+
+    def __init__(self, is_strict: bool = False) -> None:
+        self.is_strict = is_strict  # a context that holds it has no keys but the known ones
+
+    def get(self, m: Machine, name: str, span: Span) -> Value:
+        if name == "xcom_pull" and self is not _TASK:
+            return Native(_pull)
+        if name in ("get_task", "get_task_instance"):
+            return Native(_look_up)
+        if name in ("dag_id", "task_id", "has_task", "task_ids", "task_dict", "tasks", "task_group", "task"):
+            _notes(m).self_inspections.append(span)
+        return _OTHER if name in ("dag", "dag_run") else FROM_CONTEXT
+
+    def is_a(self, kind: Value) -> bool | None:
+        return None
+
+
+def _pull(m: Machine, call: Call) -> Value:
+    dag_id, is_earlier = core(call.get(1, "dag_id")), call.get(3, "include_prior_dates", False) is not False
+    is_earlier |= "run_id" in call.kwargs
+    other = dag_id if dag_id is None or type(dag_id) is str else frozen.UNKNOWN
+    for task_id in named_ids(call.get(0, "task_ids")):
+        _notes(m).references.append(Reference("xcom", task_id, m.site(call.span), other, is_earlier))
+    return UNKNOWN
+
+
+def _look_up(m: Machine, call: Call) -> Value:
+    for task_id in () if m.handlers else named_ids(call.get(0, "task_id")):
+        _notes(m).references.append(Reference("lookup", task_id, m.site(call.span)))
+    return UNKNOWN
+
+
+_STRICT, _LENIENT, _TASK, _OTHER = RunObject(is_strict=True), RunObject(), RunObject(), RunObject()
+
+
+def context_entries(keys: frozenset[str], is_strict: bool) -> dict[Value, Value]:
+    instance = _STRICT if is_strict else _LENIENT
+    objects = {"ti": instance, "task_instance": instance, "task": _TASK, "dag": _OTHER, "dag_run": _OTHER}
+    return dict.fromkeys(sorted(keys), FROM_CONTEXT) | objects
+
+
+def instance_in(value: Value) -> RunObject | None:
+    """The task instance that makes a dict a context, or what is left of one after parameters took their keys."""
+    if type(value) is not Dict or value.data.get("var", value.data.get("macros", MISSING)) is not FROM_CONTEXT:
+        return None
+    found = value.data.get("task_instance", value.data.get("ti"))
+    return found if type(found) is RunObject else _LENIENT

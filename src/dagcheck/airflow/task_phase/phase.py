@@ -1,0 +1,143 @@
+"""Running the code of one DAG file's tasks, once its import is done."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from functools import cached_property
+
+from dagcheck.airflow.objects.nodes import TaskValue
+from dagcheck.airflow.state import state_of
+from dagcheck.airflow.task_phase import callables, gathering
+from dagcheck.airflow.task_phase.callables import Entry, Keys
+from dagcheck.airflow.task_phase.context import TaskCode, instance_in, named_ids
+from dagcheck.airflow.task_phase.summaries import Callee, Summaries, Summariser
+from dagcheck.api.index import index_for
+from dagcheck.evaluate.arguments import Call
+from dagcheck.evaluate.calls import call_value
+from dagcheck.evaluate.exceptions import Raised, ancestry
+from dagcheck.evaluate.machine import Doubt, Exhausted, Machine
+from dagcheck.evaluate.modules import Record
+from dagcheck.evaluate.values import UNKNOWN, Bound, Dict, Function, Scope, Value
+from dagcheck.project.types import Project
+from dagcheck.snapshot.dags import Operator, Reference
+from dagcheck.snapshot.events import Event, Failure
+from dagcheck.snapshot.sites import Span, is_certain
+from dagcheck.spelling import near_miss
+
+
+class TaskPhase:
+    """For the files of one DAG folder, which share their summaries."""
+
+    def __init__(self, project: Project) -> None:
+        self._project = project
+        self._summaries: Summaries = {}
+
+    def forget(self) -> None:
+        self._summaries.clear()
+
+    @cached_property
+    def _keys(self) -> Keys:
+        return Keys(self._project)
+
+    def run(self, m: Machine, questions: set[str]) -> list[Event]:
+        """Give each task its references, and return the events. The questions that they rest on are added."""
+        state, loaded = state_of(m), set(m.modules.loaded)
+        if not state.task_code:
+            return []
+        state.is_task_time, state.context = True, self._keys.lenient
+        run = _Run(m, Summariser(m, self._summaries))
+        m.on_missing_key = self._missing_key
+        notes: dict[tuple[object, bool, bool], list[Reference]] = {}
+        called_back: set[tuple[Value, Span | None]] = set()
+        for task in state.tasks:
+            for entry in self._entries(m, task):
+                for root in run.start(entry, is_branch := self._is_branch(task.operator, entry)):
+                    if (key := (root.summary, root.has_dropped, is_branch)) not in notes:
+                        notes[key] = run.take_notes(root, is_branch)
+                    task.references += notes[key]
+        for node in (*state.dags, *state.tasks):
+            for entry in callables.callbacks(m, self._keys, node, called_back):
+                for root in run.start(entry):
+                    run.take_notes(root)
+        for function in state.task_code:
+            if function not in run.started and (span := _span_of(function)):
+                run.start(Entry(function, Call(span, [], is_open=True)))
+        questions |= run.record.reads
+        return [*run.record.events, *gathering.events_of(run.roots, loaded, questions)]
+
+    def _entries(self, m: Machine, task: TaskValue) -> list[Entry]:
+        entry = callables.python_callable(m, self._keys, task)
+        entries = [entry] if entry and _is_run_here(m, task) else []
+        return [*entries, *callables.methods(m, self._keys, task)] if task.instance else entries
+
+    def _is_branch(self, operator: Operator, entry: Entry) -> bool:
+        if operator.is_taskflow:
+            return operator.name == "@task.branch"
+        if type(entry.function) is Bound and entry.function.function.code.name in ("execute", "poke"):
+            return False
+        info = index_for(self._project.airflow, self._project.requirements).class_info(operator.origin)
+        is_branch = bool(info and info.ancestor_names & {"BranchPythonOperator", "BaseBranchOperator"})
+        return is_branch and "execute" not in operator.own_members
+
+    def _missing_key(self, m: Machine, mapping: Dict, key: str, span: Span, raises: bool) -> bool:
+        if not (instance := instance_in(mapping)):
+            return mapping.born.owner is not m.record  # other task code may have filled it
+        keys, record = self._keys, m.record
+        given = {name for name in mapping.data if type(name) is str} - keys.possible
+        if raises:
+            is_wrong = instance.is_strict or keys.were_removed(key) or bool(near_miss(key, keys.possible))
+        else:  # `get` may well be for an optional key
+            is_wrong = instance.is_strict and is_certain(m.guard) and bool(near_miss(key, given))
+        if raises and m.catches(ancestry("KeyError")):
+            return False
+        if is_wrong and key not in keys.possible and m.doubt <= Doubt.SOME and isinstance(record, TaskCode):
+            message = f"nothing supplies `{key}` to this function" + ("" if raises else ", so it always gets None")
+            help = callables.how_to_supply(keys, key, given)
+            record.notes.misses.append(Failure("callable", "KeyError" * raises, message, help, m.site(span), key))
+        return True
+
+
+class _Run:
+    """The calls that Airflow makes into one file's code."""
+
+    def __init__(self, m: Machine, summariser: Summariser) -> None:
+        self._m = m
+        self._summariser = summariser
+        self.roots: list[Callee] = []
+        self.started: set[Value] = set()
+        self.record = m.record = Record()
+
+    def start(self, entry: Entry, wants_constants: bool = False) -> list[Callee]:
+        m, first = self._m, len(self.roots)
+
+        def at_root(m: Machine, scope: Scope, span: Span) -> Value:
+            m.run_function = self._summariser.run
+            self.roots.append(self._summariser.summary_of(m, scope, span, wants_constants))
+            m.run_function = at_root
+            return UNKNOWN
+
+        m.run_function, m.steps = at_root, 1000
+        self.started.add(entry.function)
+        with suppress(Raised, Exhausted):
+            call_value(m, entry.function, entry.call)
+        return self.roots[first:]
+
+    def take_notes(self, root: Callee, is_branch: bool = False) -> list[Reference]:
+        if not (root.summary.reaches_notes or is_branch):
+            return []
+        references, misses, returns = gathering.notes_of(root, is_branch)
+        self.record.events.update(dict.fromkeys(misses))
+        return references + [Reference("branch", name, site) for value, site in returns for name in named_ids(value)]
+
+
+def _is_run_here(m: Machine, task: TaskValue) -> bool:
+    """A function that runs in another environment may import other things."""
+    return not task.operator.is_taskflow or task.function in state_of(m).task_code
+
+
+def _span_of(function: Value) -> Span | None:
+    while type(function) is not Function:
+        function = function.function if type(function) is Bound else getattr(function, "wrapped", None)
+        if function is None:
+            return None
+    return function.code.span

@@ -1,0 +1,193 @@
+"""Evaluating each function of task code once, and standing in for it at every further call."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+from typing import NamedTuple
+
+from dagcheck.airflow.task_phase.context import Notes, RunObject, TaskCode, instance_in
+from dagcheck.airflow.task_phase.outlines import (
+    Constant,
+    Keyed,
+    Listed,
+    Named,
+    Outline,
+    Outliner,
+    tells_something,
+    value_of,
+)
+from dagcheck.catalogue.secrets import literal_secret
+from dagcheck.evaluate.binding import title
+from dagcheck.evaluate.calls import enter
+from dagcheck.evaluate.containers import scramble
+from dagcheck.evaluate.exceptions import Raised
+from dagcheck.evaluate.importing.loading import unexpected
+from dagcheck.evaluate.machine import MAX_STEPS, Doubt, Exhausted, Machine
+from dagcheck.evaluate.modules import Record
+from dagcheck.evaluate.values import REST, UNKNOWN, Dict, Function, Instance, List, Outside, Scope, Set, Value
+from dagcheck.snapshot.sites import Gap, Site, Span, Trail
+
+MAX_VARIANTS = 12  # sets of constants that one function is evaluated with for one DAG file
+BASE = Trail.of_module("")  # stands for whatever calls a summarised function
+_NAMES_TASKS = frozenset(("xcom_pull", "get_task", "get_task_instance"))
+
+
+class Callee(NamedTuple):
+    summary: Summary
+    site: Site  # of the call
+    caught: frozenset[str]  # the exceptions that the caller swallows there
+    has_dropped: bool  # the callee was told less than the caller knew
+
+
+class Summary(Record, TaskCode):
+    """What one function does, apart from what its callees do."""
+
+    def __init__(self, function: Function) -> None:
+        super().__init__()
+        self.module = function.closure.module
+        self.title = title(function)
+        self.notes = Notes([], [], [])
+        self.callees: list[Callee] = []
+        self.returns: list[tuple[Value, Site]] = []
+        self.result: Value = UNKNOWN
+        self.attributes: dict[Value, Value] = {}  # that it leaves on its first argument
+        self.changes_context = False
+        self.knows_arguments = False  # something of them, beyond its own class and the context
+        self.reaches_notes = False  # it or a callee has any
+
+
+Summaries = dict[Hashable, Summary]
+
+
+class Summariser:
+    """For one DAG file. The summaries are shared with others, unless this one has changed a shared module."""
+
+    def __init__(self, m: Machine, shared: Summaries) -> None:
+        self._summaries = {} if m.heap.leaked else shared
+        self._variants: dict[Span, set[Hashable]] = {}
+
+    def run(self, m: Machine, scope: Scope, span: Span) -> Value:
+        """In place of entering a function."""
+        function, caller = scope.function, m.record
+        assert function
+        if function.born.owner is caller:  # it was defined by the function at hand, whose variables it sees
+            result = enter(m, scope, span)
+        else:
+            callee = self.summary_of(m, scope, span)
+            if isinstance(caller, Summary):
+                caller.callees.append(callee)
+                caller.reaches_notes |= callee.summary.reaches_notes
+            _take_effects(m, scope, callee.summary)
+            result = callee.summary.result
+        m.risks += 1
+        return UNKNOWN if function.code.is_generator or function.code.is_async else result
+
+    def summary_of(self, m: Machine, scope: Scope, span: Span, wants_constants: bool = False) -> Callee:
+        function = scope.function
+        assert function
+        code = function.code
+        if wants_constants or not _NAMES_TASKS.isdisjoint(code.called_attributes) or _has_context(scope):
+            key, has_dropped = _key(scope, Outliner(keeps_constants=True))
+            variants = self._variants.setdefault(code.span, set())
+            if len(variants) < MAX_VARIANTS:
+                variants.add(key)
+            wants_constants = key in variants
+        if not wants_constants:
+            key, has_dropped = _key(scope, Outliner(keeps_constants=False))
+        if (summary := self._summaries.get(key)) is None:
+            summary = self._summaries[key] = Summary(function)
+            _evaluate(m, summary, *key)
+        return Callee(summary, m.site(span), frozenset[str]().union(*m.handlers), has_dropped)
+
+
+def _has_context(scope: Scope) -> bool:
+    return any(
+        type(value) is RunObject or (type(value) is Dict and instance_in(value)) for value in scope.data.values()
+    )
+
+
+def _key(scope: Scope, outliner: Outliner) -> tuple[tuple[Outline, Named], bool]:
+    assert scope.function
+    signature, arguments = scope.function.code.signature, []
+    for name, value in scope.data.items():
+        outline: Outline
+        if name == signature.double_star:
+            outline = outliner.of_keywords(value)
+        elif name == signature.star and type(value) is tuple:
+            outline = Listed(tuple, tuple(map(outliner.of, value)))
+        elif type(value) is str and literal_secret(name, value):
+            outline = Constant(str, value)
+        else:
+            outline = outliner.of(value)
+        arguments.append((name, outline))
+    return (outliner.of_function(scope.function), tuple(arguments)), outliner.has_dropped
+
+
+def _evaluate(m: Machine, summary: Summary, function: Outline, arguments: Named) -> None:
+    saved, leaked, roots = vars(m).copy(), m.heap.leaked, m.modules.roots
+    m.record, m.trail, m.guard, m.handlers, m.handling, m.running = summary, BASE, frozenset(), (), None, {}
+    m.steps, m.loops, m.open_loops, m.shuffles = MAX_STEPS // 20, 0, 0, ()
+    m.doubt, m.trying = Doubt.SOME, None  # a None may have been replaced by code that is not followed
+    m.heap.begin(owner=summary)
+    own: Function = value_of(function, m.heap.now)
+    values = {name: value_of(outline, m.heap.now) for name, outline in arguments}
+    scope = m.caller = Scope(m.heap.now, dict(values), own.closure, own.closure.module)
+    scope.function, scope.receiver = own, next((values[name] for name in own.code.signature.positional), UNKNOWN)
+    m.on_return = lambda m, where, value, span: (
+        summary.returns.append((value, m.site(span))) if where is scope else None
+    )
+    try:
+        summary.result = enter(m, scope, own.code.span)
+    except Raised as error:
+        if error.is_slip:
+            m.note(error.failure)
+    except Exception as error:
+        m.note(Gap(str(error) if isinstance(error, Exhausted) else unexpected(error), m.moment(own.code.span)))
+    finally:
+        m.heap.undo()
+        vars(m).update(saved)
+        m.heap.leaked, m.modules.roots = leaked, roots
+    if type(scope.receiver) is Instance:
+        summary.attributes = _lasting(scope.receiver)
+    summary.changes_context = any(
+        type(outline) is Keyed and len(values[name].data) != len(outline.entries) + outline.is_open
+        for name, outline in arguments
+        if name != own.code.signature.double_star
+    )
+    others = (outline for name, outline in arguments if own.body is None or values[name] is not scope.receiver)
+    summary.knows_arguments = tells_something(function) or any(map(tells_something, others))
+    summary.reaches_notes |= any(summary.notes)
+    summary.is_done = True
+
+
+def _lasting(instance: Instance) -> dict[Value, Value]:
+    return {name: value for name, value in instance.data.items() if type(value) in (Outside, Instance, RunObject)}
+
+
+def _take_effects(m: Machine, scope: Scope, summary: Summary) -> None:
+    """The callee saw only outlines, so the caller must allow for whatever it may have done to the real arguments."""
+    for value in scope.data.values():
+        if type(value) is Dict and instance_in(value):
+            if summary.changes_context:
+                m.heap.own(value)[REST] = UNKNOWN
+        else:
+            _forget(m, value, depth=2)
+    if type(scope.receiver) is Instance and scope.receiver.born.owner is m.record:
+        m.heap.own(scope.receiver).update(summary.attributes)
+
+
+def _forget(m: Machine, value: Value, depth: int) -> None:
+    kind = type(value)
+    if kind is tuple:
+        inner = value
+    elif kind in (Dict, List, Set, Instance) and value.born.owner is m.record:  # nothing is assumed of older ones
+        inner = tuple(value.data if kind is List else value.data.values())
+        if kind is Instance:
+            data = m.heap.own(value)
+            data.update(dict.fromkeys(data, UNKNOWN) | _lasting(value) | {REST: UNKNOWN})
+        else:
+            scramble(m, value)
+    else:
+        return
+    for item in inner if depth else ():
+        _forget(m, item, depth - 1)
