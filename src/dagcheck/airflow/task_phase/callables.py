@@ -71,7 +71,7 @@ def python_callable(m: Machine, keys: Keys, task: TaskValue) -> Entry | None:
     ):
         m.note(failure)
         return Entry(function, call.opened())
-    call.is_checked = is_known and inner is not target
+    call.is_checked = is_known and (inner is not target or not mismatch(signature, call))
     return Entry(function, call)
 
 
