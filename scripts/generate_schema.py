@@ -49,6 +49,8 @@ def cluster_option(option):
     shapes = {
         "flag": {"type": "boolean"},
         "count": {"type": "integer", "minimum": 1},
+        "retries": {"type": "integer", "minimum": 0},
+        "text": STRING,
         "seconds": {"type": "number", "exclusiveMinimum": 0},
         "syntax": {"enum": list(cluster.IGNORE_SYNTAXES)},
     }

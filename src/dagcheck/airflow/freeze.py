@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from types import MappingProxyType
 
 from dagcheck.airflow.builders.decorators import Decorated
@@ -14,7 +14,7 @@ from dagcheck.evaluate.foreign import Foreign, Native, name_of
 from dagcheck.evaluate.values import CONSTANT_TYPES, MISSING, Value
 from dagcheck.snapshot.dags import Dag, Group, Task
 from dagcheck.snapshot.events import Events
-from dagcheck.snapshot.settings import Setting, Settings
+from dagcheck.snapshot.settings import Settings
 from dagcheck.snapshot.values import (
     UNKNOWN,
     Absent,
@@ -53,8 +53,10 @@ class _Freezer:
         self._size = 0
         self._dags = {dag: number for number, dag in enumerate(state.dags)}
         self._groups = {group: number for dag in state.dags for number, group in enumerate(dag.groups)}
+        self._dag_settings = {dag: self._settings_of_dag(dag) for dag in state.dags}
 
     def task(self, task: TaskValue) -> Task:
+        settings, of_dag = self._settings(task), self._dag_settings[task.dag] if task.dag else None
         return Task(
             task.number,
             task.task_id,
@@ -62,7 +64,7 @@ class _Freezer:
             task.label,
             task.operator,
             task.site,
-            self._settings(task, self._library.task_fallbacks(task.operator)),
+            settings._replace(fallbacks=self._library.defaults.of_task(settings, task.operator, task.role, of_dag)),
             self._dags[task.dag] if task.dag else None,
             self._groups.get(task.group) if task.group else None,
             task.role,
@@ -90,7 +92,7 @@ class _Freezer:
             dag.dag_id,
             given_id if isinstance(given_id, Text) else None,
             dag.site,
-            self._settings(dag, self._library.dag_fallbacks),
+            self._dag_settings[dag],
             defaults._replace(values={key: value for key, value in defaults.values.items() if key not in read_back}),
             tuple(tasks[task.number] for task in dag.root.members),
             tuple(map(self._group, dag.groups)),
@@ -112,11 +114,16 @@ class _Freezer:
         parent = self._groups.get(group.parent) if group.parent else None
         return Group(group.group_id, group.label, group.id_span, group.site, defaults, parent, group.is_mapped)
 
-    def _settings(self, node: Configured, fallbacks: Mapping[str, Setting]) -> Settings:
+    def _settings_of_dag(self, dag: DagValue) -> Settings:
+        settings = self._settings(dag)
+        fallbacks = self._library.defaults.of_dag(settings, self._map(dag.first_default_args), dag.is_foreign)
+        return settings._replace(fallbacks=fallbacks)
+
+    def _settings(self, node: Configured) -> Settings:
         assigned, arguments, defaults, parameters, class_defaults, _ = node.settings
         if not isinstance(shared := self._frozen.get(id(defaults)), Map):
             shared = self._frozen[id(defaults)] = self._map(defaults)
-        return Settings(self._map(assigned), self._map(arguments), shared, parameters, class_defaults, fallbacks)
+        return Settings(self._map(assigned), self._map(arguments), shared, parameters, class_defaults)
 
     def _map(self, entries: Map) -> Map:
         if not (entries.values or entries.is_open):

@@ -32,6 +32,7 @@ class AirflowHost(FileState):
 
     def __init__(self, library: Library, dag_folder: str) -> None:
         super().__init__(library, dag_folder)
+        self.watcher = library.bans
         self.watched_keys = library.dag_settings
         self.packages: Container[str] = library.packages
         python = library.project.requirements.python

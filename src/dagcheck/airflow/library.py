@@ -4,21 +4,17 @@ from __future__ import annotations
 
 import re
 import sys
-from collections.abc import Mapping
-from datetime import timedelta
 from functools import cache
-from math import inf
 from typing import NamedTuple
 
 from dagcheck.airflow import versions
+from dagcheck.airflow.bans import Bans
+from dagcheck.airflow.defaults import Defaults
 from dagcheck.airflow.packages import Packages
 from dagcheck.api import providers, releases
 from dagcheck.catalogue.costs import Catalogue
 from dagcheck.evaluate.values import Outside
 from dagcheck.project.types import Project
-from dagcheck.snapshot.dags import Operator
-from dagcheck.snapshot.settings import Setting
-from dagcheck.snapshot.values import UNKNOWN, Val
 
 _TASK_DECORATOR = re.compile(r"airflow\.(?:decorators|sdk|sdk\.definitions\.decorators)\.task(?:\.(\w+))?")
 _CONNECTORS = ("Hook", "Connection", "connect", "create_engine", "client", "resource", "Client", "Session")
@@ -53,17 +49,8 @@ class Library:
         self.meaning = cache(self._meaning)
         self.attribute = cache(self._attribute)
         self.parameters_of = cache(self._parameters_of)
-        cluster = project.cluster
-        self.dag_fallbacks = _configured(catchup=cluster.catchup, max_active_runs=cluster.max_active_runs)
-        # A cluster policy may set a timeout of which we know only that it is there.
-        timeout = (
-            UNKNOWN if cluster.task_timeout == inf else cluster.task_timeout and timedelta(0, cluster.task_timeout)
-        )
-        self._task_fallbacks = _configured(execution_timeout=timeout or None)
-        self._sensor_fallbacks = _configured(execution_timeout=timeout or None, timeout=cluster.sensor_timeout)
-
-    def task_fallbacks(self, operator: Operator) -> Mapping[str, Setting]:
-        return self._sensor_fallbacks if operator.is_sensor else self._task_fallbacks
+        self.defaults = Defaults(project)
+        self.bans = Bans(project) if project.settings.bans else None
 
     def _parameters_of(self, own: frozenset[str] | None) -> frozenset[str] | None:
         """All that an operator with these parameters of its own takes."""
@@ -108,10 +95,6 @@ class Library:
             may_be_dag=is_class and not is_airflow and name.lower().endswith("dag"),
             takes_credentials=name.endswith(_CONNECTORS) or cost == "database",
         )
-
-
-def _configured(**values: Val) -> Mapping[str, Setting]:
-    return {name: Setting(value, "config") for name, value in values.items() if value is not None}
 
 
 def subject_of(origin: str) -> str:

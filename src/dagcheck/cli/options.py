@@ -14,7 +14,9 @@ from dagcheck.report import FORMATS
 
 USAGE = """\
 dagcheck [check] [PATH ...] [options]   find broken and slow DAGs, without running them
-       dagcheck explain [RULE]                 explain a rule or one of your policies, or list them all
+       dagcheck dags [PATH ...] [--dag ID]     list the DAGs, or draw them
+       dagcheck changes [BASE]                 say what Airflow will see differently since a commit
+       dagcheck explain [NAME]                 explain a rule or one of your policies, or list them all
        dagcheck profile [PATH ...]             import the DAG files in real Airflow, and time them
        dagcheck server                         show findings in your editor, as a language server"""
 EPILOG = """\

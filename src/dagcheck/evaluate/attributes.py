@@ -152,6 +152,8 @@ def find_attribute(m: Machine, owner: Value, name: str, span: Span) -> Value:
             return present(value, _instance_fallback(m, owner, name, span))
         return value
     if kind is Module:
+        if m.watcher:
+            m.watcher.using(m, owner, span, name)
         if name == "__dict__":
             return owner.scope
         value = owner.scope.data.get(name, MISSING)

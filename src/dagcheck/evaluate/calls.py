@@ -51,6 +51,8 @@ T = TypeVar("T")
 
 def call_value(m: Machine, callee: Value, call: Call) -> Value:
     kind = type(callee)
+    if m.watcher:
+        m.watcher.using(m, callee, call.span)
     if kind is Function:
         return call_function(m, callee, call)
     if kind is Bound:

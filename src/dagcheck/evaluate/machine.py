@@ -90,6 +90,11 @@ class Choice(NamedTuple):
 OPTION, UNWRITTEN_TEST = Choice("option"), Choice("test")
 
 
+class Watcher(Protocol):
+    def using(self, m: Machine, value: Value, span: Span, member: str = "") -> None:
+        """The code calls this value or inherits from it, or reads this member of it."""
+
+
 class Host(Protocol):
     """What the layer above knows about libraries."""
 
@@ -98,6 +103,10 @@ class Host(Protocol):
     watched_keys: frozenset[str]  # reading one of these from a dict is noted as a use of its entry
     packages: Container[str]  # the top-level packages that are known to be other people's
     defers_annotations: bool  # the project may run on a Python that does not evaluate them
+
+    @property
+    def watcher(self) -> Watcher | None:
+        """None unless some names are of interest wherever they are used."""
 
     def is_idle(self) -> bool:
         """Whether importing a module now would be the same as at any other time."""
@@ -141,6 +150,7 @@ class Host(Protocol):
 class Machine:
     def __init__(self, host: Host, modules: Modules, path: str) -> None:
         self.host = host
+        self.watcher = host.watcher
         self.modules = modules
         self.heap = Heap()
         self.record = Record()

@@ -15,7 +15,7 @@ TRUTH = {"true": True, "t": True, "1": True, "false": False, "f": False, "0": Fa
 
 
 class Option(NamedTuple):
-    kind: Literal["flag", "count", "seconds", "syntax"]
+    kind: Literal["flag", "count", "retries", "seconds", "syntax", "text"]
     name: str  # in airflow.cfg
     sections: tuple[str, ...] = ("core",)  # Airflow 3's first, where the option has moved
     stock: int | None = None  # Airflow's default, which the airflow.cfg that it writes spells out
@@ -25,6 +25,14 @@ class Option(NamedTuple):
 OPTIONS = {
     "catchup": Option("flag", "catchup_by_default", ("scheduler",)),
     "max-active-runs": Option("count", "max_active_runs_per_dag", stock=16),
+    "max-active-tasks": Option("count", "max_active_tasks_per_dag"),
+    "owner": Option("text", "default_owner", ("operators",)),
+    "queue": Option("text", "default_queue", ("operators",)),
+    "retries": Option("retries", "default_task_retries"),
+    "retry-delay": Option("seconds", "default_task_retry_delay"),
+    "weight-rule": Option("text", "default_task_weight_rule"),
+    "email-on-failure": Option("flag", "default_email_on_failure", ("email",)),
+    "email-on-retry": Option("flag", "default_email_on_retry", ("email",)),
     "task-timeout": Option("seconds", "default_task_execution_timeout"),
     "sensor-timeout": Option("seconds", "default_timeout", ("sensors",), stock=604800),
     "default-deferrable": Option("flag", "default_deferrable", ("operators",)),
@@ -47,7 +55,7 @@ def read_cluster(table: Table, deployment: Deployment) -> Cluster:
             fields[key.replace("-", "_")] = value
     if deployment.has_timeout_policy:  # it may give every task a timeout, of a length that we do not know
         fields["task_timeout"] = fields.get("task_timeout") or float("inf")
-    return Cluster(**fields)
+    return Cluster(**fields, changed_by_policy=deployment.changed_by_policy)
 
 
 def _from_settings(table: Table, key: str, option: Option) -> Any:
@@ -55,6 +63,12 @@ def _from_settings(table: Table, key: str, option: Option) -> Any:
         return table.get(key, "true or false", bool)
     if option.kind == "syntax":
         return table.choice(key, IGNORE_SYNTAXES)
+    if option.kind == "text":
+        return table.get(key, "a string", str)
+    if option.kind == "retries":
+        if table.get(key, "a whole number", int) < 0:
+            raise table.wrong(key, "zero or more")
+        return table.values[key]
     expected, *types = ("a whole number", int) if option.kind == "count" else ("a number of seconds", int, float)
     value = table.get(key, expected, *types)
     if not 0 < value < float("inf"):
@@ -65,12 +79,15 @@ def _from_settings(table: Table, key: str, option: Option) -> Any:
 def _from_config(config: Config, option: Option) -> Any:
     """None too for what is not a value, such as a placeholder that the deployment fills in."""
     texts = (config.get(f"{section}.{option.name}", "") for section in option.sections)
-    text = next(filter(None, texts), "").partition("#")[0].strip().lower()
+    text = next(filter(None, texts), "").partition("#")[0].strip()
+    if option.kind == "text":
+        return text if text and not any(mark in text for mark in "${<") else None
+    text = text.lower()
     if option.kind == "flag":
         return TRUTH.get(text)
     if option.kind == "syntax":
         return text if text in IGNORE_SYNTAXES else None
     try:
-        return int(text) if option.kind == "count" else float(text)
+        return float(text) if option.kind == "seconds" else int(text)
     except ValueError:
         return None

@@ -23,6 +23,7 @@ class Deployment(NamedTuple):
     overrides: Mapping[str, str] = _NOTHING  # the same, from `AIRFLOW__SECTION__OPTION`
     bundles: tuple[str, ...] = ()  # the path of each DAG bundle; "" for the DAG folder, or one that is not known
     has_timeout_policy: bool = False
+    changed_by_policy: tuple[str, ...] = ()  # as in Cluster
     airflow_homes: tuple[str, ...] = ()
     python_path: tuple[str, ...] = ()
     mounts: tuple[tuple[str, str], ...] = ()  # a path of the project, and where a container has it

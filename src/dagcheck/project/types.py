@@ -56,6 +56,15 @@ class Cluster(NamedTuple):
     parsing_processes: int = 2
     import_timeout: float = 30
     secrets_cache: bool = False
+    max_active_tasks: int | None = None
+    owner: str | None = None
+    queue: str | None = None
+    retries: int | None = None
+    retry_delay: float | None = None
+    weight_rule: str | None = None
+    email_on_failure: bool | None = None
+    email_on_retry: bool | None = None
+    changed_by_policy: tuple[str, ...] = ()  # the arguments that a cluster policy assigns; "*" if its code is elsewhere
 
 
 class Settings(NamedTuple):

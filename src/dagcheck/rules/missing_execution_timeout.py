@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 def check(snapshot: Snapshot, project: Project) -> Iterator[Draft]:
     for dag in snapshot.found_dags:
         working = [task for task in dag.tasks if not task.operator.is_empty]
-        unbounded = [task for task in working if _is_unbounded(task)]
+        unbounded = [task for task in working if _is_unbounded(task, project)]
         if not unbounded:
             continue
         count = f"{len(unbounded)} of {len(working)} tasks" if len(working) > 1 else "the one task"
@@ -25,11 +25,11 @@ def check(snapshot: Snapshot, project: Project) -> Iterator[Draft]:
         yield Draft(dag.site, message, _advice(dag, unbounded[0]), "", related, len(unbounded), dag.dag_id)
 
 
-def _is_unbounded(task: Task) -> bool:
+def _is_unbounded(task: Task, project: Project) -> bool:
     if task.operator.is_sensor and task.settings.value("timeout") is not None:
         return False
-    timeout = task.settings.effective("execution_timeout")
-    return timeout is None or timeout.value in (None, timedelta(0))
+    timeout = task.settings.written("execution_timeout")
+    return timeout.value in (None, timedelta(0)) if timeout else not project.cluster.task_timeout
 
 
 def _advice(dag: Dag, task: Task) -> str:

@@ -104,6 +104,14 @@ class ProviderImport(NamedTuple):
     site: Site
 
 
+class Banned(NamedTuple):
+    """A name that the settings ban is used."""
+
+    name: str  # as the settings have it
+    site: Site
+    is_import: bool = False
+
+
 class Unreadable(NamedTuple):
     message: str
     site: Site
@@ -122,6 +130,7 @@ Event = (
     | DagFunction
     | Import
     | ProviderImport
+    | Banned
     | Unreadable
     | Gap
 )

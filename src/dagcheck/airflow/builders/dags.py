@@ -106,6 +106,9 @@ class DagFactory(Foreign):
             reject(m, "TypeError", given.span, "Airflow 2 cannot use `@dag` without parentheses", "write `@dag()`")
         if given.get(0, "dag_id") in (None, ""):
             given = Call(given.span, [], {**given.kwargs, "dag_id": self.name}, given.spans, given.is_open)
+        docstring = self.function.code.docstring if type(self.function) is Function else None
+        if docstring and not given.is_open and given.kwargs.get("doc_md") in (None, ""):
+            given = Call(given.span, given.args, {**given.kwargs, "doc_md": docstring}, given.spans)
         trail = Trail(m.trail, call.span, known_text(self.name) or "a @dag function")
         dag = make_dag(m, given, Site(given.span, trail, m.guard))
         # Its arguments and defaults become the DAG's `params`, and arrive as DagParam objects.

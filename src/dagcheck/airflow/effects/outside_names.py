@@ -18,6 +18,8 @@ from dagcheck.snapshot.sites import Span
 def imported(m: Machine, module: str, name: str | None, span: Span) -> Marks:
     library = state_of(m).library
     package, dotted = module.partition(".")[0], f"{module}.{name}" if name else module
+    if library.bans:
+        library.bans.importing(m, dotted, span)
     if package in sys.stdlib_module_names:
         return ()
     if package != "airflow":
@@ -44,6 +46,8 @@ def _removed(m: Machine, removal: releases.Removal, exception: str, span: Span) 
 
 def read(m: Machine, attribute: Outside, span: Span) -> Value:
     state, origin = state_of(m), attribute.origin
+    if m.watcher:
+        m.watcher.using(m, attribute, span)
     if origin in CONSTANTS:
         return CONSTANTS[origin]
     if origin == "airflow.settings.DAGS_FOLDER":

@@ -42,6 +42,8 @@ def define_class(m: Machine, node: nodes.Class, scope: Scope) -> Value:
     keywords = {keyword.name: m.eval(keyword.value, scope) for keyword in node.keywords if keyword.name}
     metaclass = keywords.pop("metaclass", None)
     for base in bases:
+        if m.watcher:
+            m.watcher.using(m, base, node.bases[0].span)
         if type(base) is Outside:
             m.note_use(base.marks, "base-class", name)
     body = ClassBody(m.heap.now, {}, enclosing(scope), scope.module)

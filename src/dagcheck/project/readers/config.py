@@ -71,7 +71,21 @@ def from_cloud(files: Files, path: str) -> Deployment:
 
 def from_local_settings(files: Files, path: str) -> Deployment:
     text = text_of(files, path)
-    return Deployment(has_timeout_policy="task_policy" in text and "execution_timeout" in text)
+    return Deployment(
+        has_timeout_policy="task_policy" in text and "execution_timeout" in text,
+        changed_by_policy=tuple(sorted(_changed_by_policy(text))),
+    )
+
+
+def _changed_by_policy(text: str) -> set[str]:
+    """The attributes and keys that the file assigns or adds to, if it has a policy for DAGs or tasks."""
+    if not re.search(r"\b(?:task|dag)_policy\b", text):
+        return set()
+    change = r"""\s*(?:\[[^]\n]*\]\s*)*(?:[-+|]?=(?!=)|\.(?:append|add|extend|update|setdefault|insert|remove)\()"""
+    names = {*re.findall(rf"\.(\w+)(?={change})", text), *re.findall(rf"""\[["'](\w+)["']\](?={change})""", text)}
+    if "setattr(" in text:
+        names.update(re.findall(r"""["'](\w+)["']""", text))
+    return names if re.search(r"def (?:task|dag)_policy\b", text) else {"*", *names}
 
 
 def _wanted(options: Mapping[str, str]) -> dict[str, str]:

@@ -1,0 +1,1 @@
+"""Holding DAGs and tasks to a team's policies."""
