@@ -12,17 +12,26 @@ from dagcheck.snapshot.sites import Gap
 
 
 @pytest.fixture
-def evaluated(write):
+def snapshot_of(write):
+    """Of a program as the one DAG file of a project."""
+
+    def evaluate(program, files=None):
+        root = write({"dags/main.py": f"{program}\n# an airflow dag\n".encode(), **(files or {})})
+        project = load_project(root, rules=RULES, airflow_version="2.11")
+        checker = Checker(project, project.folders[0], Forms(Cache(str(root), False)))
+        return on_deep_stack(lambda: checker.evaluate(checker.world(Files(root, {})), "dags/main.py"))[0]
+
+    return evaluate
+
+
+@pytest.fixture
+def evaluated(snapshot_of):
     """What the evaluator makes of the name `result` at the end of a program."""
 
     def evaluate(program, files=None):
-        ending = "\nfrom airflow import DAG\ndag = DAG('a', description=result)\n"
-        root = write({"dags/main.py": (program + ending).encode(), **(files or {})})
-        project = load_project(root, rules=RULES)
-        checker = Checker(project, project.folders[0], Forms(Cache(str(root), False)))
-        snapshot, _ = on_deep_stack(lambda: checker.evaluate(checker.world(Files(root, {})), "dags/main.py"))
+        snapshot = snapshot_of(f"{program}\nfrom airflow import DAG\ndag = DAG('a')\ndag.result = result", files)
         assert not snapshot.at_import.of(Gap)
         assert not snapshot.at_import.of(Failure)
-        return snapshot.dags[-1].arguments.values["description"]
+        return snapshot.dags[-1].settings.value("result")
 
     return evaluate

@@ -6,7 +6,7 @@ from unittest import mock
 
 import pytest
 
-from dagcheck.snapshot.values import Map, Seq, Unknown, options
+from dagcheck.snapshot.values import Map, Seq, Text, Unknown, options
 
 KNOWN = r"""
 a, (b, *c), d = 1, [2, 3, 4], "x"
@@ -196,6 +196,106 @@ class Settings(dict):
     def both(self): return self["a"] + self.get("b", 2)
 def factorial(n): return 1 if n < 2 else n * factorial(n - 1)
 result = [Registry.known, Settings(a=1).both(), factorial(20)]
+---
+words = iter("a 1 b 2".split())
+rows = iter(range(7))
+for row in rows:
+    if row == 1:
+        break
+import itertools
+result = [list(zip(words, words)), list(itertools.islice(rows, 2)), list(itertools.islice(rows, 2)), next(rows),
+          next(rows, "end")]
+---
+seen, log = set(), []
+def reused():
+    row = {}
+    for n in (1, 2, 3):
+        row["n"] = n
+        log.append("made")
+        yield row
+for row in reused():
+    log.append(row["n"])
+    if row["n"] == 2:
+        break
+for name in (name for name in "aba" if name not in seen):
+    seen.add(name)
+    log.append(name)
+first = next(row["k"] for row in [{"k": 1}, {}])
+result = [log, first, any(row["k"] for row in [{"k": 1}, {}]), list(enumerate(map(str, filter(None, [0, 1])), 3))]
+---
+class Box:
+    def __init__(self, **given):
+        self.a = self.b = self.c = 0
+        self.__dict__.update(given)
+        vars(self)["b"] = 2
+        self.__dict__["c"] = 3
+class Loud:
+    def __setattr__(self, name, value):
+        super().__setattr__(name, value.upper())
+box, loud = Box(a=1), Loud()
+loud.word = "x"
+result = [box.a, box.b, box.c, loud.word, sorted(vars(box))]
+---
+import dataclasses, enum, functools
+@dataclasses.dataclass(kw_only=True)
+class Base:
+    owner: str = "me"
+@dataclasses.dataclass
+class Job(Base):
+    name: str
+    scale: dataclasses.InitVar[int] = 1
+    tags: list = dataclasses.field(default_factory=list)
+    def __post_init__(self, scale):
+        self.__secret = scale * 2
+class Tier(enum.Enum):
+    A = 5
+    B = enum.auto()
+@functools.singledispatch
+def kind(value):
+    return "other"
+@kind.register
+def _(value: str):
+    return "text"
+kind.register(int, lambda value: "number")
+job = Job("j", 3)
+plain = dataclasses.asdict(job)
+plain["tags"].append(1)
+result = [job.name, job.owner, job._Job__secret, job.tags, plain, Tier.B.value, kind("a"), kind(1), kind(None)]
+---
+result = []
+for action in (lambda: [1].remove(2), lambda: [1].index(2), lambda: max([]), lambda: {1}.remove(2)):
+    try:
+        action()
+    except (ValueError, KeyError):
+        result.append("raised")
+try:
+    del {}["k"]
+except KeyError:
+    result.append("no key")
+try:
+    raise FileNotFoundError
+except IOError:
+    result.append("old name")
+class Quiet:
+    def __enter__(self): pass
+    def __exit__(self, *error): return True
+    def __getattr__(self, name): raise AttributeError(name)
+    def __format__(self, spec): return spec
+with Quiet():
+    raise LookupError
+result += [getattr(Quiet(), "x", "default"), hasattr(Quiet(), "x"), f"{Quiet():abc}", type(None) != str]
+---
+a = b = {1, 2, 3}
+a -= {1}
+a &= {2, 9}
+c = d = [0]
+c *= 2
+queue = [1]
+for n in queue:
+    if n < 3:
+        queue.append(n + 1)
+del queue[0]
+result = [b, d, queue, "{0[k]} {x.real}".format({"k": "v"}, x=2)]
 """
 
 # `x` and `y` are unknown to the evaluator. Whatever it claims must hold for each way that they can fall.
@@ -310,6 +410,43 @@ def test_nothing_false_is_said_under_unknown_conditions(program, evaluated):
     for x, y in itertools.product(("", "1"), repeat=2):
         with mock.patch.dict(os.environ, X=x, Y=y):
             assert really(program) in claimed or "<unknown>" in claimed
+
+
+@pytest.mark.parametrize(
+    ("program", "expected"),
+    [
+        ("result = 1 if x else 2", {1, 2}),
+        ("result = 1\nif x:\n    result = 2\nelif y:\n    result = 3", {1, 2, 3}),
+        ("d = {'a': 1}\nif x:\n    d['a'] = 2\nresult = d['a']", {1, 2}),
+        ("def f():\n    if x:\n        return 'early'\nresult = f()", {"early", None}),
+        ("result = ('a' if x else 'b').upper()", {"A", "B"}),
+        ("for result in (1, 2, 3):\n    if x:\n        break", {1, 2, 3}),
+    ],
+)
+def test_the_options_under_unknown_conditions_are_kept(program, expected, evaluated):
+    assert set(options(evaluated("import os\nx, y = os.environ['X'], os.environ['Y']\n" + program))) == expected
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'f"run {x} {{{{ ds }}}}"',
+        '"run " + x + " {{ ds }}"',
+        '"run %s {{ ds }}" % x',
+        '"run {} {{{{ ds }}}}".format(x)',
+        '" ".join(["run", x, "{{ ds }}"])',
+        'f"  run {x} {{{{ ds }}}}  ".strip()',
+    ],
+)
+def test_text_keeps_its_known_pieces(text, evaluated):
+    value = evaluated(f"import os\nx = os.environ['X']\nresult = {text}")
+    assert isinstance(value, Text)
+    assert [part if isinstance(part, str) else ... for part in value.parts] == ["run ", ..., " {{ ds }}"]
+
+
+def test_an_item_appended_to_a_shared_list_is_kept(evaluated):
+    program = "from shared import TAGS\nTAGS.append('late')\nresult = TAGS"
+    assert plain(evaluated(program, {"dags/shared.py": "TAGS = []"})) == ["late"]
 
 
 def test_a_name_assigned_alike_in_both_arms_stays_known(evaluated):

@@ -22,10 +22,9 @@ class Packages:
         """A distribution's name is only a hint at what it installs: `python-dotenv`, `PyYAML`."""
         names = set()
         for name in self._requirements.names:
-            words = name.removeprefix("apache-airflow-providers-").split("-")
-            names |= {"_".join(words), "".join(words), *words, *(word.removeprefix("py") for word in words)}
-            names |= {"_".join(words[1:]), "_".join(words[:-1])}
-        return names
+            words = name.removeprefix("apache-airflow-providers-").removeprefix("python-").split("-")
+            names |= {"_".join(words), "".join(words), words[0], words[0].removeprefix("py"), "_".join(words[:-1])}
+        return names - {"common"}  # a family of providers, and the commonest name for a project's own helpers
 
     def __contains__(self, name: object) -> bool:
         if not isinstance(name, str):

@@ -55,7 +55,8 @@ class Catalogue:
     def knows(self, package: str) -> bool:
         """Whether this is a library of which something is known, and which therefore makes no DAGs."""
         return (
-            bool(self._nodes(package) or self.heavy_import(package))
+            self._nodes("")[0].spells_out(package)
+            or bool(self.heavy_import(package))
             or package in load("catalogue/data/imports.toml")["light"]
         )
 

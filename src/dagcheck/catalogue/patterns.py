@@ -45,6 +45,10 @@ class Node(Generic[Label]):
             nodes += skipped.after(segment)
         return nodes
 
+    def spells_out(self, segment: str) -> bool:
+        """Whether some pattern has just this name next, and not merely a `*` that fits it."""
+        return segment in self._branches[0]
+
     @cached_property
     def _branches(self) -> tuple[dict[str, list[Node[Label]]], list[tuple[list[str], Node[Label]]]]:
         by_head: dict[str, list[tuple[str, Label]]] = {}

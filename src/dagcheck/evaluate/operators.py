@@ -102,7 +102,7 @@ def binary(m: Machine, name: str, left: Value, right: Value, span: Span) -> Valu
         return concatenate(m, [left, right], span)
     m.risks += 1
     marks = marks_of(left, right)
-    if name == "Modulo" and type(left) is str:
+    if (name == "Modulo" and type(left) is str) or (name == "Multiply" and _is_text(left) and type(right) is int):
         return Unknown(marks, "text")
     if name == "Divide" and (
         type(left).__name__ == "PurePosixPath" or getattr(left, "origin", "").startswith("pathlib")

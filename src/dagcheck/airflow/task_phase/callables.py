@@ -31,9 +31,10 @@ class Keys:
 
     def __init__(self, project: Project) -> None:
         words = index_for(project.airflow, project.requirements).words("context")
-        self.possible = words.sometimes
+        are_known = words.is_complete  # the oldest releases do not declare theirs
+        self.possible = (words if are_known else every_release().words("context")).sometimes
         self.reserved = words.always - OCCASIONAL_KEYS
-        self.strict = context_entries(self.possible, is_strict=words.is_complete)
+        self.strict = context_entries(self.possible, is_strict=True)
         self.lenient = context_entries(self.possible, is_strict=False)
 
     def were_removed(self, key: str) -> bool:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Hashable
 from typing import NamedTuple
 
@@ -28,6 +29,7 @@ from dagcheck.evaluate.values import REST, UNKNOWN, Dict, Function, Instance, Li
 from dagcheck.snapshot.sites import Gap, Site, Span, Trail
 
 MAX_VARIANTS = 12  # sets of constants that one function is evaluated with for one DAG file
+MAX_OUTLINES = 100  # of any kind
 BASE = Trail.of_module("")  # stands for whatever calls a summarised function
 _NAMES_TASKS = frozenset(("xcom_pull", "get_task", "get_task_instance"))
 
@@ -65,6 +67,8 @@ class Summariser:
     def __init__(self, m: Machine, shared: Summaries) -> None:
         self._summaries = {} if m.heap.leaked else shared
         self._variants: dict[Span, set[Hashable]] = {}
+        self._evaluated: Counter[Span] = Counter()
+        self._running: list[Span] = []
 
     def run(self, m: Machine, scope: Scope, span: Span) -> Value:
         """In place of entering a function."""
@@ -94,9 +98,17 @@ class Summariser:
             wants_constants = key in variants
         if not wants_constants:
             key, has_dropped = _key(scope, Outliner(keeps_constants=False))
+        # A recursive function would meet ever new outlines, and so may a dense web of calls.
+        if key not in self._summaries and (code.span in self._running or self._evaluated[code.span] >= MAX_OUTLINES):
+            key, has_dropped = (key[0], tuple((name, None) for name in scope.data)), True
         if (summary := self._summaries.get(key)) is None:
             summary = self._summaries[key] = Summary(function)
-            _evaluate(m, summary, *key)
+            self._evaluated[code.span] += 1
+            self._running.append(code.span)
+            try:
+                _evaluate(m, summary, *key)
+            finally:
+                self._running.pop()
         return Callee(summary, m.site(span), frozenset[str]().union(*m.handlers), has_dropped)
 
 

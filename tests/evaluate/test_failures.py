@@ -1,0 +1,300 @@
+"""Failures held against Python itself: the same exception, on the same line, or none."""
+
+import os
+import subprocess
+import sys
+
+import pytest
+
+from dagcheck.snapshot.events import Failure
+from dagcheck.snapshot.sites import Gap
+
+FILES = {
+    "dags/tools/__init__.py": "",
+    "dags/tools/steps.py": "def load(table, *, rows=1):\n    return table\n",
+    "dags/tools/left.py": "from tools.right import RIGHT\nLEFT = 1\n",
+    "dags/tools/right.py": "from tools.left import LEFT\nRIGHT = 1\n",
+    "dags/good.json": '{"a": 1}',
+    "dags/comma.json": '{"a": 1,}',
+    "dags/marked.json": b'\xef\xbb\xbf{"a": 1}',
+    "dags/broken.yaml": "a: [1\nb: 2\n",
+    "dags/tagged.yaml": "a: !join [1, 2]\n",
+    "dags/western.txt": "köln\n".encode("cp1252"),
+    "dags/rows.csv": "name;size\r\nrye;1\r\n",
+}
+HEAD = "import csv, dataclasses, enum, json, os, pathlib, sys, yaml; here = pathlib.Path(__file__).parent\n"
+FAILING = r"""
+print(tabel)
+---
+def f():
+    count += 1
+f()
+---
+def f(rows: Lisst[int]): pass
+---
+from tools.steps import lod
+---
+import tools.stesp
+---
+import toosl.steps
+---
+import colections
+---
+import tools.left
+---
+from tools import steps
+steps.lod("a")
+---
+from tools.steps import load
+load()
+---
+from tools.steps import load
+load("a", 2)
+---
+from tools.steps import load
+load("a", **{"row": 2})
+---
+from tools.steps import load
+load("a", table="b")
+---
+class Plain: pass
+Plain(1)
+---
+class Plain:
+    def run(): pass
+Plain().run()
+---
+class Plain:
+    size = 1
+Plain().sise
+---
+@dataclasses.dataclass
+class Job:
+    name: str
+Job(nmae="a")
+---
+class Tier(enum.Enum):
+    RAW = "raw"
+Tier.RWA
+---
+class Tier(enum.Enum):
+    RAW = "raw"
+Tier("rwa")
+---
+{"a": 1}["b"]
+---
+[1][1]
+---
+[1]["a"]
+---
+[1].add(2)
+---
+{}.get("a", default=1)
+---
+a, b = 1, 2, 3
+---
+"a" + 1
+---
+os.environ.get("SIZE", "1") * 2 - 1
+---
+[1] + "a"
+---
+dict(a=1 ** {"b": 2})
+---
+for each in len("a"): pass
+---
+def nothing(): pass
+nothing().upper()
+---
+[("a", 1) ("b", 2)]
+---
+"{a} {b}".format(a=1)
+---
+", ".join([1])
+---
+int("one")
+---
+try:
+    {}["a"]
+except KeyError:
+    raise
+---
+assert 1 > 2
+---
+open(here / "god.json")
+---
+json.load(open(here / "comma.json"))
+---
+json.loads((here / "marked.json").read_text())
+---
+yaml.safe_load(open(here / "broken.yaml"))
+---
+open(here / "western.txt").read()
+---
+for row in csv.DictReader(open(here / "rows.csv")):
+    row["name"]
+"""
+WORKING = r"""
+for n, name in enumerate(os.environ.get("NAMES", "a,b").split(",")):
+    if n:
+        previous.upper()
+    previous = name
+---
+last = None
+for name in os.environ.get("NAMES", "a,b").split(","):
+    if name != "a":
+        last.upper()
+    last = name
+---
+def connect(mode, connection=None):
+    if mode == "db":
+        connection.run()
+connect(os.environ.get("MODE"))
+---
+for job in [{"kind": "a", "only_a": 1}, {"kind": "b"}]:
+    if os.environ.get(job["kind"], job["kind"]) == "a":
+        job["only_a"]
+---
+handlers = {"one": lambda a: a, "two": lambda a, b: a}
+handlers[os.environ.get("WHICH", "one")](1)
+---
+import heapq, operator
+table, heap = {}, []
+done = operator.setitem(table, "a", 1), heapq.heappush(heap, 1)
+table["a"], heap[0]
+---
+import builtins
+builtins.SHARED = 1
+SHARED
+---
+import operator
+done = operator.setitem(globals(), "MADE", 1)
+MADE
+---
+import functools
+@functools.total_ordering
+class Rank:
+    def __lt__(self, other): return True
+Rank().__ge__
+---
+try:
+    import zlib, yaml
+except ImportError:
+    from . import vendored
+---
+try:
+    json.load(open(here / "comma.json"))
+except ValueError:
+    pass
+---
+if (here / "local.json").exists():
+    open(here / "local.json")
+---
+json.load(open(here / "marked.json", encoding="utf-8-sig"))["a"], json.load(open(here / "marked.json", "rb"))["a"]
+---
+yaml.SafeLoader.add_constructor("!join", lambda loader, node: 1)
+yaml.safe_load(open(here / "tagged.yaml"))["a"]
+---
+{"köln": 1}[(here / "western.txt").read_text("cp1252").strip()]
+---
+with open(here / "rows.csv") as file:
+    file.readline()
+    for name, size in csv.reader(file, delimiter=";"):
+        int(size)
+---
+pathlib.Path(__file__).parents[4], __file__.split("/")[5]
+---
+if sys.version_info < (3, 0) or sys.version[0] == "2":
+    unicode
+---
+if os.environ.get("STRICT"):
+    raise ValueError("meant")
+---
+import argparse
+class Options: pass
+parser, options = argparse.ArgumentParser(), Options()
+parser.add_argument("--size")
+parsed = parser.parse_args([], options)
+options.size
+"""
+RUN = """
+import runpy, sys, traceback
+sys.path.append(sys.argv[1])
+try:
+    runpy.run_path(sys.argv[1] + "/main.py")
+except Exception as error:
+    frame = [each for each in traceback.extract_tb(error.__traceback__) if each.filename.startswith(sys.argv[1])][-1]
+    print(type(error).__name__, frame.filename.rpartition("/")[2], frame.lineno)
+"""
+
+
+def programs(text):
+    return pytest.mark.parametrize("program", text.lstrip("\n").split("---\n"), ids=lambda program: program[-40:])
+
+
+@pytest.fixture
+def outcomes(snapshot_of, tmp_path):
+    """What the evaluator says is raised, and what is."""
+
+    def compare(program):
+        snapshot = snapshot_of(HEAD + program, FILES)
+        assert not snapshot.at_import.of(Gap)
+        spans = [(failure.exception, failure.site.span) for failure in snapshot.at_import.of(Failure)]
+        command = [sys.executable, "-B", "-X", "utf8", "-c", RUN, tmp_path / "dags"]
+        real = subprocess.run(command, capture_output=True, text=True, check=True).stdout.splitlines()
+        return [f"{exception} {os.path.basename(span.path)} {span.line}" for exception, span in spans], real
+
+    return compare
+
+
+@programs(FAILING)
+def test_a_slip_is_reported_as_python_raises_it(program, outcomes):
+    said, real = outcomes(program)
+    assert real
+    assert said == real
+
+
+@programs(WORKING)
+def test_a_program_that_works_is_not_accused(program, outcomes):
+    assert outcomes(program) == ([], [])
+
+
+def test_a_slip_counts_in_an_arm_that_may_run_and_names_its_condition(snapshot_of):
+    (failure,) = snapshot_of("import os\nif os.getenv('STAGE') == 'prod':\n    alert()").at_import.of(Failure)
+    assert list(map(str, failure.site.guard)) == ["`os.getenv('STAGE') == 'prod'` is true"]
+
+
+def test_evaluation_goes_on_after_a_slip_and_nothing_follows_from_it(snapshot_of):
+    failures = snapshot_of("a = one\na.b['c'](one) + 1\ntwo").at_import.of(Failure)
+    assert [failure.subject for failure in failures] == ["one", "two"]
+
+
+@pytest.mark.parametrize(
+    ("program", "meant"),
+    [
+        ("table = 1\ntabel", "table"),
+        ("from tools.steps import laod", "load"),
+        ("import tools.stesp", "tools.steps"),
+        ("{'warm-up': 1}['warm_up']", "warm-up"),
+        ("from tools.steps import load\nload('a', row=1)", "rows"),
+    ],
+)
+def test_a_near_miss_is_named(program, meant, snapshot_of):
+    (failure,) = snapshot_of(program, FILES).at_import.of(Failure)
+    assert failure.help == f"did you mean `{meant}`?"
+
+
+@pytest.mark.parametrize("program", ["import tools.local", "from tools import local", "open(here / 'local.json')"])
+def test_what_git_ignores_may_be_made_at_deployment(program, snapshot_of):
+    assert snapshot_of(HEAD + program, FILES).at_import.of(Failure)
+    assert not snapshot_of(HEAD + program, {**FILES, ".gitignore": "local.*"}).at_import.of(Failure)
+
+
+@pytest.mark.parametrize("program", ["import ujson, httpx, psycopg, boto", "from docker.types import Mount"])
+def test_a_library_is_not_taken_for_a_slip(program, snapshot_of):
+    assert not snapshot_of(program, {"docker/build.py": "", "requirements.txt": "boto3"}).at_import.of(Failure)
+
+
+def test_a_package_may_have_airflow_in_its_name(snapshot_of):
+    (failure,) = snapshot_of("import shop_airflow.gone", {"dags/shop_airflow/__init__.py": ""}).at_import.of(Failure)
+    assert failure.exception == "ModuleNotFoundError"
