@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from dagcheck.analysis import baseline
+from dagcheck.analysis import BASELINE_NAME, baseline
 from dagcheck.errors import UsageError
 from dagcheck.findings import Claim, Finding, Place, Report
 
@@ -86,7 +86,7 @@ def test_a_new_importer_of_a_baselined_module_is_not_new(adopted, write, reporte
 
 
 def test_a_run_on_some_files_keeps_the_entries_of_the_others(adopted, dagcheck, reported):
-    file = adopted / baseline.DEFAULT_NAME
+    file = adopted / BASELINE_NAME
     before = set(file.read_text().splitlines())
     edit(adopted / "dags/one.py", "c = Variable.get('c')", "")
     edit(adopted / "dags/two.py", "get('d')", "get('e')")
@@ -104,13 +104,13 @@ def test_writing_for_a_file_covers_what_it_leads_to(adopted, write, dagcheck, re
 
 
 def test_writing_for_some_rules_keeps_the_entries_of_the_others(adopted, dagcheck):
-    before = (adopted / baseline.DEFAULT_NAME).read_bytes()
+    before = (adopted / BASELINE_NAME).read_bytes()
     assert dagcheck("--write-baseline", "--select", "DAG101").returncode == 0
-    assert (adopted / baseline.DEFAULT_NAME).read_bytes() == before
+    assert (adopted / BASELINE_NAME).read_bytes() == before
 
 
 def test_a_damaged_baseline_stops_the_run(adopted, dagcheck):
-    edit(adopted / baseline.DEFAULT_NAME, '{"path": "dags/two.py"', '=======\n{"path": "dags/two.py"')
+    edit(adopted / BASELINE_NAME, '{"path": "dags/two.py"', '=======\n{"path": "dags/two.py"')
     done = dagcheck()
     assert done.returncode == 2
     assert "is damaged at line" in done.stderr

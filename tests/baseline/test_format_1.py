@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from dagcheck.analysis import baseline
+from dagcheck.analysis import BASELINE_NAME
 
 RULES_THEN = "DAG1,DAG201,DAG202,DAG203,DAG204,DAG205,DAG206,DAG207,DAG208,DAG301,DAG302,DAG303,DAG304,DAG305,DAG9"
 PROJECT = {
@@ -72,7 +72,7 @@ PROJECT = {
 @pytest.fixture
 def new(write, dagcheck):
     """Edit the project, and return the findings that the baseline does not hide."""
-    shutil.copy(Path(__file__).with_name("format-1.jsonl"), write(PROJECT) / baseline.DEFAULT_NAME)
+    shutil.copy(Path(__file__).with_name("format-1.jsonl"), write(PROJECT) / BASELINE_NAME)
 
     def run(edits):
         write(edits)
@@ -84,7 +84,7 @@ def new(write, dagcheck):
 
 def test_it_opens_whole(new, tmp_path, dagcheck):
     assert new({}) == []
-    (tmp_path / baseline.DEFAULT_NAME).unlink()
+    (tmp_path / BASELINE_NAME).unlink()
     assert len({rule for rule, _, _ in new({})}) >= 15
 
 

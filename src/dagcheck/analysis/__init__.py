@@ -3,4 +3,6 @@
 from dagcheck.analysis.analyser import Analyser
 from dagcheck.analysis.selection import select
 
-__all__ = ["Analyser", "select"]
+BASELINE_NAME = ".dagcheck-baseline.jsonl"
+
+__all__ = ["BASELINE_NAME", "Analyser", "select"]

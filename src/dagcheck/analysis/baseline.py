@@ -12,14 +12,12 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from dagcheck.analysis.baseline_file import DEFAULT_NAME, Entry, read_entries, save_entries
+from dagcheck.analysis.baseline_file import Entry, read_entries, save_entries
 from dagcheck.analysis.digests import Digests
 from dagcheck.analysis.merging import in_order, narrowed
 from dagcheck.findings import Claim, Finding, Place, Report
 from dagcheck.project.paths import is_within
 from dagcheck.rules import RULES, Rule
-
-__all__ = ["DEFAULT_NAME", "apply", "identities", "write"]
 
 # Format 1 did not record which credential or syntax error it accepted, so there the words around it must do.
 _TOLD_BY_HINT = ("hardcoded-credential", "unreadable-file")

@@ -9,7 +9,6 @@ from typing import NamedTuple
 from dagcheck.errors import UsageError
 from dagcheck.project.saving import save
 
-DEFAULT_NAME = ".dagcheck-baseline.jsonl"
 FORMAT = 2  # it added `fault`, so an entry of format 1 is one of format 2 as it stands
 HEADER = "dagcheck-baseline"
 

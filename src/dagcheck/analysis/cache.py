@@ -14,14 +14,14 @@ from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from enum import Enum
 from functools import cache
-from hashlib import blake2b
+from hashlib import sha256
 from typing import Any
 
 import dagcheck
 from dagcheck.project.paths import is_installed
 from dagcheck.syntax.ahead import CACHE_FOLDER, SOURCES
 
-_SEAL_SIZE = 16
+_SEAL_SIZE = 32
 
 
 class Cache:
@@ -78,7 +78,7 @@ class Cache:
         return bool(others)
 
     def _file_name(self, name: str) -> str:
-        return f"{self._prefix}{name.partition(':')[0]}-{blake2b(os.fsencode(name), digest_size=12).hexdigest()}"
+        return f"{self._prefix}{name.partition(':')[0]}-{sha256(os.fsencode(name)).hexdigest()[:24]}"
 
     def _replace(self, file: str, content: bytes) -> None:
         with suppress(OSError):
@@ -125,7 +125,7 @@ def _create(path: str, content: bytes) -> None:
 
 
 def _seal(key: bytes, content: bytes) -> bytes:
-    seal = blake2b(key, digest_size=_SEAL_SIZE, key=_build())
+    seal = sha256(_build() + sha256(key).digest())
     seal.update(content)
     return seal.digest()
 
@@ -133,7 +133,7 @@ def _seal(key: bytes, content: bytes) -> bytes:
 @cache
 def _build() -> bytes:
     """Identifies the code that is running. The version would not do, since people install from git."""
-    return blake2b(repr((sys.version, sorted(_stamps(dagcheck.__path__[0])))).encode(), digest_size=32).digest()
+    return sha256(repr((sys.version, sorted(_stamps(dagcheck.__path__[0])))).encode()).digest()
 
 
 def _stamps(folder: str) -> Iterator[tuple[str, int, int]]:

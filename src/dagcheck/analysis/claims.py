@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from operator import attrgetter
+from sys import intern
 from typing import TYPE_CHECKING
 
 from dagcheck.analysis.products import Evaluation, Product
@@ -30,10 +31,7 @@ def check(evaluation: Evaluation) -> Result:
         {rule.name: claims for rule in rules if (claims := list(_claims(rule, evaluation, router)))},
         tuple(_found_dags(snapshot)) if snapshot.is_parsed else (),
         pool.groups(modules, attrgetter("path"), snapshot.path),
-        tuple(
-            link.name for link in snapshot.at_import.of(Import) if link.path and link.site.span.path == snapshot.path
-        ),
-        pool.one(tuple(Link(link.site.span, f"imports {link.name}", True) for link in lost)),
+        pool.one(tuple(map(_link, lost))),
         tuple(sorted({secret.value for secret in secrets})),
     )
 
@@ -75,7 +73,7 @@ def _claims(rule: Rule, evaluation: Evaluation, router: Router) -> Iterator[Clai
             draft.data,
             draft.level,
             draft.identity,
-            chain and tuple(map(share, chain)),
+            chain and share(tuple(map(share, chain))),
             module,
             silencers,
         )
@@ -89,12 +87,16 @@ def _modules(evaluation: Evaluation) -> list[Module]:
         for link in (snapshot.in_tasks if is_in_task else snapshot.at_import).of(Import):
             importer, calls = _unwind(link.site.trail)
             if link.path and link.path != importer:
-                hop = Hop((*calls, Link(link.site.span, f"imports {link.name}", True)), link.path, is_in_task)
+                hop = Hop((*calls, _link(link)), intern(link.path), is_in_task)
                 hops.setdefault(importer, {})[hop] = None
                 hops.setdefault(link.path, {})
     return [
         Module(path, tuple(hops[path]), _comments(evaluation, path), path not in at_parse_time) for path in sorted(hops)
     ]
+
+
+def _link(link: Import) -> Link:
+    return Link(link.site.span, intern(f"imports {link.name}"), True)
 
 
 def _comments(evaluation: Evaluation, path: str) -> tuple[Comment, ...]:

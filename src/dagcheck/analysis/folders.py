@@ -91,7 +91,7 @@ class Folder:
         edited = {path for path in before.read() if before.answers[f"data:{path}"] != files.digest(path)}
         wanted = {*paths, *(path for path in edited if path.endswith(".py") and path not in bystanders)}
         last = before.made.get(paths[0]) if edited == {paths[0]} else None
-        imports = last.value.imports if last and isinstance(last.value, Result) else ()
+        imports = last.value.imports_of(paths[0]) if last and isinstance(last.value, Result) else ()
         forms, progress = self._workshop.forms, self._workshop.progress
 
         from dagcheck.analysis.prefetch import prefetch

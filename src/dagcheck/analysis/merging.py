@@ -66,13 +66,9 @@ def in_order(findings: Iterable[Finding]) -> list[Finding]:
 def _summed_up(rule: Rule, level: Level, claims: Sequence[Claim], dag_files: Collection[str]) -> Finding:
     """The finding for the claims at one place, of which at least one is not suppressed."""
     standing = [claim for claim in claims if claim.chain is not None]
-    levels = [LEVELS.index(claim.level or level) for claim in standing]
-    mildness = max(LEVELS.index(level), min(levels))
-    best = min(
-        (claim for claim, own in zip(standing, levels, strict=True) if own <= mildness),
-        key=lambda claim: (-claim.rank, claim.span, *_shortest_first(claim, dag_files)[:3]),
-    )
     ordered = sorted(standing, key=lambda claim: _shortest_first(claim, dag_files))
+    worst = min({claim.level or level for claim in standing}, key=LEVELS.index)
+    best = min(ordered, key=lambda claim: ((claim.level or level) != worst, -claim.rank, claim.span))
     first = [] if rule.is_cost else [best]  # its words may hold for one route only
     routes = tuple(dict.fromkeys([Route(claim.dag_file, claim.chain or ()) for claim in (*first, *ordered)]))
     message = best.message + (_reach({claim.dag_file for claim in standing}, dag_files) if rule.is_cost else "")
@@ -81,7 +77,7 @@ def _summed_up(rule: Rule, level: Level, claims: Sequence[Claim], dag_files: Col
     return Finding(
         rule.code,
         rule.name,
-        LEVELS[mildness],
+        max(level, worst, key=LEVELS.index),
         message,
         best.help,
         best.span,

@@ -39,6 +39,11 @@ class Result(NamedTuple):
     claims: dict[str, list[Claim]]  # by rule
     dags: tuple[FoundDag, ...]
     modules: Groups[Module]  # the file itself among them
-    imports: tuple[str, ...]  # the names of those that the file imports itself
     unresolved: tuple[Link, ...]
     secrets: tuple[str, ...]
+
+    def imports_of(self, path: str) -> list[str]:
+        """The names by which one of its modules imports others."""
+        modules = (module for group in self.modules for module in group if module.path == path)
+        hops = (hop for module in modules for hop in module.hops if not hop.is_in_task)
+        return [hop.links[-1].note.removeprefix("imports ") for hop in hops]

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from dagcheck import report as formats
-from dagcheck.analysis import Analyser, baseline
+from dagcheck.analysis import BASELINE_NAME, Analyser
 from dagcheck.analysis.cache import Cache
 from dagcheck.cli.console import complain, progress_line, tell
 from dagcheck.cli.options import parse_options, repeatable
@@ -158,10 +158,12 @@ def _conclude(scope: Scope, gaps: list[str], fails: bool, options: Namespace) ->
 
 
 def _baseline_path(project: Project, options: Namespace) -> Path:
-    return options.baseline or project.root / baseline.DEFAULT_NAME
+    return options.baseline or project.root / BASELINE_NAME
 
 
 def _write_baseline(report: Report, project: Project, names: list[str], options: Namespace) -> None:
+    from dagcheck.analysis import baseline
+
     path = _baseline_path(project, options)
     rules = project.settings.levels if options.select or options.ignore else None
     count = baseline.write(report, path, names or None, rules)
@@ -173,6 +175,8 @@ def _apply_baseline(report: Report, scope: Scope, options: Namespace) -> tuple[R
     path = _baseline_path(scope.project, options)
     if not options.baseline and not os.path.lexists(path):
         return scope.select(report), 0
+    from dagcheck.analysis import baseline
+
     new, _ = baseline.apply(report, path)
     hidden = len(scope.touched(report).findings) - len(scope.touched(new).findings)
     return scope.select(new), hidden

@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 from posixpath import basename, dirname
 
-from dagcheck.analysis import Analyser, baseline, select
+from dagcheck.analysis import BASELINE_NAME, Analyser, select
 from dagcheck.findings import Finding, Report
 from dagcheck.project.discovery import ENVIRONMENT_MARKERS
 from dagcheck.project.ignore import IGNORE_FILE
@@ -127,7 +127,7 @@ class Scope:
 
     def _is_configuration(self, name: str) -> bool:
         root = self.project.root
-        return basename(name) in ("airflow.cfg", baseline.DEFAULT_NAME) or (
+        return basename(name) in ("airflow.cfg", BASELINE_NAME) or (
             name.endswith(".toml") and root / name == find_settings_file(root)
         )
 

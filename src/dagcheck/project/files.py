@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from functools import cached_property
-from hashlib import blake2b
+from hashlib import sha256
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -97,7 +97,7 @@ class Files:
 
     def _data(self, path: str) -> bytes | str:
         content = self.read(path)
-        return content if isinstance(content, str) else blake2b(content, digest_size=16).digest()
+        return content if isinstance(content, str) else sha256(content).digest()[:16]
 
     def _kind(self, path: str) -> Kind:
         try:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from functools import reduce
 from pathlib import Path
 
-from dagcheck.analysis import Analyser, baseline
+from dagcheck.analysis import BASELINE_NAME, Analyser, baseline
 from dagcheck.findings import Report
 from dagcheck.fix import mark
 from dagcheck.fix.fixer import Fixer
@@ -48,7 +48,7 @@ class Workspace:
         # Only what is saved may reach the cache, so a file that is merely open is not a buffer.
         unsaved = {path: content for path, content in contents.items() if not _is_saved(project, path, content)}
         report = self._analysers[root][1].run(unsaved)
-        if (accepted := root / baseline.DEFAULT_NAME).exists():
+        if (accepted := root / BASELINE_NAME).exists():
             report, _ = baseline.apply(report, accepted)
         report = report._replace(findings=report.by_way_of(report.findings, buffers))
         return project, mark(report, self._analysers[root][1])
