@@ -39,12 +39,15 @@ def project(tmp_path):
             REPOSITORY / "examples", folder, dirs_exist_ok=True, ignore=shutil.ignore_patterns(".dagcheck*")
         )
     shutil.copy(tmp_path / "dags/daily_sales.py", tmp_path / "buffer")
+    git = "git init -b main && git add . && git -c user.name=test -c user.email=test@example.com commit -m start"
+    subprocess.run(git, shell=True, cwd=tmp_path, check=True, capture_output=True)
     return tmp_path
 
 
 @pytest.mark.parametrize("command", commands())
 def test_a_command_runs(command, project):
     environment = {**os.environ, "PATH": os.pathsep.join([sysconfig.get_path("scripts"), os.environ["PATH"]])}
+    environment["CI_MERGE_REQUEST_DIFF_BASE_SHA"] = "HEAD"
     done = subprocess.run(command, shell=True, cwd=project, env=environment, capture_output=True, text=True)
     assert done.returncode in (0, 1), done.stderr
     written = re.search(r"> (\S+)", command)

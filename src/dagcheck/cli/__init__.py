@@ -11,7 +11,7 @@ from dagcheck.cli.console import complain
 from dagcheck.errors import UsageError
 from dagcheck.syntax.ahead import head_start
 
-COMMANDS = ("check", "explain", "profile", "server")
+COMMANDS = ("check", "dags", "changes", "explain", "profile", "server")
 INTERRUPTED, PIPE_CLOSED = 130, 141  # what a shell reports for SIGINT and SIGPIPE
 
 
@@ -19,7 +19,7 @@ def run() -> None:
     """The `dagcheck` command."""
     status = main()
     # Taking the interpreter apart would add a tenth to a short check. Spawned workers and other commands need it done.
-    if sys.platform == "linux" and not any(f"{__name__}.{command}" in sys.modules for command in COMMANDS[1:]):
+    if sys.platform == "linux" and not any(f"{__name__}.{command}" in sys.modules for command in COMMANDS[3:]):
         os._exit(status)
     sys.exit(status)
 

@@ -6,7 +6,8 @@ import gc
 import os
 import sys
 from argparse import Namespace
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -81,7 +82,7 @@ def _read_change(cwd: Path, paths: list[Path]) -> Change:
 def _require(paths: list[Path]) -> None:
     for path in paths:
         if not os.path.lexists(path):
-            hint = suggestion(str(path), ["check", "explain", "profile", "server", *os.listdir()])
+            hint = suggestion(str(path), ["check", "dags", "changes", "explain", "profile", "server", *os.listdir()])
             raise UsageError(f"no such file or folder: {path}{hint}")
 
 
@@ -116,9 +117,13 @@ def _check(project: Project, run: _Run, options: Namespace) -> int:
     analyser = Analyser(project, use_cache, needed_next, run.progress, ahead=run.ahead)
     report = analyser.run(buffers)
 
+    @cache
+    def earlier() -> Analyser:
+        return analyser.at(_load(cwd, paths, options, change and change.undone(project.root)))
+
     def before() -> Sequence[Finding]:
         try:
-            return analyser.at(_load(cwd, paths, options, change and change.undone(project.root))).run().findings
+            return earlier().run().findings
         except (UsageError, OSError):  # the project could not be checked then, so all that is found now is news
             return ()
 
@@ -145,7 +150,18 @@ def _check(project: Project, run: _Run, options: Namespace) -> int:
     if scope.selection or report.findings or (options.format not in LINE_FORMATS and not gaps):
         out = sys.stderr if options.fix and buffers else sys.stdout  # the fixed buffer has taken standard output
         formats.write(report, options.format, out, context)
+    if compared:
+        _tell_of_vanished(earlier, analyser, context)
     return _conclude(scope, gaps, any(context.fails(finding.level) for finding in report.findings), options)
+
+
+def _tell_of_vanished(earlier: Callable[[], Analyser], analyser: Analyser, context: formats.Context) -> None:
+    from dagcheck.graph.vanished import vanished
+
+    sys.stdout.flush()
+    with suppress(UsageError):  # the project could not be read before the change
+        for remark in vanished(earlier(), analyser, context):
+            tell(remark)
 
 
 def _conclude(scope: Scope, gaps: list[str], fails: bool, options: Namespace) -> int:

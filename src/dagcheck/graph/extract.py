@@ -1,0 +1,248 @@
+"""From a file's snapshot to its graphs."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from datetime import timedelta
+
+from dagcheck.graph.detach import Detacher
+from dagcheck.graph.masking import masked_text
+from dagcheck.graph.model import Arguments, DagFile, Edge, Graph, Group, Node, Remark, Template
+from dagcheck.graph.notation import HOLE, outline
+from dagcheck.project.types import Airflow
+from dagcheck.snapshot.dags import Dag, Task
+from dagcheck.snapshot.events import Failure, Import, Secret, Unreadable
+from dagcheck.snapshot.files import Snapshot
+from dagcheck.snapshot.settings import Settings
+from dagcheck.snapshot.sites import Gap, Guard, is_certain
+from dagcheck.snapshot.values import UNKNOWN, Absent, OneOf, Seq, Text, Val, options
+
+Templates = Callable[[Task], Iterable[Template]]
+
+_STRUCTURE = frozenset({"dag", "dag_id", "default_args", "task_group", "task_id"})  # the graph itself shows these
+_NEW_NAMES = {
+    "schedule_interval": "schedule",
+    "timetable": "schedule",
+    "concurrency": "max_active_tasks",
+}
+_DATES = ("start_date", "end_date")  # a DAG takes them from its `default_args`, and gives them to its tasks
+
+
+def dag_file(snapshot: Snapshot, airflow: Airflow, templates: Templates) -> DagFile:
+    if not snapshot.is_parsed:
+        return DagFile()
+    extractor = _Extractor(snapshot, airflow, templates)
+    dags = [dag for dag in snapshot.dags if dag.is_found is not False and not dag.is_subdag]
+    versions: dict[str, list[Graph]] = {}
+    for dag, name in zip(dags, _names([(dag.dag_id, dag.pattern) for dag in dags]), strict=True):
+        versions.setdefault(name, []).append(extractor.graph(dag, name))
+    return DagFile(tuple(map(_one_graph, versions.values())), extractor.failure, next(_blind_spots(snapshot), None))
+
+
+class _Extractor:
+    def __init__(self, snapshot: Snapshot, airflow: Airflow, templates: Templates) -> None:
+        self._path = snapshot.path
+        self._airflow = airflow
+        self._templates = templates
+        self._detach = Detacher([task.task_id for task in snapshot.tasks])
+        self._secrets = frozenset(
+            secret.value for events in (snapshot.at_import, snapshot.in_tasks) for secret in events.of(Secret)
+        )
+        self._defaults: dict[tuple[int, int], Mapping[str, Val]] = {}
+        failure = next(_failures(snapshot), None)
+        self.failure = failure and failure._replace(text=masked_text(failure.text, self._secrets))
+
+    def graph(self, dag: Dag, name: str) -> Graph:
+        names = _names([(task.task_id, task.pattern) for task in dag.tasks])
+        by_number = {task.number: name for task, name in zip(dag.tasks, names, strict=True)}
+        arguments = self._dag_arguments(dag)
+        tasks: dict[str, Node] = {}
+        for task in dag.tasks:
+            node = self._node(task, by_number[task.number], dag, arguments)
+            tasks[node.name] = _either_task(tasks[node.name], node) if node.name in tasks else node
+        edges: dict[Edge, str] = {}
+        for upstream, downstream, site in dag.edges:
+            if upstream in by_number and downstream in by_number:
+                edge = by_number[upstream], by_number[downstream]
+                if edges.get(edge) != "":
+                    edges[edge] = _condition(site.guard - dag.site.guard)
+        gaps = [*_gaps(dag), *([self.failure] if self.failure else [])]
+        is_sure = dag.is_found and is_certain(dag.site.guard)
+        return Graph(
+            name,
+            _pattern(dag.dag_id, dag.pattern, self._detach),
+            self._path,
+            dag.site.span,
+            arguments,
+            self._detach(dag.default_args),
+            tasks,
+            edges,
+            tuple(Group(g.group_id or HOLE, g.label or HOLE, g.parent, g.is_mapped) for g in dag.groups),
+            tuple(dict.fromkeys(gaps)),
+            may_hide_tasks=bool(dag.task_gaps or self.failure),
+            may_hide_edges=bool(dag.gaps or self.failure),
+            condition="" if is_sure else _condition(dag.site.guard) or "code that could not be followed keeps it",
+            secrets=self._secrets,
+        )
+
+    def _dag_arguments(self, dag: Dag) -> Arguments:
+        given = self._arguments(dag.settings)
+        written = {
+            name: self._detach(dag.default_args.values[name]) for name in _DATES if name in dag.default_args.values
+        }
+        for name, value in given.written.items():
+            if value is not None or _NEW_NAMES.get(name, name) not in written:
+                written[_NEW_NAMES.get(name, name)] = value
+        if isinstance(tags := written.get("tags"), Seq):
+            written["tags"] = tags._replace(is_shuffled=True)  # Airflow keeps them as a set
+        defaults = {**_release_defaults(self._airflow), **given.defaults}
+        if dag.default_args.is_open:
+            defaults.update(dict.fromkeys(_DATES, UNKNOWN))
+        return Arguments(written, defaults, given.is_open)
+
+    def _node(self, task: Task, name: str, dag: Dag, of_dag: Arguments) -> Node:
+        given = self._arguments(task.settings)
+        written = dict(given.written)
+        for date in _DATES:
+            if date in written and written[date] == of_dag.get(date):
+                del written[date]
+        if task.function is not None:
+            written["python_callable"] = self._detach(task.function)
+        if task.mapped:
+            written = {key: value for key, value in written.items() if key not in task.mapped.values}
+            written["expand"] = self._detach(task.mapped)
+        return Node(
+            name,
+            _pattern(task.task_id, task.pattern, self._detach),
+            task.operator.name,
+            given._replace(written=written),
+            task.site.span,
+            task.group,
+            task.role,
+            task.mapped is not None,
+            task.operator.is_sensor,
+            _condition(task.site.guard - dag.site.guard),
+            tuple(self._templates(task)),
+        )
+
+    def _arguments(self, settings: Settings) -> Arguments:
+        layers = settings.arguments, settings.default_args, settings.assigned
+        names = dict.fromkeys(name for layer in layers for name in layer.names() if name not in _STRUCTURE)
+        written = {
+            name: self._detach(setting.value)
+            for name in names
+            if not name.startswith("_") and (setting := settings.written(name)) and setting.source != "class"
+        }
+        key = id(settings.class_defaults), id(settings.fallbacks)
+        if key not in self._defaults:
+            values = {**{name: each.value for name, each in settings.fallbacks.items()}, **settings.class_defaults}
+            self._defaults[key] = {
+                name: self._detach(value) for name, value in values.items() if name not in _STRUCTURE
+            }
+        return Arguments(written, self._defaults[key], any(layer.is_open for layer in layers))
+
+
+def _release_defaults(airflow: Airflow) -> dict[str, Val]:
+    if airflow.newest < (3, 0):
+        return {"schedule": timedelta(days=1), "catchup": True}
+    if airflow.oldest >= (3, 0):
+        return {"schedule": None, "catchup": False}
+    return {"schedule": UNKNOWN, "catchup": UNKNOWN}
+
+
+def _names(ids: Sequence[tuple[str | None, Text | None]]) -> list[str]:
+    """Each id, or what is known of it, numbered if that does not tell it from another."""
+    outlines = [None if known is not None else outline(pattern) if pattern else HOLE for known, pattern in ids]
+    totals, seen = Counter(outlines), Counter[str]()
+    names = []
+    for (known, _), text in zip(ids, outlines, strict=True):
+        if text is not None and totals[text] > 1:
+            seen[text] += 1
+            text = f"{text} #{seen[text]}"
+        names.append(text or known or "")
+    return names
+
+
+def _pattern(known: str | None, pattern: Text | None, detach: Detacher) -> Text | None:
+    return None if known is not None else Text(tuple(map(detach, pattern.parts)) if pattern else (UNKNOWN,))
+
+
+def _condition(guard: Guard) -> str:
+    tests = dict.fromkeys(str(condition) for condition in sorted(guard, key=lambda each: each.number))
+    return masked_text(" and ".join(tests), ()) if tests else ""
+
+
+def _gaps(dag: Dag) -> Iterator[Remark]:
+    """At least one for each DAG that is not complete."""
+    yield from (Remark(gap.reason, gap.site.span) for gap in dag.gaps)
+    if dag.is_complete:
+        return
+    for task in dag.tasks:
+        if task.task_id is None:
+            yield Remark("a task's id is only known when the file runs", task.site.span)
+        elif condition := _condition(task.site.guard - dag.site.guard):
+            yield Remark(f"a task exists only if {condition}", task.site.span)
+    guards = {task.site.guard for task in dag.tasks}
+    for edge in dag.edges:
+        if edge.site.guard not in guards and (condition := _condition(edge.site.guard - dag.site.guard)):
+            yield Remark(f"a dependency exists only if {condition}", edge.site.span)
+
+
+def _failures(snapshot: Snapshot) -> Iterator[Remark]:
+    for event in snapshot.at_import.of(Unreadable):
+        if not event.is_limit and is_certain(event.site.guard):
+            yield Remark(f"the import fails: {event.message}", event.site.span)
+    for failure in snapshot.at_import.of(Failure):
+        if failure.cause != "callable" and is_certain(failure.site.guard):
+            yield Remark(f"the import fails: {failure.message}", failure.site.span)
+
+
+def _blind_spots(snapshot: Snapshot) -> Iterator[Remark]:
+    events = snapshot.at_import
+    yield from (Remark(event.message, event.site.span) for event in events.of(Unreadable))
+    yield from (Remark(gap.reason, gap.site.span) for gap in events.of(Gap))
+    yield from (Remark(f"`{it.name}` could not be followed", it.site.span) for it in events.of(Import) if not it.path)
+    if snapshot.may_hide_dags:
+        yield Remark("it runs code that seems to make DAGs, and that could not be followed", snapshot.start.span)
+
+
+def _either_task(first: Node, second: Node) -> Node:
+    """One id, made in two arms of a condition."""
+    operator = (
+        first.operator if second.operator in first.operator.split(" or ") else f"{first.operator} or {second.operator}"
+    )
+    return first._replace(
+        operator=operator,
+        arguments=_either(first.arguments, second.arguments),
+        templates=tuple(dict.fromkeys((*first.templates, *second.templates))),
+    )
+
+
+def _either(first: Arguments, second: Arguments) -> Arguments:
+    written: dict[str, Val] = {}
+    for name in {**first.written, **second.written}:
+        known = options(first.written.get(name, Absent()))
+        values = (*known, *(new for new in options(second.written.get(name, Absent())) if new not in known))
+        written[name] = OneOf(values) if len(values) > 1 else values[0]
+    return Arguments(written, first.defaults, first.is_open or second.is_open)
+
+
+def _one_graph(versions: Sequence[Graph]) -> Graph:
+    """One id may be built several times in a file, as in both arms of a condition. Any of them may be the DAG."""
+    whole, *others = versions
+    for other in others:
+        tasks = dict(whole.tasks)
+        for name, task in other.tasks.items():
+            tasks[name] = _either_task(tasks[name], task) if name in tasks else task._replace(group=None)
+        is_alike = whole.tasks.keys() == other.tasks.keys() and whole.edges == other.edges
+        doubt = () if is_alike else (Remark("the file builds this DAG in more than one way", other.place),)
+        whole = whole._replace(
+            arguments=_either(whole.arguments, other.arguments),
+            tasks=tasks,
+            edges={**whole.edges, **other.edges},
+            gaps=tuple(dict.fromkeys((*whole.gaps, *other.gaps, *doubt))),
+            may_hide_tasks=whole.may_hide_tasks or other.may_hide_tasks,
+            may_hide_edges=whole.may_hide_edges or other.may_hide_edges,
+        )
+    return whole

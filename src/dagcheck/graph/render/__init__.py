@@ -1,0 +1,1 @@
+"""The output formats of `dagcheck dags` and `dagcheck changes`."""

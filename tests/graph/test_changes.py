@@ -1,0 +1,242 @@
+"""`dagcheck changes`: what it reports, and what it must not."""
+
+import pytest
+
+CHAIN = "Empty(task_id='a') >> Empty(task_id='b')"
+NOTHING = {"dags": [], "uncertain": [], "findings_new": [], "findings_gone": []}
+
+
+@pytest.fixture
+def compare(repo):
+    def run(before, after):
+        repo.commit(before if isinstance(before, dict) else {"dags/a.py": before})
+        files = after if isinstance(after, dict) else {"dags/a.py": after}
+        for name in [name for name, content in files.items() if content is None]:
+            (repo.root / name).unlink()
+        repo.write({name: content for name, content in files.items() if content is not None})
+        found = repo.json("changes")
+        return {key: found[key] for key in NOTHING}
+
+    return run
+
+
+def arguments(dags):
+    return [(each["task_id"], each["name"], each["before"], each["after"]) for dag in dags for each in dag["arguments"]]
+
+
+def kinds(dags):
+    return [(dag["dag_id"], dag["change"]) for dag in dags]
+
+
+def test_tasks_and_edges(compare, repo, source):
+    found = compare(source(CHAIN), source("Empty(task_id='a') >> [Empty(task_id='c'), Empty(task_id='d')]"))
+    (dag,) = found["dags"]
+    assert (dag["dag_id"], dag["change"], dag["arguments"]) == ("d", "changed", [])
+    assert (dag["tasks_added"], dag["tasks_removed"]) == (["c", "d"], ["b"])
+    assert (dag["edges_added"], dag["edges_removed"]) == ([["a", "c"], ["a", "d"]], [["a", "b"]])
+    assert repo.text("changes").splitlines()[:7] == [
+        "Tasks and their order",
+        "  d: 1 task removed, 2 tasks added, 1 edge removed, 2 edges added",
+        "    - task b (EmptyOperator)",
+        "    + task c (EmptyOperator)",
+        "    + task d (EmptyOperator)",
+        "    - a → b",
+        "    + a → c, d",
+    ]
+
+
+def test_dags_come_go_and_are_renamed_and_the_dangerous_is_first(compare, repo, source):
+    start = "start_date=datetime(2024, 1, 1), schedule='@daily', max_active_runs=1, catchup="
+    before = {
+        "dags/a.py": source(CHAIN, name="old"),
+        "dags/b.py": source("Empty(task_id='x')", name="gone"),
+        "dags/c.py": source("Empty(task_id='a', retries=1)", start + "False", "kept"),
+    }
+    after = {
+        "dags/a.py": source(CHAIN, name="new"),
+        "dags/b.py": None,
+        "dags/c.py": source("Empty(task_id='a', retries=2)", start + "True", "kept"),
+        "dags/e.py": source("Empty(task_id='y')", name="fresh"),
+    }
+    dags = compare(before, after)["dags"]
+    assert kinds(dags) == [
+        ("fresh", "added"),
+        ("gone", "removed"),
+        ("kept", "changed"),
+        ("old", "removed"),
+        ("new", "added"),
+    ]
+    assert (dags[3]["renamed_to"], dags[4]["renamed_from"], dags[4]["tasks_added"]) == ("new", "old", ["a", "b"])
+    assert repo.text("changes", "HEAD").splitlines()[:12] == [
+        "DAGs removed or renamed",
+        "  gone is removed with dags/b.py",
+        "  old is renamed to new, which starts with no history of runs",
+        "",
+        "When DAGs run",
+        "  catchup: False → True in kept; with catchup on, Airflow makes up the runs missed since 2024-01-01",
+        "",
+        "New DAGs",
+        "  fresh in dags/e.py: 1 task, schedule none",
+        "",
+        "Arguments",
+        "  retries: 1 → 2 in kept, task a",
+    ]
+
+
+def test_one_edit_to_a_shared_default_is_one_line(compare, repo, source):
+    body = "for n in 'xy': Bash(task_id=n, bash_command=f'run {n} --image app:{TAG} --to ' + n)\nEmpty(task_id='z', retries=0)"
+    dags = {
+        f"dags/{name}.py": source(body, "schedule=None, default_args=ARGS", name, "from common import *")
+        for name in "abc"
+    }
+    common = "ARGS = {{'retries': {}}}\nTAG = {!r}"
+    found = compare({**dags, "dags/common.py": common.format(1, "1.9")}, {"dags/common.py": common.format(3, "2.0")})
+    assert ("x", "retries", 1, 3) in arguments(found["dags"])
+    assert repo.text("changes").splitlines()[:-2] == [
+        "Arguments",
+        "  bash_command: … --image app:1.9 --to … → … --image app:2.0 --to … in 6 tasks of 3 DAGs: a, b, c",
+        "  retries: 1 → 3 in 6 tasks of 3 DAGs: a, b, c",
+    ]
+
+
+def test_a_change_inside_a_value_is_named_by_its_path(compare, repo, source):
+    body = "Bash(task_id='a', bash_command='x', env={{'A': '1', 'B': Variable.get('b'), 'C': {!r}}})"
+    compare(source(body.format("eu")), source(body.format("us")))
+    assert '  env["C"]: "eu" → "us" in d, task a' in repo.text("changes").splitlines()
+
+
+SAME = [
+    ("schedule_interval='@daily'", "schedule='0 0 * * *'"),
+    ("schedule=None, tags=['a', 'b']", "tags=('b', 'a'), schedule=None"),
+    ("schedule=None", "schedule=None, catchup=True, description=None"),
+    ("schedule=timedelta(hours=24)", ""),
+    (
+        "schedule=None, start_date=datetime(2024, 1, 1)",
+        "schedule=None, default_args={'start_date': datetime(2024, 1, 1)}",
+    ),
+    ("schedule=None, doc_md='''  Text  \n here'''", "schedule=None, doc_md='Text\\nhere'"),
+    ("schedule=[Dataset('x')]", "schedule=[datasets.Dataset('x')]"),
+    ("schedule=Variable.get('s')", "schedule=(\nVariable.get('s'))"),
+]
+
+
+@pytest.mark.parametrize(("before", "after"), SAME)
+def test_another_way_to_say_the_same(compare, source, before, after):
+    found = compare(source(CHAIN, before), source(CHAIN, after, top="from airflow import datasets"))
+    assert (found["dags"], found["uncertain"]) == ([], [])
+
+
+def test_a_refactoring_shows_nothing(compare, source):
+    helper = """
+        import requests
+        from airflow.decorators import task
+        REGIONS = requests.get("https://example.com").json()
+        def notify(context): pass
+        @task
+        def load(rows): pass
+    """
+    before = """
+        a = Bash(task_id="a", bash_command="x", retries=2, on_failure_callback=notify, trigger_rule="all_done")
+        Empty(task_id="b", retries=2, params={"regions": REGIONS}) >> a
+        load(a.output)
+    """
+    after = """
+        b = Empty(task_id="b", params=dict(regions=REGIONS))
+        a = Bash(bash_command="x", task_id="a", on_failure_callback=notify, trigger_rule=TriggerRule.ALL_DONE)
+        a.set_upstream(b)
+        load(a.output)
+    """
+    moved = source(after, "schedule=None, default_args={'retries': 2}", top="from lib.steps import *")
+    old = source(before.replace("load(", "load.override(retries=2)("), top=helper)
+    assert compare(old, {"dags/a.py": None, "dags/z.py": moved, "dags/lib/steps.py": helper}) == NOTHING
+
+
+UNSURE = [
+    ("Empty(task_id='a', retries=1)", "Empty(task_id='a', retries=int(Variable.get('n')))"),
+    ("Empty(task_id='a', pool=Variable.get('x'))", "Empty(task_id='a', pool=Variable.get('y'))"),
+    ("Empty(task_id='a', pool='eu_x')", "Empty(task_id='a', pool=f\"{Variable.get('region')}_x\")"),
+    ("Empty(task_id='a', retries=1)", "Empty(task_id='a', **Variable.get('x', deserialize_json=True))"),
+    ("Empty(task_id='load_eu')", "for n in Variable.get('x').split(): Empty(task_id=f'load_{n}')"),
+    (CHAIN, "import tools\ntools.wire(Empty(task_id='a'), Empty(task_id='b'))"),
+    ("Empty(task_id='a')", "if Variable.get('x'): Empty(task_id='a')"),
+]
+
+
+@pytest.mark.parametrize(("before", "after"), [*UNSURE, *(pair[::-1] for pair in UNSURE)])
+def test_what_is_unknown_is_never_a_sure_change(compare, repo, source, before, after):
+    found = compare(source(before), source(after))
+    assert (found["dags"], kinds(found["uncertain"])) == ([], [("d", "changed")])
+    assert "May have changed" in repo.text("changes")
+
+
+def test_what_is_known_beside_the_unknown_is_still_compared(compare, source):
+    body = (
+        "Bash(task_id='a', bash_command=f\"{} {{Variable.get('x')}}\")\nEmpty(task_id=f\"x_{{Variable.get('x')}}\")\n"
+    )
+    (dag,) = compare(source(body.format("cp") + "Empty(task_id='b')"), source(body.format("mv")))["dags"]
+    assert (dag["tasks_removed"], [each["name"] for each in dag["arguments"]]) == (["b"], ["bash_command"])
+
+
+def test_a_dag_whose_id_becomes_unknown_is_not_called_removed(compare, source):
+    found = compare(source(name="sales_eu"), source(name="ID").replace("'ID'", "f\"sales_{Variable.get('x')}\""))
+    assert (found["dags"], kinds(found["uncertain"])) == ([], [("sales_eu", "removed"), (None, "added")])
+
+
+@pytest.mark.parametrize("fault", ["(", "Empty(task_id='a'); Empty(task_id='a')"])
+def test_a_file_that_stops_loading_loses_its_dags(compare, repo, source, fault):
+    found = compare(source(), source(fault))
+    assert kinds(found["dags"]) == [("d", "removed")]
+    assert [finding["level"] for finding in found["findings_new"]] == ["error"]
+    assert "Airflow loses d, as the import fails: " in repo.text("changes")
+    assert kinds(compare({}, source())["dags"]) == [("d", "added")]
+
+
+def test_a_new_release_of_airflow_changes_defaults(compare, source):
+    text = "from airflow import DAG\ndag = DAG('d', schedule='@daily')"
+    found = compare(text, {"dagcheck.toml": 'airflow-version = "3.0"'})
+    assert arguments(found["dags"]) == [(None, "catchup", True, False)]
+
+
+def test_findings_new_and_gone(compare, source):
+    before = source(top="import time, requests\nrequests.get('http://a')\ntime.sleep(1)")
+    found = compare(before, source(top="import requests\nrequests.get('http://b')\nrequests.get('http://a')"))
+    line = before.splitlines().index("requests.get('http://a')") + 1
+    assert [(each["rule"], each["line"]) for each in found["findings_new"]] == [("parse-time-network", line)]
+    assert [each["rule"] for each in found["findings_gone"]] == ["parse-time-sleep"]
+
+
+def test_untracked_files_count_unless_git_ignores_them(compare, source):
+    after = {"dags/new.py": source(name="new"), "dags/scratch/x.py": source(name="x", top="import time; time.sleep(1)")}
+    found = compare({"dags/a.py": source(), ".gitignore": "scratch/"}, after)
+    assert (kinds(found["dags"]), found["findings_new"]) == ([("new", "added")], [])
+
+
+def test_the_first_dag_and_the_last(compare, source):
+    assert kinds(compare({}, source())["dags"]) == [("d", "added")]
+    assert kinds(compare({}, {"dags/a.py": None})["dags"]) == [("d", "removed")]
+
+
+def test_the_cache_changes_nothing_and_saves_the_work(compare, repo, source, monkeypatch):
+    from dagcheck.analysis.checker import Checker
+
+    compare({f"dags/{name}.py": source(name=name) for name in "abc"}, {"dags/a.py": source(CHAIN, name="a")})
+    repo.write({"dags/a.py": source(CHAIN + " >> Empty(task_id='c')", name="a")})
+    evaluated, make = [], Checker.make
+    monkeypatch.setattr(Checker, "make", lambda *given: evaluated.append(given[3]) or make(*given))
+    warm = repo.text("changes")
+    assert evaluated == ["dags/a.py"]
+    assert warm == repo.text("changes", "--no-cache")
+
+
+def test_airflow_agrees_on_what_means_the_same(ask_airflow):
+    from dagcheck.graph.compare import PRESETS
+
+    code = """
+        from airflow.utils.dates import cron_presets
+        from airflow.utils.state import DagRunState, TaskInstanceState
+        from airflow.utils.trigger_rule import TriggerRule
+        from airflow.utils.weight_rule import WeightRule
+        members = [*DagRunState, *TaskInstanceState, *TriggerRule, *WeightRule]
+        answer = [cron_presets, [member.name for member in members if member != member.name.lower()]]
+    """
+    assert ask_airflow(code) == [PRESETS, []]
