@@ -36,7 +36,7 @@ def test_the_table(repo, source):
 def test_one_graph(repo, source):
     repo.write({"dags/a.py": source(DIAMOND)})
     assert repo.text("dags", "--dag=d").split("\n\n")[1:] == [
-        "●    start        EmptyOperator\n"
+        "○    start        EmptyOperator\n"
         "├─●  load.orders  BashOperator\n"
         "● │  load.files   BashOperator, mapped\n"
         "│ │\n"
@@ -57,7 +57,7 @@ def edges_read_from(rows):
     """Follow the lines of a picture, as a reader does."""
     lanes_now, edges = {}, set()
     for drawing, task in rows:
-        cells = dict(enumerate(drawing[::2]))
+        cells = dict(enumerate(drawing[::2].replace("○", "●")))
         feeding = [column for column, cell in cells.items() if cell in "├┤┼╰╯┴●" and column in lanes_now]
         edges |= {(lanes_now[column][0], task) for column in feeding if lanes_now[column][1] or cells[column] != "●"}
         lanes_now = {column: (lanes_now[column][0], True) for column, cell in cells.items() if cell in "│├┤┼"}

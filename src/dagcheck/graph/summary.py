@@ -57,5 +57,5 @@ def traits(task: Node, graph: Graph) -> list[str]:
         *["mapped"] * (task.is_mapped or is_in_mapped_group),
         *[task.role] * (task.role != "work"),
         *[f"trigger rule {plain(rule)}"] * (rule != "all_success"),
-        *[f"only if {task.condition}"] * bool(task.condition),
+        *["may not exist"] * bool(task.condition),
     ]

@@ -80,7 +80,7 @@ class _Painter:
                 self._chart.node(key, [label, counted(sizes[around[depth]], "task")], "task", frames[: depth + 1])
             else:
                 key = (*dag, "task", name)
-                about = ", ".join([task.operator, *summary.traits(task._replace(condition=""), graph)])
+                about = ", ".join([task.operator, *summary.traits(task, graph)])
                 style = "unsure" if task.pattern or task.condition else ""
                 self._chart.node(key, [name, about], shape(task), frames, style)
             self._parts[dag, name] = key

@@ -18,7 +18,6 @@ HEADINGS = ("DAG", "Schedule", "Tasks", "Owner", "Tags", "File")
 MAX_CELLS = (200, 32, 8, 24, 32, 200)
 MAX_LANES = 20
 MAX_NAME_COLUMN = 60  # a longer name pushes its own row aside, and no other
-MAX_GAPS = 10
 
 
 def table(
@@ -85,9 +84,10 @@ def picture(graph: Graph, all_graphs: Sequence[Graph], context: Context) -> Iter
     size = f"{counted(len(graph.tasks), 'task')} and {counted(len(graph.edges), 'edge')}"
     yield []
     yield [(f"{size}{'.' if graph.is_complete else ' were found, but the graph is not known whole:'}", "bold")]
-    yield from ([("  ", ""), *_remark(gap, context)] for gap in graph.gaps[:MAX_GAPS])
-    if len(graph.gaps) > MAX_GAPS:
-        yield [(f"  and {len(graph.gaps) - MAX_GAPS:,} more, which --format json lists", "dim")]
+    places: dict[str, dict[str, None]] = {}
+    for gap in graph.gaps:
+        places.setdefault(gap.text, {})[context.line(gap.place)] = None
+    yield from ([(f"  {text}", ""), (f" ({some(list(lines), 3)})", "dim")] for text, lines in places.items())
 
 
 def _tasks(graph: Graph) -> Iterator[Line]:

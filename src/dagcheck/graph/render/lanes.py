@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from dagcheck.graph.model import Edge
 
-NODE, DOWN = "●", "│"
+FIRST, FOLLOWER, DOWN = "○", "●", "│"
 # Where a lane meets the line to a task: by whether the lane goes on, and the line comes from the left and goes right.
 _JUNCTIONS = {
     (True, False, True): "├",
@@ -73,7 +73,7 @@ def _cells(before: list[str | None], after: list[str | None], feeding: set[int],
     left, right = min(*feeding, own, own), max(*feeding, own, own)
     for column, (above, below) in enumerate(zip_longest(before, after)):
         if column == own:
-            yield NODE
+            yield FOLLOWER if feeding else FIRST
         elif column in feeding:
             yield _JUNCTIONS[below is not None, column > left, column < right]
         else:
