@@ -240,3 +240,23 @@ def test_airflow_agrees_on_what_means_the_same(ask_airflow):
         answer = [cron_presets, [member.name for member in members if member != member.name.lower()]]
     """
     assert ask_airflow(code) == [PRESETS, []]
+
+
+def test_a_lost_id_that_another_dag_still_names(compare, repo, source):
+    trigger = source("TriggerDagRunOperator(task_id='go', trigger_dag_id='target')", name="caller")
+    compare({"dags/a.py": trigger, "dags/b.py": source(name="target")}, {"dags/b.py": None})
+    assert "target is removed with dags/b.py; a trigger or sensor still names it in caller\n" in repo.text("changes")
+
+
+def test_lists_and_a_new_operator_are_worded_briefly(compare, repo, source):
+    before = source("Empty(task_id='a', retries=1, pool='x')", "schedule=None, tags=['a', 'b']")
+    compare(before, source("Bash(task_id='a', retries=2, bash_command='x')", "schedule=None, tags=['a', 'c', 'b']"))
+    assert repo.text("changes").splitlines()[:7] == [
+        "Arguments",
+        '  tags: gains "c" in d',
+        "  In d, task a:",
+        '    operator: "EmptyOperator" → "BashOperator"',
+        "    retries: 1 → 2",
+        "    now set: bash_command",
+        "    no longer set: pool",
+    ]

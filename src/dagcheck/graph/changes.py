@@ -10,6 +10,7 @@ from dagcheck.analysis import Analyser
 from dagcheck.findings import Finding, Report
 from dagcheck.graph.base import Base
 from dagcheck.graph.dag_changes import DagChange, dag_changes
+from dagcheck.graph.links import links
 from dagcheck.graph.masking import masked_text
 from dagcheck.graph.pairing import Pairing
 from dagcheck.graph.product import GRAPHS, opened
@@ -34,7 +35,8 @@ def changes_since(base: Base, earlier: Project, analyser: Analyser) -> Changes:
     then = at_base.run(also=[GRAPHS])
     old, new = at_base.made(GRAPHS), analyser.made(GRAPHS)
     ignored = _ignored(analyser.project, new.keys() - old.keys())
-    changes = changed_dags(old, {path: new[path] for path in new.keys() - ignored}, analyser)
+    new = {path: new[path] for path in new.keys() - ignored}
+    changes = _with_dependants(changed_dags(old, new, analyser), new)
     kept = [finding for finding in now.findings if not (finding.dag_files and ignored.issuperset(finding.dag_files))]
     findings = _paired_findings(then, now._replace(findings=kept))
     secrets = then.secrets | now.secrets
@@ -51,6 +53,18 @@ def changes_since(base: Base, earlier: Project, analyser: Analyser) -> Changes:
 def changed_dags(old: Mapping[str, bytes], new: Mapping[str, bytes], analyser: Analyser) -> list[DagChange]:
     differing = [path for path in {*old, *new} if old.get(path) != new.get(path)]
     return dag_changes(opened(old, differing), opened(new, differing), lambda path: bool(analyser.files.kind(path)))
+
+
+def _with_dependants(changes: list[DagChange], files: Mapping[str, bytes]) -> list[DagChange]:
+    if not any(not change.new or change.is_renamed for change in changes):
+        return changes
+    graphs = [graph for file in opened(files, files).values() if not file.failure for graph in file.graphs]
+    ids = {graph.name for graph in graphs}
+    named_by: dict[str, list[str]] = {}
+    for graph in graphs:
+        for target in {link.target for link in links(graph) if not link.is_to_asset} - ids:
+            named_by.setdefault(target, []).append(graph.name)
+    return [change._replace(named_by=named_by.get(change.old.name, ())) if change.old else change for change in changes]
 
 
 def _ignored(project: Project, paths: Collection[str]) -> set[str]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from dagcheck.graph.compare import Comparison, Delta, whole
@@ -18,6 +18,7 @@ class DagChange(NamedTuple):
     is_sure: bool = True
     cause: Remark | None = None  # of a removal: why its file fails. Of a doubt: what could not be followed
     file_stays: bool = False  # of a removal
+    named_by: Sequence[str] = ()  # the DAGs that still trigger or wait for the old id, if it is gone
 
     @property
     def graph(self) -> Graph:

@@ -65,9 +65,7 @@ class Differ:
                 return list(self._entries(old.attributes, new.attributes, is_attribute=True)) if is_alike else _SURE
             case External(), External() if _name(old) == _name(new):
                 return self._calls(old, new)
-        # A library's function may return anything, and only a class is sure to give an instance of itself.
-        is_opaque = any(isinstance(each, External) and not _is_instance(each) for each in (old, new))
-        return _UNSURE if is_opaque else _SURE
+        return _UNSURE if _is_opaque(old) or _is_opaque(new) else _SURE
 
     def _texts(self, old: Text, new: Text) -> Sequence[Difference]:
         (old_pieces, old_holes), (new_pieces, new_holes) = _split(old), _split(new)
@@ -194,5 +192,8 @@ def _name(value: External) -> str:
     return f"airflow.{name.rpartition('.')[2]}" if name.startswith("airflow.") and "(" not in name else name
 
 
-def _is_instance(value: External) -> bool:
-    return value.origin.endswith("()") and short_name(value.origin)[:1].isupper()
+def _is_opaque(value: Val) -> bool:
+    """A library's function may return anything, and a member of an enumeration may equal a constant."""
+    if isinstance(value, External):
+        return not (value.origin.endswith("()") and short_name(value.origin)[:1].isupper())
+    return isinstance(value, Object) and "." in value.class_name

@@ -10,7 +10,7 @@ from typing import TypeAlias
 
 from dagcheck.snapshot.values import Absent, External, Func, Map, Object, OneOf, Seq, Text, Unknown, Val
 
-HOLE = "{?}"
+HOLE, NOT_SET = "{?}", "not set"
 Json: TypeAlias = "str | int | float | list[Json] | dict[str, Json] | None"
 
 
@@ -23,7 +23,7 @@ def spell(value: Val) -> str:
         case Unknown(source):
             return f"unknown ({source})" if source else "unknown"
         case Absent():
-            return "not set"
+            return NOT_SET
         case OneOf(options):
             return " or ".join(map(spell, options))
         case Seq(kind, items, is_loose):

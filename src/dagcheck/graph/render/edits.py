@@ -13,9 +13,9 @@ from dagcheck.graph.differences import Step, at
 from dagcheck.graph.model import Graph
 from dagcheck.graph.notation import spell
 from dagcheck.graph.render.phrases import clipped
-from dagcheck.snapshot.values import Seq, Text, Val
+from dagcheck.snapshot.values import External, OneOf, Seq, Text, Val
 
-CONTEXT = 32  # characters on each side of what changed
+CONTEXT = 30  # characters on each side of what changed
 MAX_CHANGED = 100
 
 
@@ -26,7 +26,7 @@ class Use(NamedTuple):
 
 class Edit(NamedTuple):
     label: str  # 'env["REGION"]'
-    before: str
+    before: str  # one of the two is empty if a list only gains or loses items, and the other has those
     after: str
     uses: list[Use]
 
@@ -46,19 +46,35 @@ def edits(changes: Iterable[tuple[Graph, ArgumentChange]], in_full: bool) -> lis
     for graph, change in changes:
         for path in change.paths:
             before, after = at(change.before, path), at(change.after, path)
-            is_divisible = not in_full and change.name != "schedule" and _is_divisible(before) and _is_divisible(after)
-            cut = _cut(spell(before), spell(after)) if is_divisible else _Cut("", spell(before), spell(after), "")
-            cuts, uses = gathered.setdefault(
-                (_label(change.name, path), change.task is None, cut.old, cut.new), (set(), [])
-            )
+            is_whole = in_full or change.name == "schedule"
+            cut = _Cut("", spell(before), spell(after), "") if is_whole else _smallest_cut(before, after)
+            key = _label(change.name, path), change.task is None, cut.old, cut.new
+            cuts, uses = gathered.setdefault(key, (set(), []))
             cuts.add(cut)
             uses.append(Use(graph, change.task))
     found = [Edit(key[0], *_worded(list(cuts), in_full), uses) for key, (cuts, uses) in gathered.items()]
     return sorted(found, key=lambda edit: -len(edit.uses))
 
 
-def _is_divisible(value: Val) -> bool:
-    return isinstance(value, (str, Text, Seq))
+def _smallest_cut(before: Val, after: Val) -> _Cut:
+    if isinstance(before, Seq) and isinstance(after, Seq) and len(before.items) != len(after.items):
+        old, new = list(map(spell, before.items)), list(map(spell, after.items))
+        if extra := _beyond(old, new) or _beyond(new, old):
+            return _Cut("", "", ", ".join(extra), "") if len(new) > len(old) else _Cut("", ", ".join(extra), "", "")
+    if all(isinstance(each, (str, Text, Seq, External, OneOf)) for each in (before, after)):
+        return _cut(spell(before), spell(after))
+    return _Cut("", spell(before), spell(after), "")
+
+
+def _beyond(short: Sequence[str], long: Sequence[str]) -> list[str]:
+    """The items to leave out of one list to get the other, or none if that cannot be done."""
+    wanted, extra = list(reversed(short)), []
+    for item in long:
+        if wanted and wanted[-1] == item:
+            wanted.pop()
+        else:
+            extra.append(item)
+    return [] if wanted else extra
 
 
 def _label(name: str, path: Sequence[Step]) -> str:

@@ -12,7 +12,7 @@ from dagcheck.graph.changes import Changes
 from dagcheck.graph.dag_changes import DagChange
 from dagcheck.graph.masking import STARS
 from dagcheck.graph.model import Edge, Graph, Remark
-from dagcheck.graph.notation import plain
+from dagcheck.graph.notation import NOT_SET, plain
 from dagcheck.graph.render.edits import Edit, Use, edits
 from dagcheck.report.context import Context
 from dagcheck.report.terminal import Line, Segment
@@ -22,6 +22,7 @@ from dagcheck.snapshot.values import Absent
 CODE = "cyan"  # the style of whatever comes from the user's code
 MAX_NAMES = 8
 MAX_DETAILS = 20
+MIN_TOGETHER = 3
 TIMING = ("schedule", "catchup", "start_date", "end_date", "max_active_runs", "is_paused_upon_creation")
 _ADDED, _REMOVED = ("+ ", "green"), ("- ", "red")
 
@@ -102,11 +103,18 @@ class _Wording:
             for change in sorted(same, key=lambda each: not each.file_stays):
                 file = self._context.path(change.graph.file), CODE
                 why = _line(", though ", file, " is still there") if change.file_stays else _line(" with ", file)
-                yield Entry(_line((change.graph.name, CODE), " is removed", why))
+                yield Entry(_line((change.graph.name, CODE), " is removed", why, self._named_by(change)))
         for change in changes:
             if change.old and change.is_renamed:
                 names = (change.old.name, CODE), " is renamed to ", (change.graph.name, CODE)
-                yield Entry(_line(*names, ", which starts with no history of runs", _backfill(change.graph)))
+                yield Entry(
+                    _line(
+                        *names,
+                        ", which starts with no history of runs",
+                        _backfill(change.graph),
+                        self._named_by(change),
+                    )
+                )
 
     def arrivals(self, changes: Sequence[DagChange]) -> Iterator[Entry]:
         for cause, same in _by_cause(change for change in changes if not change.old).items():
@@ -152,7 +160,7 @@ class _Wording:
             for wanted in (True, False)
         )
         timing.sort(key=lambda edit: (edit.label, edit.after) != ("catchup", "True"))
-        return [self._edit(edit) for edit in timing], [self._edit(edit) for edit in others]
+        return [self._edit(edit) for edit in timing], list(self._together(others))
 
     def templates(self, changes: Sequence[DagChange]) -> Iterator[Entry]:
         readers: dict[str, list[Use]] = {}
@@ -188,13 +196,31 @@ class _Wording:
         for (code, rule, message), same in places.items():
             yield Entry(_line(self._names(same), f" {code} {rule}: ", _quoted(message)))
 
+    def _together(self, every: Sequence[Edit]) -> Iterator[Entry]:
+        """Several edits to the same tasks name them once."""
+        by_reach: dict[tuple[tuple[int, str | None], ...], list[Edit]] = {}
+        for edit in every:
+            by_reach.setdefault(tuple((id(graph), task) for graph, task in edit.uses), []).append(edit)
+        for same in by_reach.values():
+            if len(same) < MIN_TOGETHER:
+                yield from map(self._edit, same)
+                continue
+            details = list(map(_difference, same))
+            if same[0].label == "operator" and not self._context.verbose:  # another class takes other arguments
+                gained = [edit.label for edit in same if edit.before == NOT_SET]
+                lost = [edit.label for edit in same if edit.after == NOT_SET]
+                details = [_difference(edit) for edit in same if NOT_SET not in (edit.before, edit.after)]
+                details += [
+                    _line(words, self._names(of))
+                    for words, of in (("now set: ", gained), ("no longer set: ", lost))
+                    if of
+                ]
+            yield Entry(_line("In ", self._reach(same[0].uses), ":"), self._shortened(details))
+
     def _edit(self, edit: Edit) -> Entry:
-        values = _line((edit.before, CODE), " → ", (edit.after, CODE))
-        if edit.before == edit.after:
-            values = _line("a masked value changed" if STARS in edit.before else "changed")
         graphs = [use.graph for use in edit.uses]
         risk = _backfill(graphs[0], len(graphs) == 1) if edit.label == "catchup" and all(map(_backfill, graphs)) else []
-        return Entry(_line((edit.label, CODE), ": ", values, " in ", self._reach(edit.uses), risk))
+        return Entry(_line(_difference(edit), " in ", self._reach(edit.uses), risk))
 
     def _reach(self, uses: Sequence[Use]) -> Line:
         graphs = list({id(use.graph): use.graph for use in uses}.values())
@@ -214,6 +240,13 @@ class _Wording:
         for first, thens in downstream.items():
             upstream.setdefault(tuple(thens), []).append(first)
         return (_line(sign, self._names(firsts), " → ", self._names(thens)) for thens, firsts in upstream.items())
+
+    def _named_by(self, change: DagChange) -> Line:
+        return (
+            _line(("; a trigger or sensor still names it in ", "yellow"), self._names(change.named_by))
+            if change.named_by
+            else []
+        )
 
     def _because(self, change: DagChange) -> list[Line]:
         return [_line("unsure because ", self._remark(change.cause))] if change.cause and not change.is_sure else []
@@ -241,6 +274,15 @@ def _by_cause(changes: Iterable[DagChange]) -> dict[Remark | None, list[DagChang
     for change in sorted(changes, key=lambda each: each.cause is None):
         causes.setdefault(change.cause, []).append(change)
     return causes
+
+
+def _difference(edit: Edit) -> Line:
+    label, before, after = (edit.label, CODE), (edit.before, CODE), (edit.after, CODE)
+    if edit.before == edit.after:
+        return _line(label, ": a masked value changed" if STARS in edit.before else ": changed")
+    if edit.before and edit.after:
+        return _line(label, ": ", before, " → ", after)
+    return _line(label, ": gains ", after) if edit.after else _line(label, ": loses ", before)
 
 
 def _task(sign: Segment, name: str, graph: Graph) -> Line:
