@@ -84,7 +84,10 @@ def test_dags_come_go_and_are_renamed_and_the_dangerous_is_first(compare, repo, 
 
 
 def test_one_edit_to_a_shared_default_is_one_line(compare, repo, source):
-    body = "for n in 'xy': Bash(task_id=n, bash_command=f'run {n} --image app:{TAG} --to ' + n)\nEmpty(task_id='z', retries=0)"
+    body = """
+        for n in "xy": Bash(task_id=n, bash_command=f"run {n} --image app:{TAG} --to " + n)
+        Empty(task_id="z", retries=0)
+    """
     dags = {
         f"dags/{name}.py": source(body, "schedule=None, default_args=ARGS", name, "from common import *")
         for name in "abc"
@@ -260,3 +263,11 @@ def test_lists_and_a_new_operator_are_worded_briefly(compare, repo, source):
         "    now set: bash_command",
         "    no longer set: pool",
     ]
+
+
+def test_the_content_of_template_files(compare, repo, source):
+    body = "Bash(task_id='a', bash_command='run.sh'); Bash(task_id='b', bash_command='other.sh')"
+    before = {"dags/a.py": source(body), "dags/run.sh": "{% include 'part.sh' %}", "dags/other.sh": "x\ny\n"}
+    found = compare({**before, "dags/part.sh": "old"}, {"dags/part.sh": "new", "dags/other.sh": b"x\r\ny\r\n"})
+    assert [dag["template_files"] for dag in found["dags"]] == [[{"task_id": "a", "path": "dags/part.sh"}]]
+    assert "  dags/part.sh changed, for d, task a\n" in repo.text("changes")

@@ -2,7 +2,12 @@
 
 import pytest
 
-FACTORY = "from airflow.decorators import dag\nfrom names import NAMES\nfor name in NAMES:\n    dag(name, schedule=None)(lambda: None)()\n"
+FACTORY = """
+from airflow.decorators import dag
+from names import NAMES
+for name in NAMES:
+    dag(name, schedule=None)(lambda: None)()
+"""
 
 
 @pytest.mark.parametrize(

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import timedelta
+from hashlib import blake2b
 
 from dagcheck.graph.detach import Detacher
 from dagcheck.graph.masking import masked_text
@@ -18,8 +19,6 @@ from dagcheck.snapshot.settings import Settings
 from dagcheck.snapshot.sites import Gap, Guard, is_certain
 from dagcheck.snapshot.values import UNKNOWN, Absent, OneOf, Seq, Text, Val, options
 
-Templates = Callable[[Task], Iterable[Template]]
-
 _STRUCTURE = frozenset({"dag", "dag_id", "default_args", "task_group", "task_id"})  # the graph itself shows these
 _NEW_NAMES = {
     "schedule_interval": "schedule",
@@ -29,10 +28,10 @@ _NEW_NAMES = {
 _DATES = ("start_date", "end_date")  # a DAG takes them from its `default_args`, and gives them to its tasks
 
 
-def dag_file(snapshot: Snapshot, airflow: Airflow, templates: Templates) -> DagFile:
+def dag_file(snapshot: Snapshot, airflow: Airflow) -> DagFile:
     if not snapshot.is_parsed:
         return DagFile()
-    extractor = _Extractor(snapshot, airflow, templates)
+    extractor = _Extractor(snapshot, airflow)
     dags = [dag for dag in snapshot.dags if dag.is_found is not False and not dag.is_subdag]
     versions: dict[str, list[Graph]] = {}
     for dag, name in zip(dags, _names([(dag.dag_id, dag.pattern) for dag in dags]), strict=True):
@@ -41,10 +40,10 @@ def dag_file(snapshot: Snapshot, airflow: Airflow, templates: Templates) -> DagF
 
 
 class _Extractor:
-    def __init__(self, snapshot: Snapshot, airflow: Airflow, templates: Templates) -> None:
+    def __init__(self, snapshot: Snapshot, airflow: Airflow) -> None:
         self._path = snapshot.path
         self._airflow = airflow
-        self._templates = templates
+        self._templates = snapshot.templates
         self._detach = Detacher([task.task_id for task in snapshot.tasks])
         self._secrets = frozenset(
             secret.value for events in (snapshot.at_import, snapshot.in_tasks) for secret in events.of(Secret)
@@ -112,6 +111,7 @@ class _Extractor:
         if task.mapped:
             written = {key: value for key, value in written.items() if key not in task.mapped.values}
             written["expand"] = self._detach(task.mapped)
+        files = {it.path: it.text for it in self._templates.get(task.number, ()) if it.path and not it.is_missing}
         return Node(
             name,
             _pattern(task.task_id, task.pattern, self._detach),
@@ -123,7 +123,7 @@ class _Extractor:
             task.mapped is not None,
             task.operator.is_sensor,
             _condition(task.site.guard - dag.site.guard),
-            tuple(self._templates(task)),
+            tuple(Template(path, _digest(text)) for path, text in files.items()),
         )
 
     def _arguments(self, settings: Settings) -> Arguments:
@@ -149,6 +149,11 @@ def _release_defaults(airflow: Airflow) -> dict[str, Val]:
     if airflow.oldest >= (3, 0):
         return {"schedule": None, "catchup": False}
     return {"schedule": UNKNOWN, "catchup": UNKNOWN}
+
+
+def _digest(text: str) -> bytes:
+    """Jinja reads all line endings alike, and git may change them in a checkout."""
+    return blake2b(ascii(text.replace("\r\n", "\n").removesuffix("\n")).encode(), digest_size=16).digest()
 
 
 def _names(ids: Sequence[tuple[str | None, Text | None]]) -> list[str]:

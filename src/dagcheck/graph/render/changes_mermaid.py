@@ -15,7 +15,7 @@ def chart(change: DagChange) -> Chart:
     """The tasks that come or go, and the ends of the edges that do."""
     new, delta = change.graph, change.delta
     old = change.old or new
-    styles = {
+    styles: dict[str | None, str] = {
         **{each.task: "changed" for each in delta.arguments},
         **{each.task: "changed" for each in delta.templates},
         **dict.fromkeys(delta.tasks_added, "added"),
