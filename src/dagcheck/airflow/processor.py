@@ -68,6 +68,7 @@ class DagProcessor:
             in_tasks = Events(collection.without_staged_writes(task_events))
             dags, tasks = freeze(state, at_import)
             templates = find_templates(m, self.library.project, path, dags)
+            questions |= m.record.reads  # the task phase has left a record of its own in place
         snapshot = Snapshot(path, is_parsed, dags, tasks, at_import, in_tasks, is_cut_short, may_hide_dags, entered)
         return snapshot._replace(templates=templates), questions | _questions(m)
 

@@ -131,12 +131,11 @@ def _edges_missing_from(graph: Graph, other: Graph, missing_tasks: dict[str, boo
 
 
 def _templates(old: Node, new: Node) -> Iterator[TemplateChange]:
-    """A file that only moved is no change. If one more or one fewer is used, what names it has changed."""
-    if len(old.templates) == len(new.templates) or {each.path for each in old.templates} & {
-        each.path for each in new.templates
-    }:
-        contents = {template.digest for template in old.templates}
-        yield from (TemplateChange(new.name, each.path) for each in new.templates if each.digest not in contents)
+    """A file that only moved is no change. If there are more or fewer, what names them has changed."""
+    paths, contents = {each.path for each in old.templates}, {each.digest for each in old.templates}
+    for path, digest in new.templates:
+        if digest not in contents and (path in paths or len(old.templates) == len(new.templates)):
+            yield TemplateChange(new.name, path)
 
 
 def _condition(task: str | None, old: str, new: str) -> Iterator[tuple[ArgumentChange, bool]]:

@@ -152,8 +152,8 @@ def _release_defaults(airflow: Airflow) -> dict[str, Val]:
 
 
 def _digest(text: str) -> bytes:
-    """Jinja reads all line endings alike, and git may change them in a checkout."""
-    return blake2b(ascii(text.replace("\r\n", "\n").removesuffix("\n")).encode(), digest_size=16).digest()
+    """Jinja drops the last line's end."""
+    return blake2b(ascii(text.removesuffix("\n")).encode(), digest_size=16).digest()
 
 
 def _names(ids: Sequence[tuple[str | None, Text | None]]) -> list[str]:
