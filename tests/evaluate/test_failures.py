@@ -210,6 +210,24 @@ if sys.version_info < (3, 0) or sys.version[0] == "2":
 if os.environ.get("STRICT"):
     raise ValueError("meant")
 ---
+def number(text):
+    if set("0123456789").issuperset(text):
+        return int(text)
+    if not set("0123456789.").issuperset(text):
+        return None
+    return float(text)
+number("dev")
+---
+class Meta(type):
+    def __new__(cls, name, bases, members):
+        members["size"] = members["size"] + 1 if bases else 0
+        return super().__new__(cls, name, bases, members)
+    def __init__(cls, name, bases, members):
+        super().__init__(name, bases, members)
+class Base(metaclass=Meta):
+    def __init__(self): pass
+Base().size
+---
 import argparse
 class Options: pass
 parser, options = argparse.ArgumentParser(), Options()

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import re
 from collections import OrderedDict, defaultdict
 from collections.abc import Iterable
 from enum import Enum
-from functools import partial
+from functools import lru_cache, partial
 
 from dagcheck.evaluate import files
 from dagcheck.evaluate.arguments import Call
@@ -43,6 +42,7 @@ from dagcheck.evaluate.values import (
     Value,
 )
 from dagcheck.snapshot.sites import Span
+from dagcheck.syntax import nodes
 
 TYPE_NAMES: dict[type, str] = {
     **CONSTANT_TYPES,
@@ -83,6 +83,8 @@ class Super(Foreign):
         if type(receiver) is Class:
             if name == "__new__":
                 return Outside("builtins.object.__new__")
+            if self.after not in receiver.mro:  # it is a metaclass's
+                return UNKNOWN
             return present(_class_attribute(m, receiver, name, span, self.after), UNKNOWN)
         return UNKNOWN
 
@@ -119,18 +121,23 @@ def _may_be_set(m: Machine, owner: Value, name: str) -> bool:
     ancestors = [each for each in cls.mro if type(each) is Class] if type(cls) is Class else []
     if any(name in each.annotated for each in ancestors):
         return True
-    homes = {owner.path} if type(owner) is Module else {each.scope.module.path for each in ancestors if each.scope}
-    word = re.escape(name.rpartition("__")[2]).encode()
-    stores = re.compile(rb"\.\w*%b\b[^=\n(]*(?<![=!<>])=(?!=)|(?:as|for|,) +\w+\.%b\b|['\"]%b['\"]" % ((word,) * 3))
-    sources = {
-        path: files.data(m, path) or b""
-        for path in {*homes, m.trail.span.path if m.trail.span else "", m.at.path}
-        if path
-    }
-    is_dynamic = any(
-        word in sources[path] for path in homes for word in (b"setattr", b"__dict__", b"vars(", b"globals(")
-    )
-    return is_dynamic or any(map(stores.search, sources.values()))
+    modules = [owner] if type(owner) is Module else [each.scope.module for each in ancestors if each.scope]
+    sources = {module: files.data(m, module.path) or b"" for module in (*modules, m.caller.module)}
+    if any(word in sources[module] for module in modules for word in (b"setattr", b"__dict__", b"vars(", b"globals(")):
+        return True
+    return any(name in _set_or_quoted(module) for module in sources)
+
+
+@lru_cache(64)
+def _set_or_quoted(module: Module) -> set[str]:
+    names = set()
+    for node in (inner for statement in module.body for inner in nodes.walk(statement)):
+        for field, child in nodes.children(node):
+            if type(child) is nodes.Attribute and field in ("target", "targets"):
+                names.add(child.name)
+            elif (text := nodes.text_of(child)) is not None:
+                names.add(text)
+    return names
 
 
 def _names_of(m: Machine, owner: Value) -> Iterable[Value]:
@@ -249,8 +256,13 @@ def _inherited(m: Machine, instance: Instance, name: str, span: Span) -> Value:
 
 def _bound(m: Machine, found: Value, instance: Instance, name: str, span: Span) -> Value:
     kind = type(found)
-    if kind is Function or (isinstance(found, Foreign) and found.binds):
+    if kind is Function:
         return Bound(found, instance)
+    if isinstance(found, Foreign) and found.binds:  # a library's decorator may as well have made it a property
+        return Native(
+            lambda m, call: found.call(m, call.with_args([instance, *call.args])),
+            Bound(getattr(found, "wrapped", None), instance),
+        )
     if kind is Either:
         return join(*(each if each is MISSING else _bound(m, each, instance, name, span) for each in found.options))
     if kind is Descriptor:

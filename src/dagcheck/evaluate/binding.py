@@ -5,7 +5,7 @@ from __future__ import annotations
 from dagcheck.evaluate.arguments import Call
 from dagcheck.evaluate.machine import Doubt, Machine
 from dagcheck.evaluate.uncertainty import join, may_be_missing, present
-from dagcheck.evaluate.values import MISSING, REST, UNKNOWN, Either, Function, Scope
+from dagcheck.evaluate.values import MISSING, REST, UNKNOWN, Either, Function, Scope, loose
 from dagcheck.findings import Link
 from dagcheck.signatures import Mismatch, Signature
 from dagcheck.snapshot.events import Cause, Failure
@@ -86,7 +86,10 @@ def bind(m: Machine, function: Function, call: Call) -> Scope:
         if name not in names:
             names[name] = join(value, UNKNOWN) if is_open else value
     if star:
-        names[star] = m.new_list(rest) if (rest := call.positional(len(positional))).is_loose else tuple(rest)
+        rest = call.positional(len(positional))
+        if is_open and not call.is_checked:
+            rest.add(loose(UNKNOWN))
+        names[star] = m.new_list(rest) if rest.is_loose else tuple(rest)
     if double_star:
         names[double_star] = m.new_dict({**extra, REST: UNKNOWN} if is_open else extra, call.spans)
         if not call.is_checked or call.has_hidden_keywords:

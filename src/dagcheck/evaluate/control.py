@@ -37,7 +37,7 @@ def choice(m: Machine, node: nodes.If, scope: Scope) -> int:
     answer = truth(m, m.eval(node.test.value, scope))
     if answer is None:
         arms = partial(_run_arm, m, node, scope, True), partial(_run_arm, m, node, scope, False)
-        return m.branch(scope, Choice("test", node.test), *arms)
+        return m.branch(scope, Choice("test", node.test, scope), *arms)
     return m.run(node.body if answer else node.otherwise, scope)
 
 

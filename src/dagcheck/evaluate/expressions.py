@@ -209,7 +209,7 @@ def boolean(m: Machine, node: nodes.Boolean, scope: Scope) -> Value:
     if is_and:  # whatever it was, it was false
         deciding = [MISSING if isinstance(option, Unknown) else option for option in deciding]
     arms = (lambda: join(*deciding), lambda: m.eval(node.right, scope))
-    value = m.either(Choice("test", node.left, first_holds=not is_and), *arms)
+    value = m.either(Choice("test", node.left, scope, first_holds=not is_and), *arms)
     rest = [option for option in options(value) if option is not MISSING]
     if len(rest) == len(options(value)):
         return value
@@ -234,7 +234,7 @@ def conditional(m: Machine, node: nodes.Conditional, scope: Scope) -> Value:
     answer = truth(m, m.eval(node.test.value, scope))
     if answer is None:
         arms = (lambda: m.eval(node.then, scope), lambda: m.eval(node.otherwise, scope))
-        return m.either(Choice("test", node.test), *arms)
+        return m.either(Choice("test", node.test, scope), *arms)
     return m.eval(node.then if answer else node.otherwise, scope)
 
 

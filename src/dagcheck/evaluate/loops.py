@@ -55,6 +55,8 @@ def for_each(m: Machine, scope: Scope, source: Value, body: Body, span: Span) ->
 
     def take(item: Value, flags: Items) -> bool:
         nonlocal left, count, is_over
+        if m.run_function and count > TASK_ROUNDS:
+            return True
         m.spend()
         is_loose = flags.is_loose
         if flags.shuffle:
@@ -182,7 +184,9 @@ def _comprehend(m: Machine, node: nodes.Comprehension, outer: Scope, source: Val
         if not tests:
             return run_clause(depth + 1)
         answer, rest = truth(m, m.eval(tests[0].value, scope)), partial(run_tests, tests[1:], depth)
-        return m.branch(scope, Choice("test", tests[0]), rest, skip) if answer is None else rest() if answer else 0
+        return (
+            m.branch(scope, Choice("test", tests[0], scope), rest, skip) if answer is None else rest() if answer else 0
+        )
 
     run_clause(0)
 

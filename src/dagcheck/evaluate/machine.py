@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from enum import IntEnum
@@ -26,8 +27,10 @@ from dagcheck.evaluate.values import (
     List,
     Mark,
     Marks,
+    Module,
     Outside,
     Scope,
+    Unknown,
     Value,
 )
 from dagcheck.snapshot.events import Cause, Event, Failure, Use
@@ -75,7 +78,7 @@ class Doubt(IntEnum):
     NONE = 0  # it is sure to run
     SLIGHT = 1  # under a test at the top level, which cannot be about a caller's arguments
     SOME = 2  # under a test in a function
-    MUCH = 3  # under a test in a loop, in an `except`, or for one of several possible values
+    MUCH = 3  # under a test in a loop, after an early exit, in an `except`, or for one of several possible values
     NEVER = 4  # Python does not run it, though we look at it
 
 
@@ -84,7 +87,18 @@ class Choice(NamedTuple):
 
     kind: Literal["test", "round", "option", "except"]
     test: nodes.Test | None = None
+    scope: Scope | None = None  # of the test
     first_holds: bool = True  # the test is true in the first arm
+
+    def may_guard(self) -> bool:
+        """Whether the test is about data that we know. Then it is unknown only to us, and may keep that data out."""
+        for name in re.findall(r"(?<![\w.'\"])\w+", self.test.text) if self.test else ():
+            scope = self.scope
+            while scope and name not in scope.data:
+                scope = scope.parent
+            if scope and not isinstance(scope.data[name], (Unknown, Function, Class, Module)):
+                return True
+        return False
 
 
 OPTION, UNWRITTEN_TEST = Choice("option"), Choice("test")
@@ -158,6 +172,7 @@ class Machine:
         self.at = Span(path, 1, 1, 1, 1)  # the call or operation at hand
         self.guard: Guard = frozenset()
         self.doubt = Doubt.NONE
+        self.choices: tuple[Choice, ...] = ()  # the forks that we are in
         self.is_adrift = False  # a statement was abandoned half done, so values may be wrong
         self.steps = MAX_STEPS
         self.depth = 0
@@ -196,7 +211,9 @@ class Machine:
         self.steps -= steps + (self.heap.copied >> 6)
         self.heap.copied &= 63
         if self.steps < 0:
-            raise Exhausted(f"it takes more than {MAX_STEPS:,} steps")
+            raise Exhausted(
+                "it takes too many steps" if self.run_function else f"it takes more than {MAX_STEPS:,} steps"
+            )
 
     def depend_on_importer(self) -> None:
         """What the running module does now may differ from one importer to the next, so it cannot be shared."""
@@ -217,15 +234,16 @@ class Machine:
     def attempt(self, choice: Choice, arms: Iterable[Callable[[], T]]) -> list[tuple[T, Changes]]:
         """Run each arm from the same state. An arm that raises leaves no outcome, unless all do."""
         guard, doubt, outcomes, raised = self.guard, self.doubt, [], None
-        kind, test, first_holds = choice
+        choices = self.choices
+        kind, test, _, first_holds = choice
         text, place = (test.text, test.span) if test else ("", None)
         if kind == "round":
             added = Doubt.SLIGHT
         else:
-            added = Doubt.MUCH if kind != "test" or self.loops else Doubt.SOME if self.depth else Doubt.SLIGHT
+            added = Doubt.MUCH if not test or self.loops else Doubt.SOME if self.depth else Doubt.SLIGHT
         for index, arm in enumerate(arms):
             self.guard = guard | {Condition(next(_arm_numbers), kind, text, first_holds is (not index), place)}
-            self.doubt = max(doubt, added)
+            self.doubt, self.choices = max(doubt, added), (*choices, choice)
             self.heap.begin()
             try:
                 result = arm()
@@ -237,7 +255,7 @@ class Machine:
                 continue
             finally:
                 changes = self.heap.undo()
-                self.guard, self.doubt = guard, doubt
+                self.guard, self.doubt, self.choices = guard, doubt, choices
             outcomes.append((result, changes))
         if raised and not outcomes:
             raise raised
@@ -340,8 +358,10 @@ class Machine:
         failure = failure._replace(rests_on_values=True) if despite < Doubt.MUCH else failure
         trying = self.trying if self.trying and self.trying[0] == self.depth else None
         doubt = max(trying[1] if trying else self.doubt, Doubt.MUCH if self.is_adrift else Doubt.NONE)
-        is_credible = doubt <= despite
-        if self.catches(names):
+        is_credible = doubt <= despite and (despite == Doubt.MUCH or not any(map(Choice.may_guard, self.choices)))
+        if self.run_function and despite < Doubt.SOME:  # the None may be out of date, so it does not even steer
+            self.risks += 1
+        elif self.catches(names):
             raise Raised(names, failure, is_slip=is_credible and not trying)
         if is_credible and trying:
             trying[2].append(failure)

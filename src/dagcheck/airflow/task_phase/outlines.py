@@ -126,14 +126,11 @@ class Outliner:
         return Nested(function.closure.module, function.code, tuple(closure))
 
     def _of_instance(self, instance: Instance, depth: int) -> Made:
-        attributes = []
-        for name, value in instance.data.items() if depth > 0 else ():
-            if (
-                type(name) is str
-                and type(value) in (Outside, Instance, RunObject)
-                and (kept := self.of(value, depth - 1))
-            ):
-                attributes.append((name, kept))
+        attributes = [
+            (name, self.of(value, depth - 1) if depth > 0 and type(value) in (Outside, Instance, RunObject) else None)
+            for name, value in instance.data.items()
+            if type(name) is str
+        ]
         self.has_dropped = True
         return Made(instance.cls, tuple(attributes))
 

@@ -15,7 +15,7 @@ from dagcheck.api.index import index_for
 from dagcheck.evaluate.arguments import Call
 from dagcheck.evaluate.calls import call_value
 from dagcheck.evaluate.exceptions import Raised, ancestry
-from dagcheck.evaluate.machine import Doubt, Exhausted, Machine
+from dagcheck.evaluate.machine import Exhausted, Machine
 from dagcheck.evaluate.modules import Record
 from dagcheck.evaluate.values import UNKNOWN, Bound, Dict, Function, Scope, Value
 from dagcheck.project.types import Project
@@ -90,7 +90,8 @@ class TaskPhase:
             is_wrong = instance.is_strict and is_certain(m.guard) and bool(near_miss(key, given))
         if raises and m.catches(ancestry("KeyError")):
             return False
-        if is_wrong and key not in keys.possible and m.doubt <= Doubt.SOME and isinstance(record, TaskCode):
+        is_plainly_reached = all(condition.kind not in ("except", "option") for condition in m.guard)
+        if is_wrong and key not in keys.possible and is_plainly_reached and isinstance(record, TaskCode):
             message = f"nothing supplies `{key}` to this function" + ("" if raises else ", so it always gets None")
             help = callables.how_to_supply(keys, key, given)
             record.notes.misses.append(Failure("callable", "KeyError" * raises, message, help, m.site(span), key))

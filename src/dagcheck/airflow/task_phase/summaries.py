@@ -52,7 +52,7 @@ class Summary(Record, TaskCode):
         self.callees: list[Callee] = []
         self.returns: list[tuple[Value, Site]] = []
         self.result: Value = UNKNOWN
-        self.attributes: dict[Value, Value] = {}  # that it leaves on its first argument
+        self.attributes: dict[str, dict[Value, Value]] = {}  # that it leaves on each argument that is an instance
         self.changes_context = False
         self.knows_arguments = False  # something of them, beyond its own class and the context
         self.reaches_notes = False  # it or a callee has any
@@ -139,7 +139,7 @@ def _evaluate(m: Machine, summary: Summary, function: Outline, arguments: Named)
     saved, leaked, roots = vars(m).copy(), m.heap.leaked, m.modules.roots
     m.record, m.trail, m.guard, m.handlers, m.handling, m.running = summary, BASE, frozenset(), (), None, {}
     m.steps, m.loops, m.open_loops, m.shuffles = MAX_STEPS // 20, 0, 0, ()
-    m.doubt, m.trying = Doubt.SOME, None  # a None may have been replaced by code that is not followed
+    m.doubt, m.trying, m.choices = Doubt.SOME, None, ()  # a None may have been replaced by code that is not followed
     m.heap.begin(owner=summary)
     own: Function = value_of(function, m.heap.now)
     values = {name: value_of(outline, m.heap.now) for name, outline in arguments}
@@ -159,8 +159,7 @@ def _evaluate(m: Machine, summary: Summary, function: Outline, arguments: Named)
         m.heap.undo()
         vars(m).update(saved)
         m.heap.leaked, m.modules.roots = leaked, roots
-    if type(scope.receiver) is Instance:
-        summary.attributes = _lasting(scope.receiver)
+    summary.attributes = {name: _lasting(value) for name, value in values.items() if type(value) is Instance}
     summary.changes_context = any(
         type(outline) is Keyed and len(values[name].data) != len(outline.entries) + outline.is_open
         for name, outline in arguments
@@ -173,7 +172,8 @@ def _evaluate(m: Machine, summary: Summary, function: Outline, arguments: Named)
 
 
 def _lasting(instance: Instance) -> dict[Value, Value]:
-    return {name: value for name, value in instance.data.items() if type(value) in (Outside, Instance, RunObject)}
+    kept = (Outside, Instance, RunObject)
+    return {name: value if type(value) in kept else UNKNOWN for name, value in instance.data.items()} | {REST: UNKNOWN}
 
 
 def _take_effects(m: Machine, scope: Scope, summary: Summary) -> None:
@@ -184,8 +184,9 @@ def _take_effects(m: Machine, scope: Scope, summary: Summary) -> None:
                 m.heap.own(value)[REST] = UNKNOWN
         else:
             _forget(m, value, depth=2)
-    if type(scope.receiver) is Instance and scope.receiver.born.owner is m.record:
-        m.heap.own(scope.receiver).update(summary.attributes)
+    for name, attributes in summary.attributes.items():
+        own = m.heap.own(scope.data[name])
+        own.update({key: value for key, value in attributes.items() if value is not UNKNOWN or key not in own})
 
 
 def _forget(m: Machine, value: Value, depth: int) -> None:
@@ -195,8 +196,7 @@ def _forget(m: Machine, value: Value, depth: int) -> None:
     elif kind in (Dict, List, Set, Instance) and value.born.owner is m.record:  # nothing is assumed of older ones
         inner = tuple(value.data if kind is List else value.data.values())
         if kind is Instance:
-            data = m.heap.own(value)
-            data.update(dict.fromkeys(data, UNKNOWN) | _lasting(value) | {REST: UNKNOWN})
+            m.heap.own(value).update(_lasting(value))
         else:
             scramble(m, value)
     else:

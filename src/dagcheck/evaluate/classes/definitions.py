@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
+
 from dagcheck.evaluate.arguments import Call
 from dagcheck.evaluate.calls import apply, call_value
 from dagcheck.evaluate.classes.enums import ENUM_BASES, make_members
 from dagcheck.evaluate.classes.records import RECORD_BASES, make_record
+from dagcheck.evaluate.exceptions import Raised
 from dagcheck.evaluate.expressions import evaluate_items
 from dagcheck.evaluate.machine import HANDLERS, Machine, handles
 from dagcheck.evaluate.names import bind_name
@@ -77,7 +80,8 @@ def _tell_metaclass(m: Machine, cls: Class, metaclass: Value, bases: tuple[Value
         namespace = m.new_dict({**cls.data, "__class__": cls})
         for name, first in (("__new__", metaclass), ("__init__", cls)):
             if (method := metaclass.find(name)) is not MISSING:
-                apply(m, method, span, first, cls.name, bases, namespace)
+                with m.silenced(), suppress(Raised):  # it sees a finished class, and not what Python gives it
+                    apply(m, method, span, first, cls.name, bases, namespace)
 
 
 def _one_base(base: Value) -> Value:

@@ -182,6 +182,8 @@ def is_instance_of(m: Machine, value: Value, kind: Value) -> bool | None:
         if type(value) in CONSTANT_TYPES:
             return isinstance(value, real)
         return None if real in (tuple, frozenset) and type(value) is not Dict else real is object
+    if kind.origin in TYPE_NAMES.values() and name.startswith("builtins.") and not kind.origin.startswith("types."):
+        return False
     # Abstract types and subclasses are not worth telling apart; any other library's class is not a builtin.
     return (
         None
