@@ -260,8 +260,8 @@ def test_lists_and_a_new_operator_are_worded_briefly(compare, repo, source):
         "  In d, task a:",
         '    operator: "EmptyOperator" → "BashOperator"',
         "    retries: 1 → 2",
+        '    pool: "x" → "default_pool"',
         "    now set: bash_command",
-        "    no longer set: pool",
     ]
 
 
@@ -271,3 +271,17 @@ def test_the_content_of_template_files(compare, repo, source):
     found = compare({**before, "dags/part.sh": "old"}, {"dags/part.sh": "new", "dags/other.sh": b"x\r\ny\r\n"})
     assert [dag["template_files"] for dag in found["dags"]] == [[{"task_id": "a", "path": "dags/part.sh"}]]
     assert "  dags/part.sh changed, for d, task a\n" in repo.text("changes")
+
+
+def test_defaults_count_as_values(compare, source):
+    spelt_out = "Bash(task_id='a', bash_command='x', retries=0, depends_on_past=False, append_env=False, pool='p')"
+    found = compare(source("Bash(task_id='a', bash_command='x')"), source(spelt_out))
+    assert (arguments(found["dags"]), found["uncertain"]) == ([("a", "pool", "default_pool", "p")], [])
+    found = compare({}, {"airflow.cfg": "[core]\ndefault_task_retries = 5\nmax_active_runs_per_dag = 2"})
+    assert arguments(found["dags"]) == [(None, "max_active_runs", 16, 2)]
+
+
+def test_learning_the_release_changes_no_default(compare):
+    before = {"dagcheck.toml": "", "dags/a.py": "from airflow import DAG\ndag = DAG('d')"}
+    found = compare(before, {"dagcheck.toml": 'airflow-version = "2.10"'})
+    assert (found["dags"], found["uncertain"]) == ([], [])

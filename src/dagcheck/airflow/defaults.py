@@ -44,7 +44,7 @@ _TASK: Mapping[str, Val] = {
 }
 _SENSOR: Mapping[str, Val] = {**_TASK, "timeout": 7 * 24 * 3600}
 # Names for one thing, today's first.
-_SYNONYMS = {
+SYNONYMS = {
     name: names
     for names in (
         ("schedule", "schedule_interval", "timetable"),
@@ -111,7 +111,7 @@ class Defaults:
     def _for_dag(self, given: Settings, default_args: Map, is_foreign: bool, name: str) -> Setting | None:
         if setting := _under_another_name(given, name):
             return setting
-        name = _SYNONYMS.get(name, (name,))[0]
+        name = SYNONYMS.get(name, (name,))[0]
         if name in ("start_date", "end_date") and default_args.may_hold(name):
             return Settings(Map(), Map(), default_args).written(name)
         if is_foreign or self._is_left_to_policy(name):
@@ -172,7 +172,7 @@ class Defaults:
 
 
 def _under_another_name(given: Settings, name: str) -> Setting | None:
-    found = [setting for other in _SYNONYMS.get(name, ()) if (setting := given.written(other))]
+    found = [setting for other in SYNONYMS.get(name, ()) if (setting := given.written(other))]
     return next((setting for setting in found if setting.value is not None), found[0] if found else None)
 
 

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from dagcheck.graph.differences import Differ, Step, may_match
 from dagcheck.graph.masking import masked
 from dagcheck.graph.model import Arguments, Edge, Graph, Node
-from dagcheck.snapshot.values import Unknown, Val
+from dagcheck.snapshot.values import Absent, OneOf, Unknown, Val
 
 # Airflow turns a preset into its cron expression.
 PRESETS = {
@@ -19,7 +19,6 @@ PRESETS = {
     "@quarterly": "0 0 1 */3 *",
     "@yearly": "0 0 1 1 *",
 }
-_ALWAYS_COMPARED = ("schedule", "catchup")  # their defaults change with Airflow's release and configuration
 
 
 class ArgumentChange(NamedTuple):
@@ -70,7 +69,7 @@ class Comparison:
 
     def _of_dag(self, has_tasks: bool) -> Iterator[tuple[ArgumentChange, bool]]:
         old, new = self._old, self._new
-        yield from self._arguments(None, old.arguments, new.arguments, _ALWAYS_COMPARED)
+        yield from self._arguments(None, old.arguments, new.arguments)
         if not has_tasks and (old.may_hide_tasks or new.may_hide_tasks):  # no task is there to show them
             yield from self._value(None, "default_args", old.default_args, new.default_args)
         yield from _condition(None, old.condition, new.condition)
@@ -80,7 +79,7 @@ class Comparison:
             *self._value(new.name, "operator", old.operator, new.operator),
             *self._value(new.name, "role", old.role, new.role),
             *self._value(new.name, "task_group", _group(self._old, old), _group(self._new, new)),
-            *self._arguments(new.name, old.arguments, new.arguments),
+            *self._arguments(new.name, old.arguments, new.arguments, old.operator == new.operator),
             *_condition(new.name, old.condition, new.condition),
         ]
         # Tasks that are told apart only by their order may not be the same ones.
@@ -88,10 +87,14 @@ class Comparison:
         return ((change, is_sure and is_same_task) for change, is_sure in changes)
 
     def _arguments(
-        self, task: str | None, old: Arguments, new: Arguments, also: Collection[str] = ()
+        self, task: str | None, old: Arguments, new: Arguments, is_same_class: bool = True
     ) -> Iterator[tuple[ArgumentChange, bool]]:
-        for name in dict.fromkeys((*also, *new.written, *old.written)):
-            before, after = old.get(name), new.get(name)
+        names = dict.fromkeys((*new.written, *old.written))
+        if is_same_class and old.defaults != new.defaults:  # another release of Airflow, or another configuration
+            names |= dict.fromkeys(name for name in new.defaults if _is_exact(new, name) and _is_exact(old, name))
+        for name in names:
+            before = _effective(old, name, new if is_same_class else old)
+            after = _effective(new, name, old if is_same_class else new)
             if not _mean_the_same(name, before, after):
                 yield from self._value(task, name, before, after)
 
@@ -107,6 +110,18 @@ def whole(graph: Graph, is_added: bool) -> Delta:
     """A DAG that comes or goes."""
     tasks, edges = list(graph.tasks), list(graph.edges)
     return Delta(tasks_added=tasks, edges_added=edges) if is_added else Delta(tasks_removed=tasks, edges_removed=edges)
+
+
+def _effective(arguments: Arguments, name: str, twin: Arguments) -> Val:
+    """A default that is not known exactly is "not set". Only a version that sets a rare argument has its default."""
+    if name in arguments.written or arguments.is_open:
+        return arguments.get(name)
+    source = arguments if name in arguments.defaults else twin
+    return source.defaults[name] if _is_exact(source, name) else Absent()
+
+
+def _is_exact(arguments: Arguments, name: str) -> bool:
+    return not isinstance(arguments.defaults.get(name, Unknown()), (Unknown, OneOf))
 
 
 def _missing_from(graph: Graph, other: Graph) -> dict[str, bool]:

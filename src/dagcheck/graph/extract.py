@@ -3,35 +3,25 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
-from datetime import timedelta
+from collections.abc import Iterator, Sequence
 from hashlib import blake2b
 
+from dagcheck.graph.arguments import ArgumentReader
 from dagcheck.graph.detach import Detacher
 from dagcheck.graph.masking import masked_text
 from dagcheck.graph.model import Arguments, DagFile, Edge, Graph, Group, Node, Remark, Template
 from dagcheck.graph.notation import HOLE, outline
-from dagcheck.project.types import Airflow
 from dagcheck.snapshot.dags import Dag, Task
 from dagcheck.snapshot.events import Failure, Import, Secret, Unreadable
 from dagcheck.snapshot.files import Snapshot
-from dagcheck.snapshot.settings import Settings
 from dagcheck.snapshot.sites import Gap, Guard, is_certain
-from dagcheck.snapshot.values import UNKNOWN, Absent, OneOf, Seq, Text, Val, options
-
-_STRUCTURE = frozenset({"dag", "dag_id", "default_args", "task_group", "task_id"})  # the graph itself shows these
-_NEW_NAMES = {
-    "schedule_interval": "schedule",
-    "timetable": "schedule",
-    "concurrency": "max_active_tasks",
-}
-_DATES = ("start_date", "end_date")  # a DAG takes them from its `default_args`, and gives them to its tasks
+from dagcheck.snapshot.values import UNKNOWN, Absent, OneOf, Text, Val, options
 
 
-def dag_file(snapshot: Snapshot, airflow: Airflow) -> DagFile:
+def dag_file(snapshot: Snapshot) -> DagFile:
     if not snapshot.is_parsed:
         return DagFile()
-    extractor = _Extractor(snapshot, airflow)
+    extractor = _Extractor(snapshot)
     dags = [dag for dag in snapshot.dags if dag.is_found is not False and not dag.is_subdag]
     versions: dict[str, list[Graph]] = {}
     for dag, name in zip(dags, _names([(dag.dag_id, dag.pattern) for dag in dags]), strict=True):
@@ -40,22 +30,21 @@ def dag_file(snapshot: Snapshot, airflow: Airflow) -> DagFile:
 
 
 class _Extractor:
-    def __init__(self, snapshot: Snapshot, airflow: Airflow) -> None:
+    def __init__(self, snapshot: Snapshot) -> None:
         self._path = snapshot.path
-        self._airflow = airflow
         self._templates = snapshot.templates
         self._detach = Detacher([task.task_id for task in snapshot.tasks])
         self._secrets = frozenset(
             secret.value for events in (snapshot.at_import, snapshot.in_tasks) for secret in events.of(Secret)
         )
-        self._defaults: dict[tuple[int, int], Mapping[str, Val]] = {}
+        self._arguments = ArgumentReader(self._detach)
         failure = next(_failures(snapshot), None)
         self.failure = failure and failure._replace(text=masked_text(failure.text, self._secrets))
 
     def graph(self, dag: Dag, name: str) -> Graph:
         names = _names([(task.task_id, task.pattern) for task in dag.tasks])
         by_number = {task.number: name for task, name in zip(dag.tasks, names, strict=True)}
-        arguments = self._dag_arguments(dag)
+        arguments = self._arguments.of_dag(dag)
         tasks: dict[str, Node] = {}
         for task in dag.tasks:
             node = self._node(task, by_number[task.number], dag, arguments)
@@ -85,38 +74,13 @@ class _Extractor:
             secrets=self._secrets,
         )
 
-    def _dag_arguments(self, dag: Dag) -> Arguments:
-        given = self._arguments(dag.settings)
-        written = {
-            name: self._detach(dag.default_args.values[name]) for name in _DATES if name in dag.default_args.values
-        }
-        for name, value in given.written.items():
-            if value is not None or _NEW_NAMES.get(name, name) not in written:
-                written[_NEW_NAMES.get(name, name)] = value
-        if isinstance(tags := written.get("tags"), Seq):
-            written["tags"] = tags._replace(is_shuffled=True)  # Airflow keeps them as a set
-        defaults = {**_release_defaults(self._airflow), **given.defaults}
-        if dag.default_args.is_open:
-            defaults.update(dict.fromkeys(_DATES, UNKNOWN))
-        return Arguments(written, defaults, given.is_open)
-
     def _node(self, task: Task, name: str, dag: Dag, of_dag: Arguments) -> Node:
-        given = self._arguments(task.settings)
-        written = dict(given.written)
-        for date in _DATES:
-            if date in written and written[date] == of_dag.get(date):
-                del written[date]
-        if task.function is not None:
-            written["python_callable"] = self._detach(task.function)
-        if task.mapped:
-            written = {key: value for key, value in written.items() if key not in task.mapped.values}
-            written["expand"] = self._detach(task.mapped)
         files = {it.path: it.text for it in self._templates.get(task.number, ()) if it.path and not it.is_missing}
         return Node(
             name,
             _pattern(task.task_id, task.pattern, self._detach),
             task.operator.name,
-            given._replace(written=written),
+            self._arguments.of_task(task, of_dag),
             task.site.span,
             task.group,
             task.role,
@@ -125,30 +89,6 @@ class _Extractor:
             _condition(task.site.guard - dag.site.guard),
             tuple(Template(path, _digest(text)) for path, text in files.items()),
         )
-
-    def _arguments(self, settings: Settings) -> Arguments:
-        layers = settings.arguments, settings.default_args, settings.assigned
-        names = dict.fromkeys(name for layer in layers for name in layer.names() if name not in _STRUCTURE)
-        written = {
-            name: self._detach(setting.value)
-            for name in names
-            if not name.startswith("_") and (setting := settings.written(name)) and setting.source != "class"
-        }
-        key = id(settings.class_defaults), id(settings.fallbacks)
-        if key not in self._defaults:
-            values = {**{name: each.value for name, each in settings.fallbacks.items()}, **settings.class_defaults}
-            self._defaults[key] = {
-                name: self._detach(value) for name, value in values.items() if name not in _STRUCTURE
-            }
-        return Arguments(written, self._defaults[key], any(layer.is_open for layer in layers))
-
-
-def _release_defaults(airflow: Airflow) -> dict[str, Val]:
-    if airflow.newest < (3, 0):
-        return {"schedule": timedelta(days=1), "catchup": True}
-    if airflow.oldest >= (3, 0):
-        return {"schedule": None, "catchup": False}
-    return {"schedule": UNKNOWN, "catchup": UNKNOWN}
 
 
 def _digest(text: str) -> bytes:

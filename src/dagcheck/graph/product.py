@@ -12,7 +12,7 @@ from dagcheck.graph.model import DagFile
 def _make(evaluation: Evaluation) -> bytes:
     from dagcheck.graph.extract import dag_file
 
-    return pack(dag_file(evaluation.snapshot, evaluation.project.airflow))
+    return pack(dag_file(evaluation.snapshot))
 
 
 # Packed, since a comparison need open only the few that differ.

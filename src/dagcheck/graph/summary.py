@@ -11,8 +11,6 @@ from dagcheck.graph.model import Graph, Node
 from dagcheck.graph.notation import plain
 from dagcheck.snapshot.values import Absent, Seq, Val, options
 
-DEFAULT_OWNER = "airflow"
-
 
 def schedule(graph: Graph) -> str:
     value = masked(graph.arguments.get("schedule"), "schedule", graph.secrets)
@@ -35,9 +33,7 @@ def is_periodic(value: Val) -> bool:
 def owners(graph: Graph) -> list[str]:
     """Airflow shows the owners of a DAG's tasks as its own. The commonest is first."""
     given = (masked(task.arguments.get("owner"), "owner", graph.secrets) for task in graph.tasks.values())
-    names = Counter(
-        DEFAULT_OWNER if isinstance(each, Absent) else plain(each) for one in given for each in options(one)
-    )
+    names = Counter(plain(each) for one in given for each in options(one))
     return [name for name, _ in names.most_common()]
 
 

@@ -24,6 +24,7 @@ MAX_NAMES = 8
 MAX_DETAILS = 20
 MIN_TOGETHER = 3
 TIMING = ("schedule", "catchup", "start_date", "end_date", "max_active_runs", "is_paused_upon_creation")
+_UNSET = (NOT_SET, "None")
 _ADDED, _REMOVED = ("+ ", "green"), ("- ", "red")
 
 
@@ -207,9 +208,9 @@ class _Wording:
                 continue
             details = list(map(_difference, same))
             if same[0].label == "operator" and not self._context.verbose:  # another class takes other arguments
-                gained = [edit.label for edit in same if edit.before == NOT_SET]
-                lost = [edit.label for edit in same if edit.after == NOT_SET]
-                details = [_difference(edit) for edit in same if NOT_SET not in (edit.before, edit.after)]
+                gained = [edit.label for edit in same if edit.before in _UNSET]
+                lost = [edit.label for edit in same if edit.after in _UNSET]
+                details = [_difference(edit) for edit in same if edit.label not in (*gained, *lost)]
                 details += [
                     _line(words, self._names(of))
                     for words, of in (("now set: ", gained), ("no longer set: ", lost))
