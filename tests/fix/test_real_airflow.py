@@ -11,6 +11,7 @@ from fix.cases import CASES
 VARIABLES = {
     "bucket": "orders",
     "command": "echo 'a' \"b\" \\",
+    "get": "got",
     "odd-key": "12",
     "items": "<c> & d",
     "etl": '{"items": ["x", "y"], "size": 5}',

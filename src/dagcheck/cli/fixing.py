@@ -29,7 +29,7 @@ class Fixing:
         options: Namespace,
     ) -> None:
         def is_wanted(finding: Finding) -> bool:
-            return (finding.fix == "safe" or options.unsafe_fixes) and (not buffers or finding.place.path in buffers)
+            return finding.fix == "safe" or bool(options.unsafe_fixes)
 
         self._project = project
         self._changes, self._failed, self._report = Fixer(project, analyser).fix_all(buffers, shown, is_wanted)
@@ -53,18 +53,23 @@ class Fixing:
 
     def save(self) -> Iterator[str]:
         """Write the files, or the buffer to standard output, and yield why any could not be written."""
-        saved = []
         for content in self.buffers.values():
             sys.stdout.buffer.write(content)
-        for path, change in sorted(self._changes.items()):
-            try:
-                if not self.buffers:  # a link to the file may have been fixed already
-                    save(self._project.root / path, change.after, expected=(change.before, change.after))
-                saved.append(change)
+        saved, root = dict(self._changes), self._project.root
+        for path, change in sorted(self._changes.items()) if not self.buffers else ():
+            try:  # a link to the file may have been fixed already
+                save(root / path, change.after, expected=(change.before, change.after))
             except OSError as error:
-                yield f"{self._project.root / path} was not fixed: {error.strerror}"
+                del saved[path]
+                yield f"{root / path} was not fixed: {error.strerror}"
+        # Half of a fix that spans files would break them.
+        while halves := [path for path, change in saved.items() if not change.partners <= saved.keys()]:
+            for path in halves:
+                change = saved.pop(path)
+                save(root / path, change.before, expected=(change.after, change.before))
+                yield f"{root / path} was not fixed: its fix needs another file that could not be"
         if saved:
-            tell(_summary("fixed", saved))
+            tell(_summary("fixed", list(saved.values())))
 
 
 def _summary(verb: str, changes: list[Change]) -> str:

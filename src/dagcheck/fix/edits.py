@@ -1,7 +1,8 @@
-"""What a fix does to one file. An edit names its targets by where they start."""
+"""What a fix does. An edit names its targets by where they start."""
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 from dagcheck.syntax.positions import Position
@@ -14,23 +15,35 @@ class MoveImport(NamedTuple):
     is_for_types: bool = False  # annotations need it too, under `if TYPE_CHECKING:`
 
 
-class MoveAssignment(NamedTuple):
+class CopyAssignment(NamedTuple):
+    """To the start of a function of the same file."""
+
     statement: Position
-    functions: tuple[Position, ...]
+    function: Position
+
+
+class DropAssignment(NamedTuple):
+    statement: Position
+
+
+class Prepend(NamedTuple):
+    function: Position
+    code: str  # one line
+
+
+class ReplaceText(NamedTuple):
+    """In code, inside a string, or in a template file."""
+
+    start: Position
+    end: Position
+    text: str
 
 
 class UseTemplate(NamedTuple):
     start: Position
     end: Position
-    jinja: str  # with single quotes only
-
-
-class ReplaceText(NamedTuple):
-    """Inside a string, or in a template file."""
-
-    start: Position
-    end: Position
-    text: str
+    jinja: str  # an expression, with single quotes only
+    is_formatted: bool  # it has a field for Python to fill in
 
 
 class RenameArgument(NamedTuple):
@@ -54,10 +67,18 @@ class PassUncalled(NamedTuple):
     argument: Position
 
 
-Edit = MoveImport | MoveAssignment | UseTemplate | ReplaceText | RenameArgument | DropEntry | CopyEntry | PassUncalled
+Move = MoveImport | CopyAssignment | DropAssignment | Prepend
+Edit = Move | ReplaceText | UseTemplate | RenameArgument | DropEntry | CopyEntry | PassUncalled
+Safety = Literal["safe", "unsafe"]
 
 
 class Fix(NamedTuple):
-    safety: Literal["safe", "unsafe"]
-    edits: tuple[Edit, ...]
+    safety: Safety
+    edits: tuple[Edit, ...]  # of the finding's own file
     help: str = ""  # if the proof allows better advice than the rule's
+    elsewhere: tuple[tuple[str, Edit], ...] = ()  # the edits of other files, after their paths
+
+    @staticmethod
+    def of(safety: Safety, path: str, edits: Sequence[tuple[str, Edit]], help: str) -> Fix:
+        own = tuple(edit for where, edit in edits if where == path)
+        return Fix(safety, own, help, tuple(pair for pair in edits if pair[0] != path))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import warnings
+from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping
 from itertools import count
 from pathlib import Path
@@ -12,7 +12,7 @@ from dagcheck.analysis import Analyser
 from dagcheck.analysis.workers import on_deep_stack
 from dagcheck.findings import Finding, Report
 from dagcheck.fix.borrowing import Borrowers
-from dagcheck.fix.edits import MoveImport
+from dagcheck.fix.edits import Edit, MoveImport
 from dagcheck.fix.heavy_imports import is_export
 from dagcheck.fix.marks import candidates, mark
 from dagcheck.fix.module import Module
@@ -31,6 +31,7 @@ class Change(NamedTuple):
     before: bytes
     after: bytes
     findings: int  # how many it fixes
+    partners: frozenset[str] = frozenset()  # the files that a fix changes together with this one
 
 
 class Outcome(NamedTuple):
@@ -46,46 +47,65 @@ class Fixer(NamedTuple):
     def fix_all(
         self, buffers: Mapping[str, bytes], shown: Callable[[Report], Report], is_wanted: Callable[[Finding], bool]
     ) -> Outcome:
-        """Apply the wanted fixes among the findings that are `shown`, until none is left."""
+        """Apply the wanted fixes among the findings that are `shown`, until none is left. Buffers alone change."""
         changes: dict[str, Change] = {}
         failed: set[str] = set()
         for number in count():
             fixed = {path: change.after for path, change in changes.items()}
             report = mark(shown(self.analyser.run({**buffers, **fixed})), self.analyser)
-            wanted = [
-                each for each in report.findings if each.fix and each.place.path not in failed and is_wanted(each)
-            ]
-            if not wanted or number == MAX_ROUNDS:
+            wanted = [each for each in report.findings if each.fix and is_wanted(each)]
+            made, broken = self.fix(report, wanted, lambda path: path not in failed and path in (buffers or [path]))
+            if not (made or broken) or number == MAX_ROUNDS:
                 break
-            for path, findings in candidates(wanted).items():
-                before, _, so_far = changes.get(path) or Change(self.analyser.files.source(path), b"", 0)
-                if (after := self.fix_file(report, findings)) is None:
-                    failed.add(path)
-                else:
-                    changes[path] = Change(before, after, so_far + len(findings))
+            failed.update(broken)
+            for path, change in made.items():
+                before, _, so_far, partners = changes.get(path) or Change(change.before, b"", 0)
+                changes[path] = Change(before, change.after, so_far + change.findings, partners | change.partners)
         return Outcome(changes, failed, report)
 
-    def fix_file(self, report: Report, findings: Collection[Finding]) -> bytes | None:
-        """One file's text with these of the report's findings fixed, or None if that would not parse."""
-        return on_deep_stack(lambda: self._fix_file(report, findings))
+    def fix(
+        self, report: Report, findings: Collection[Finding], may_change: Callable[[str], bool] = bool
+    ) -> tuple[dict[str, Change], set[str]]:
+        """The changes that fix these of the report's findings; or none, and the files that would not parse."""
+        return on_deep_stack(lambda: self._fix(report, findings, may_change)) if findings else ({}, set())
 
-    def _fix_file(self, report: Report, findings: Collection[Finding]) -> bytes | None:
-        path = next(iter(findings)).place.path
-        before, known = self.analyser.files.source(path), candidates(report.findings)[path]
+    def _fix(
+        self, report: Report, findings: Collection[Finding], may_change: Callable[[str], bool]
+    ) -> tuple[dict[str, Change], set[str]]:
         sources = Sources(self.analyser, report.read_files, Borrowers(self.analyser, report.read_files))
-        fixes = (fix for each, fix in zip(known, plan(sources, known), strict=True) if each in findings)
-        after = rewrite(before, (edit for fix in fixes if fix for edit in fix.edits))
-        if not path.endswith(".py"):
+        known, wanted = candidates(report.findings), {(each.rule, each.place, each.subject) for each in findings}
+        edits: dict[str, list[Edit]] = defaultdict(list)
+        partners: dict[str, frozenset[str]] = defaultdict(frozenset)
+        counts = Counter[str]()
+        for path in candidates(findings):
+            for finding, fix in zip(known[path], plan(sources, known[path]), strict=True):
+                if not fix or (finding.rule, finding.place, finding.subject) not in wanted:
+                    continue
+                placed = [*((path, edit) for edit in fix.edits), *fix.elsewhere]
+                if all(map(may_change, paths := frozenset(dict(placed)))):
+                    counts[path] += 1
+                    for where, edit in placed:
+                        edits[where].append(edit)
+                        partners[where] |= paths - {where}
+        texts = {path: self._rewritten(sources, path, edits[path]) for path in edits}
+        if broken := {path for path, text in texts.items() if text is None}:
+            return {}, broken
+        source = self.analyser.files.source
+        return {path: Change(source(path), texts[path] or b"", counts[path], partners[path]) for path in texts}, broken
+
+    def _rewritten(self, sources: Sources, path: str, edits: list[Edit]) -> bytes | None:
+        """One file's new text, or None if that would not parse."""
+        before = self.analyser.files.source(path)
+        after = rewrite(before, edits)
+        if not path.endswith(".py"):  # a template
             return after
-        if not self._parses(path, before, after):
+        if not (new := self._module(path, after)).is_read:
             return None
-        if unused := list(self._newly_unused(sources, path, before, after)):
+        # Safe mode skips a file that has lost its last mention of Airflow.
+        was_seen = might_contain_dag(before, self.project.airflow)
+        if unused := list(_newly_unused(sources, sources.module(path), new)):
             tidied = rewrite(after, unused)
-            # Safe mode skips a file that has lost its last mention of Airflow.
-            is_still_seen = might_contain_dag(tidied, self.project.airflow) >= might_contain_dag(
-                before, self.project.airflow
-            )
-            if is_still_seen and self._parses(path, before, tidied):
+            if might_contain_dag(tidied, self.project.airflow) >= was_seen and self._module(path, tidied).is_read:
                 return tidied
         return after
 
@@ -93,29 +113,13 @@ class Fixer(NamedTuple):
         files = Files(Path(self.analyser.files.root), {path: content})
         return Module(path, self.analyser.forms.get(files, path), content)
 
-    def _parses(self, path: str, before: bytes, after: bytes) -> bool:
-        """This Python's compiler is the stricter judge, unless the file's syntax is too new for it."""
-        if _compiles(before):
-            return _compiles(after)
-        return not self.analyser.forms.get(Files(Path(self.analyser.files.root), {path: after}), path).problem
 
-    def _newly_unused(self, sources: Sources, path: str, before: bytes, after: bytes) -> Iterator[MoveImport]:
-        """The removal of each global import whose last use a fix has taken away."""
-        old, new = self._module(path, before), self._module(path, after)
-        for statement in new.imports:
-            for name, _ in imported(statement.node) if statement.scope.is_module else ():
-                is_freed = new.uses(name, new.top) == [] and old.uses(name, old.top)
-                if not is_freed or not new.can_leave(statement) or is_export(new, statement, name):
-                    continue
-                if not sources.borrowers(path, name):
-                    yield MoveImport(statement.start, name)
-
-
-def _compiles(content: bytes) -> bool:
-    try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
-            compile(content, "", "exec", dont_inherit=True)
-    except (SyntaxError, ValueError):
-        return False
-    return True
+def _newly_unused(sources: Sources, old: Module, new: Module) -> Iterator[MoveImport]:
+    """The removal of each global import whose last use a fix has taken away."""
+    for statement in new.imports:
+        for name, _ in imported(statement.node) if statement.scope.is_module else ():
+            is_freed = new.uses(name, new.top) == [] and old.uses(name, old.top)
+            if not is_freed or not new.can_leave(statement) or is_export(new, statement, name):
+                continue
+            if not sources.borrowers(new.path, name):
+                yield MoveImport(statement.start, name)

@@ -126,4 +126,4 @@ def outermost(functions: Iterable[Scope]) -> list[Scope]:
 
 def entered_functions(finding: Finding) -> set[Position]:
     """Those of the finding's file that run while any DAG file is parsed."""
-    return {position for entered, *_ in finding.evidence for position in entered}
+    return {position for evidence in finding.evidence for position in evidence[0]}

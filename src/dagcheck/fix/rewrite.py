@@ -11,8 +11,7 @@ from dagcheck.fix.edits import (
     CopyEntry,
     DropEntry,
     Edit,
-    MoveAssignment,
-    MoveImport,
+    Move,
     PassUncalled,
     RenameArgument,
     ReplaceText,
@@ -31,7 +30,7 @@ def rewrite(content: bytes, edits: Iterable[Edit]) -> bytes:
         source.replace(source.offset(start), source.offset(end), text)
     if len(texts) == len(distinct):
         return source.result()
-    move_statements(source, [edit for edit in distinct if isinstance(edit, (MoveImport, MoveAssignment))])
+    move_statements(source, [edit for edit in distinct if isinstance(edit, Move)])
     _use_templates(source, [edit for edit in distinct if isinstance(edit, UseTemplate)])
 
     lists: list[Sequence[Any]] = [call.args for call in source.all(cst.Call)]
@@ -63,7 +62,7 @@ def _rename(source: Source, entry: cst.Arg | cst.DictElement, name: str) -> None
 
 
 def _use_templates(source: Source, edits: Collection[UseTemplate]) -> None:
-    left = {(source.offset(edit.start), source.offset(edit.end)): edit.jinja for edit in edits}
+    left = {(source.offset(edit.start), source.offset(edit.end)): edit for edit in edits}
     for string in source.all(cst.FormattedString):
         fields = [part for part in string.parts if isinstance(part, cst.FormattedStringExpression)]
         found = {part: left.pop((source.start(part.expression), source.end(part.expression)), None) for part in fields}
@@ -72,7 +71,8 @@ def _use_templates(source: Source, edits: Collection[UseTemplate]) -> None:
         quote = '"' if string.end[0] == "'" else "'"
         stays_formatted = not all(found.values())
         for part in string.parts:
-            if jinja := found.get(part):  # type: ignore[call-overload]
+            if edit := found.get(part):  # type: ignore[call-overload]
+                jinja = f"{{{{ {edit.jinja} }}}}"
                 text = jinja.replace("{", "{{").replace("}", "}}") if stays_formatted else jinja
                 source.replace(source.start(part), source.end(part), text.replace("'", quote))
             elif not stays_formatted:
@@ -81,8 +81,9 @@ def _use_templates(source: Source, edits: Collection[UseTemplate]) -> None:
         if not stays_formatted:
             start = source.start(string)
             source.replace(start, start + len(string.start), string.start.replace("f", "").replace("F", ""))
-    for (start, end), jinja in left.items():
-        source.replace(start, end, f'"{jinja}"')
+    for (start, end), edit in left.items():
+        opening, closing = ('f"{{{{', '}}}}"') if edit.is_formatted else ('"{{', '}}"')
+        source.replace(start, end, f"{opening} {edit.jinja} {closing}")
 
 
 def _pass_uncalled(source: Source, argument: Any) -> None:

@@ -9,25 +9,34 @@ from typing import Any
 
 import libcst as cst
 
-from dagcheck.fix.edits import MoveAssignment, MoveImport
+from dagcheck.fix.edits import CopyAssignment, DropAssignment, Move, MoveImport, Prepend
 from dagcheck.fix.source import Source
 from dagcheck.syntax.positions import Position
 
 _IMPORTS = (cst.Import, cst.ImportFrom)
 
 
-def move_statements(source: Source, moves: Sequence[MoveImport | MoveAssignment]) -> None:
+def move_statements(source: Source, moves: Sequence[Move]) -> None:
     statements: dict[Position, Any] = {source.position(line): line for line in source.all(cst.SimpleStatementLine)}
     arrivals: dict[Position, list[str]] = {}  # by function
     for_types: list[str] = []
     guard_after = None
-    for position in sorted({move.statement for move in moves}):
+    by_statement: dict[Position, list[Move]] = {}
+    for move in moves:
+        if isinstance(move, Prepend):
+            arrivals.setdefault(move.function, []).append(move.code)
+        else:
+            by_statement.setdefault(move.statement, []).append(move)
+    for position, own in sorted(by_statement.items()):
         line = statements[position]
-        own = [move for move in moves if move.statement == position]
-        if isinstance(own[0], MoveAssignment):
+        if not isinstance(own[0], MoveImport):
+            functions = [move.function for move in own if isinstance(move, CopyAssignment)]
             comments, lines = _own_comments(source, line), source.lines_of(line)
-            source.drop_lines(range(lines.start - len(comments), lines.stop))
-            for function in own[0].functions:
+            if any(isinstance(move, DropAssignment) for move in own):
+                source.drop_lines(range(lines.start - len(comments) * bool(functions), lines.stop))
+            else:
+                comments = []
+            for function in functions:
                 arrivals.setdefault(function, []).append("".join(comments) + _outdented(source, line))
             continue
         imports = [move for move in own if isinstance(move, MoveImport)]

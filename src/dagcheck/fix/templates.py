@@ -1,173 +1,189 @@
-"""Turn a Variable lookup into Jinja, where its text goes unchanged into templated arguments and nowhere else."""
+"""Turn a Variable lookup into Jinja, where its value goes unchanged into templated arguments.
+
+The syntax shows that nothing alters or sees the value on its way to each call, and the evaluation what those calls are.
+Tasks that read the value for themselves get a lookup of their own.
+"""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from dagcheck.findings import Finding
-from dagcheck.fix.edits import Fix, UseTemplate
-from dagcheck.fix.lookups import is_lookup
-from dagcheck.fix.module import Module
+from dagcheck.fix import jinja
+from dagcheck.fix.callers import runs_only_when_parsed
+from dagcheck.fix.edits import DropAssignment, Edit, Fix, UseTemplate
+from dagcheck.fix.flows import End, Flow, Step
+from dagcheck.fix.lookups import copies, dropped_imports, is_lookup, is_written
+from dagcheck.fix.module import Module, entered_functions
+from dagcheck.fix.operators import hands_on
+from dagcheck.fix.shapes import Shape
 from dagcheck.fix.sources import NotProved, Sources
+from dagcheck.rules._evidence import Sink
+from dagcheck.snapshot.events import OTHER_HOLE, OWN_HOLE
 from dagcheck.syntax import nodes
-from dagcheck.syntax.nodes import Node, text_of
+from dagcheck.syntax.nodes import Node
 from dagcheck.syntax.positions import end_of
 from dagcheck.syntax.symbols import Spot
 
 _PARAMETERS = ("key", "default_var", "deserialize_json")
-_ACCESSOR_MEMBERS = ("get", "var")  # of Airflow's `var.value`, which hide the Variables of these names
+_ACCESSOR_MEMBERS = ("'get'", "'var'")  # of Airflow's `var.value`, which hide the Variables of these names
 _ONLY_TEXT = ("bash_command", "env")  # a value that worked in these was text, even if it came from JSON
-_UNKNOWN, _VALUE = "\0", "\1"  # stand for the other expressions in a string, and for the lookup
-_MAX_STEPS = 2_000
+MAX_HELP = 160
 
 
 class Lookup(NamedTuple):
-    spot: Spot[Node]  # the call, with any subscripts of a JSON value
-    jinja: str
-    is_text: bool
-    default: Any = None
-
-
-class Flow(NamedTuple):
-    """The value on its way outwards from the lookup."""
+    """An expression that a template can stand for."""
 
     spot: Spot[Node]
-    text: str  # the string that it is part of so far
+    jinja: str
     is_text: bool
-    is_contained: bool = False  # that string is inside a list or dict
+    is_json: bool = False
+    default: str = ""  # as Jinja
+    is_formatted: bool = False  # `jinja` has a field for Python to fill in
 
 
 def plan(sources: Sources, module: Module, finding: Finding) -> Fix | None:
+    sinks = {sink for evidence in finding.evidence for sink in evidence.sinks}
     call = module.calls.get(finding.place)
-    lookup = _lookup(call) if call and is_lookup(module, call) and not module.is_guarded(call) else None
-    seen = {sink for _, sinks in finding.evidence for sink in sinks}
-    if not lookup or not seen or None in seen:
+    if not sinks or None in sinks or not call or not is_lookup(module, call):
         return None
-    if any(outer.of(nodes.Field) for outer in lookup.spot.parent.parent.outwards()):
-        return None  # the template's quotes would end the string around it
-    changed_globals: list[str] = []
-    try:
-        ends = list(_ends(module, Flow(lookup.spot, _VALUE, lookup.is_text), changed_globals))
-    except NotProved:
+    if module.is_guarded(call) or is_written(module) or not runs_only_when_parsed(sources, call, set()):
         return None
-    if any(sources.borrowers(module.path, name) for name in changed_globals):
+    first = _lookup(module, call, all(evidence.has_plain_key for evidence in finding.evidence))
+    if not first.is_json and any(evidence.is_worked_on for evidence in finding.evidence):
+        return None  # only decoding JSON and taking a key from it are work that a template can do
+    rewrite = _Rewrite(sources, finding)
+    rewrite.replace(_with_keys(first))
+    ends = Flow(sources, {sink.call for sink in sinks}).follow(rewrite.starts)
+    pairs = [(end, sink) for end in ends for sink in sinks if _arrives(sources, end, sink)]
+    if {end for end, _ in pairs} != set(ends) or {sink for _, sink in pairs} != sinks:
         return None
-    # The syntax shows that nothing alters the text on its way to each call, and the evaluation what those calls are.
-    pairs = [(end, sink) for end in ends for sink in seen if _arrives(module, end, sink)]
-    if {end for end, _ in pairs} != set(ends) or {sink for _, sink in pairs} != seen:
+    if not all(_is_rendered_alike(end, sink, first) for end, sink in pairs):
         return None
-    if not all(_is_rendered_alike(end, lookup, sink) for end, sink in pairs):
-        return None
-    edit = UseTemplate(lookup.spot.start, end_of(lookup.spot.node.span), f"{{{{ {lookup.jinja} }}}}")
-    # A default in text may be a credential, and help is shown unmasked.
-    shown = edit.jinja.replace(f", {lookup.default!r})", ", '<default>')") if lookup.is_text else edit.jinja
-    help = f"it goes unchanged into `{min(sink[1] for sink in seen)}`, which is templated: pass `{shown}` instead"
-    return Fix("unsafe", (edit,), help)
+    return Fix.of("unsafe", module.path, rewrite.edits, _help(min(sink.argument for sink in sinks), rewrite.lookups[0]))
 
 
-def _lookup(call: Spot[nodes.Call]) -> Lookup | None:
+class _Rewrite:
+    """The edits, and where the templates start out from."""
+
+    def __init__(self, sources: Sources, finding: Finding) -> None:
+        self._sources = sources
+        self._finding = finding
+        self.lookups: list[Lookup] = []
+        self.starts: list[Step] = []
+        self.edits: list[tuple[str, Edit]] = []
+
+    def replace(self, lookup: Lookup) -> None:
+        module, shape = self._sources.module_of(lookup.spot), Shape(is_text=lookup.is_text)
+        name = module.assigned_name(lookup.spot)
+        uses = self._uses_when_parsed(lookup, name) if name else None
+        if name and uses and lookup.is_json and all(_with_key(lookup._replace(spot=use)) for use in uses):
+            # No text is made of the whole: each key that is read becomes a template, and the name goes.
+            statement = lookup.spot.parent
+            if not module.can_leave(statement):
+                raise NotProved
+            self.edits += [(module.path, DropAssignment(statement.start))]
+            self.edits += dropped_imports(self._sources, module, name, statement.scope)
+            for use in uses:
+                self.replace(_with_keys(lookup._replace(spot=use)))
+            return
+        fields = [outer for outer in lookup.spot.outwards() if outer.of(nodes.Field)]
+        if fields and (fields != [lookup.spot.parent] or lookup.is_formatted):
+            raise NotProved  # the template's quotes would end the string around it
+        self.lookups.append(lookup)
+        self.starts += [(lookup.spot, shape)] if uses is None else [(use, shape) for use in uses]
+        edit = UseTemplate(lookup.spot.start, end_of(lookup.spot.node.span), lookup.jinja, lookup.is_formatted)
+        self.edits.append((module.path, edit))
+
+    def _uses_when_parsed(self, lookup: Lookup, name: str) -> list[Spot[Node]] | None:
+        """Give each task that reads the name a lookup of its own, and return the other uses, if they are known."""
+        sources, module = self._sources, self._sources.module_of(lookup.spot)
+        if module.uses(name, lookup.spot.scope) is None:
+            return None
+        uses = sources.uses(module, name, lookup.spot.scope)
+        in_tasks = [use for use in uses if not runs_only_when_parsed(sources, use, set())]
+        if in_tasks:
+            if self._finding.place not in (call.node.span for call in lookup.spot.inwards(nodes.Call)):
+                raise NotProved
+            self.edits += copies(sources, lookup.spot, in_tasks, entered_functions(self._finding))
+        return [use for use in uses if use not in in_tasks]
+
+
+def _lookup(module: Module, call: Spot[nodes.Call], has_plain_key: bool) -> Lookup:
     given: dict[str | None, Node] = dict(zip(_PARAMETERS, call.node.arguments, strict=False))
     given |= {"default_var" if each.name == "default" else each.name: each.value for each in call.node.keywords}
-    if not given.keys() <= set(_PARAMETERS) or not all(map(_is_plain, given.values())):
-        return None
-    key, default, is_json = (getattr(given.get(name), "value", None) for name in _PARAMETERS)
-    if type(key) is not str:
-        return None
-    if "default_var" in given:
-        jinja = f"var.value.get({key!r}, {default!r})"
-        return None if is_json else Lookup(call, jinja, type(default) is str, default)
-    if key in _ACCESSOR_MEMBERS or key.startswith("_"):
-        return None
-    jinja = f"var.{'json' if is_json else 'value'}{f'.{key}' if key.isidentifier() else f'[{key!r}]'}"
-    spot: Spot[Node] = call
-    while is_json and type(outer := spot.parent.node) is nodes.Subscript and spot.field == "owner":
-        if type(outer.index) is not nodes.Constant or not _is_plain(outer.index):
-            break
-        spot = spot.parent
-        jinja += f"[{outer.index.value!r}]"
-    return Lookup(spot, jinja, not is_json)
-
-
-def _is_plain(node: Node) -> bool:
-    """Whether a node is a constant that Jinja reads as Python does, in any kind of string."""
-    if type(node) is not nodes.Constant or type(node.value) not in (str, int, bool, type(None)):
-        return False
-    return not re.search(r"""[^ -~]|['"\\]|\{[{%#]""", str(node.value))
-
-
-def _ends(module: Module, first: Flow, changed_globals: list[str]) -> Iterator[Flow]:
-    """The arguments of calls that the value arrives in."""
-    pending = [first]
-    for flow in pending:
-        spot = flow.spot
-        if len(pending) > _MAX_STEPS or spot.of(nodes.Constant):
-            raise NotProved
-        if spot.taker:
-            yield flow
-        elif name := module.assigned_name(spot):
-            uses = module.uses(name, spot.scope)
-            if not uses:
-                raise NotProved
-            changed_globals += [name] * spot.scope.is_module
-            pending += (flow._replace(spot=use) for use in uses)
-        else:
-            pending.append(_step(flow))
-
-
-def _step(flow: Flow) -> Flow:
-    """The flow at the node around this one."""
-    spot, outer = flow.spot, flow.spot.parent
-    if outer.of(nodes.Entry) and spot.field == "value":
-        return flow._replace(spot=outer.parent, is_contained=True)
-    if isinstance(outer.node, (nodes.Operation, nodes.Field)):
-        outer = outer.parent
-    node = outer.node
-    if type(node) is nodes.Display and node.kind != "set":
-        return flow._replace(spot=outer, is_contained=True)
-    if type(node) is nodes.Binary and all(link.operator == "Add" for link in node.rest):
-        if flow.is_contained:
-            return flow._replace(spot=outer)
-        parts: list[Node] = [node.first, *(link.operand for link in node.rest)]
-        if not flow.is_text and not any(_text(part).strip(_UNKNOWN) for part in parts):
-            raise NotProved  # it may be a sum
-    elif type(node) is nodes.FString and not flow.is_contained and outer.field != "spec":
-        parts = [
-            part.value if type(part) is nodes.Field and not (part.conversion or part.spec) else part
-            for part in node.parts
-        ]
-        if spot.node not in parts:
-            raise NotProved  # it is converted or formatted
-    else:
+    key, default, as_json = (jinja.literal(given.get(name)) for name in _PARAMETERS)
+    if not given.keys() <= set(_PARAMETERS) or ("default_var" in given and not default) or "key" not in given:
         raise NotProved
-    return Flow(outer, "".join(flow.text if part is spot.node else _text(part) for part in parts), True)
+    if "deserialize_json" in given and as_json not in ("True", "False"):
+        raise NotProved
+    spot: Spot[Node] = call
+    if (outer := call.taker) and module.origin(outer.node.callee, outer.scope) == "json.loads":
+        if len(outer.children) > 2 or as_json == "True" or default:
+            raise NotProved
+        spot, as_json = outer, "True"
+    is_json = as_json == "True"
+    accessor, is_text = f"var.{'json' if is_json else 'value'}", not is_json and (default or "'")[0] == "'"
+    if not key and has_plain_key and re.fullmatch(r"[\w.]+", name := module.code(given["key"])):
+        code = f"{accessor}.get({{{name}!r}}{f', {default}' if default else ''})"
+        if is_json or re.search("[{}]", default or ""):
+            raise NotProved
+        return Lookup(spot, code, is_text, default=default or "", is_formatted=True)
+    if not key or key[0] != "'" or (is_json and default):
+        raise NotProved
+    if default:
+        return Lookup(spot, f"{accessor}.get({key}, {default})", is_text, default=default)
+    if key in _ACCESSOR_MEMBERS or key.startswith("'_"):
+        return Lookup(spot, f"{accessor}.get({key})", is_text, is_json)
+    name = key.strip("'")
+    return Lookup(spot, accessor + (f".{name}" if name.isidentifier() else f"[{key}]"), is_text, is_json)
 
 
-def _text(part: Node) -> str:
-    if type(part) is nodes.FString:
-        return "".join(map(_text, part.parts))
-    text = part.text if type(part) is nodes.Text else text_of(part)
-    return _UNKNOWN if text is None else text
+def _with_keys(lookup: Lookup) -> Lookup:
+    """With all the keys that are then taken from a JSON value."""
+    while longer := _with_key(lookup):
+        lookup = longer
+    return lookup
 
 
-def _arrives(module: Module, end: Flow, sink: Any) -> bool:
-    span, argument, is_taskflow, _ = sink
-    call = end.spot.taker
-    if not call or call.node.span != span or (end.spot.parent.of(nodes.Keyword) and not end.spot.keyword):
+def _with_key(lookup: Lookup) -> Lookup | None:
+    spot, outer = lookup.spot, lookup.spot.parent
+    if not lookup.is_json or spot.field != "owner" or outer.is_target:
+        return None
+    if type(outer.node) is nodes.Subscript and (key := jinja.literal(outer.node.index)):
+        return lookup._replace(spot=outer, jinja=lookup.jinja + jinja.item(key))
+    call = outer.parent.of(nodes.Call) if outer.field == "callee" else None
+    if call and type(outer.node) is nodes.Attribute and outer.node.name == "get" and not call.node.keywords:
+        arguments = list(filter(None, map(jinja.literal, call.node.arguments)))
+        if arguments and len(arguments) == len(call.node.arguments):
+            return lookup._replace(spot=call, jinja=f"{lookup.jinja}.get({', '.join(arguments)})")
+    return None
+
+
+def _arrives(sources: Sources, end: End, sink: Sink) -> bool:
+    if end.call.node.span != sink.call:
         return False
-    if is_taskflow:
-        return argument == ("op_kwargs" if end.spot.keyword else "op_args")  # type: ignore[no-any-return]
-    return argument == end.spot.keyword and module.calls_airflow(call)
+    if sink.is_taskflow:
+        return sink.argument == ("op_kwargs" if end.keyword else "op_args")
+    return sink.argument == end.keyword and hands_on(sources, end.call.children[0], sink.argument)
 
 
-def _is_rendered_alike(end: Flow, lookup: Lookup, sink: Any) -> bool:
-    _, argument, _, extensions = sink
-    before, _, after = end.text.partition(_VALUE)
-    is_inside_jinja = re.search(r"\{\{(?!.*\}\})|\{%(?!.*%\})|\{#(?!.*#\})|\{%-?\s*raw|\{\Z", before, re.DOTALL)
-    if is_inside_jinja or not (end.is_text or (argument in _ONLY_TEXT and lookup.jinja.startswith("var.json"))):
+def _is_rendered_alike(end: End, sink: Sink, lookup: Lookup) -> bool:
+    if sink.is_inspected and not end.shape.levels and not sink.is_taskflow:
+        return False
+    stays_itself = sink.is_native or (lookup.is_json and sink.argument in _ONLY_TEXT and "get(" not in lookup.jinja)
+    if not (end.shape.is_text or stays_itself) or not jinja.renders_in_place(sink.text):
         return False
     # Airflow takes a string with one of these endings for the name of a file, before it renders anything.
-    ending = after or str(lookup.default)
-    may_be_path = ending.endswith(_UNKNOWN) and not re.search(r"\s", end.text)
-    return not (extensions and (ending.endswith(extensions) or may_be_path))
+    ending = sink.text.rpartition(OWN_HOLE)[2] or lookup.default.strip("'")
+    may_be_path = ending.endswith(OTHER_HOLE) and not re.search(r"\s", sink.text)
+    return not (sink.extensions and (ending.endswith(sink.extensions) or may_be_path))
+
+
+def _help(argument: str, lookup: Lookup) -> str:
+    # A default in text may be a credential, and help is shown unmasked.
+    shown = re.sub(r", '[^']*'\)", ", '<default>')", lookup.jinja)
+    start = f"it goes unchanged into `{argument}`, which is templated: pass"
+    help = f"{start} `{{{{ {shown} }}}}` instead"
+    return help if len(help) <= MAX_HELP and not lookup.is_formatted else f"{start} a template instead"

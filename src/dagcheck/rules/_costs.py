@@ -20,6 +20,19 @@ _BY_SUBJECT = {
 }
 
 
+USE_CACHE = "`[secrets] use_cache`"
+CACHED = ", though the secrets cache answers most of them"
+
+
+def has_secrets_cache(project: Project) -> bool:
+    """Whether the DAG processor remembers the Variables and connections that it has read."""
+    return project.cluster.secrets_cache and project.airflow.oldest >= (2, 7)
+
+
+def could_cache_secrets(project: Project) -> bool:
+    return not project.cluster.secrets_cache and project.airflow.newest >= (2, 7)
+
+
 def cost_rule(code: str, kind: str, level: Level, summary: str, advice: str, if_it_shapes_the_dag: str = "") -> Rule:
     """A rule that reports each call of one kind. The second advice is for a result that decides what is built."""
 

@@ -2,12 +2,33 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
+
+from dagcheck.findings import Place
 
 if TYPE_CHECKING:
     from dagcheck.snapshot.files import Snapshot
 
 CURRENT_NAMES = {"concurrency": "max_active_tasks", "task_concurrency": "max_active_tis_per_dag"}
+
+
+class Sink(NamedTuple):
+    """A templated argument that a Variable's value reaches."""
+
+    call: Place
+    argument: str
+    text: str  # as in `Use.text`
+    extensions: tuple[str, ...]  # of the files that the operator loads as templates
+    is_taskflow: bool
+    is_native: bool  # a template gives any object, and not only text
+    is_inspected: bool  # the operator's constructor does more with the argument than store it
+
+
+class LookupEvidence(NamedTuple):
+    entered: tuple[tuple[int, int], ...]
+    sinks: frozenset[Sink | None]  # None for any other use
+    has_plain_key: bool
+    is_worked_on: bool  # by a method or a function, which does not count among the other uses
 
 
 def entered_in(path: str, snapshot: Snapshot) -> tuple[tuple[int, int], ...]:

@@ -11,8 +11,8 @@ from lsprotocol import types
 from pygls.workspace import PositionCodec
 
 from dagcheck.findings import Finding, Report
-from dagcheck.fix.fixer import Fixer
-from dagcheck.server.buffers import BYTE_ORDER_MARK, Buffer
+from dagcheck.fix.fixer import Change, Fixer
+from dagcheck.server.buffers import Buffer
 from dagcheck.server.diagnostics import Shown
 
 QUICK_FIX = types.CodeActionKind.QuickFix
@@ -47,17 +47,17 @@ class Actions:
             yield types.CodeAction("Apply dagcheck's safe fixes", FIX_ALL, edit=edit)
 
     def _edit(self, findings: list[Finding]) -> types.WorkspaceEdit | None:
-        path = findings[0].place.path
+        broken = {path for path, buffer in self._buffers.items() if buffer.problem}
+        changes, _ = self._fixer.fix(self._report, findings, lambda path: path not in broken)
+        return types.WorkspaceEdit(changes=dict(map(self._file_edit, changes.items()))) if changes else None
+
+    def _file_edit(self, item: tuple[str, Change]) -> tuple[str, list[types.TextEdit]]:
+        path, change = item
         buffer = self._buffers.get(path)
-        after = None if buffer and buffer.problem else self._fixer.fix_file(self._report, findings)
-        if after is None:
-            return None
-        old = buffer.lines if buffer else decode_source(self._fixer.analyser.files.source(path)).split("\n")
-        ending = re.search(rb"\r\n?|\n", after)
-        text = (BYTE_ORDER_MARK if old[0].startswith(BYTE_ORDER_MARK) else "") + decode_source(after)
-        edits = self._text_edits(old, text.split("\n"), ending[0].decode() if ending else "\n")
-        uri = buffer.uri if buffer else (self._fixer.project.root / path).as_uri()
-        return types.WorkspaceEdit(changes={uri: list(edits)})
+        old = buffer.lines if buffer else decode_source(change.before).split("\n")
+        ending = re.search(rb"\r\n?|\n", change.after)
+        edits = self._text_edits(old, decode_source(change.after).split("\n"), ending[0].decode() if ending else "\n")
+        return buffer.uri if buffer else (self._fixer.project.root / path).as_uri(), list(edits)
 
     def _text_edits(self, old: list[str], new: list[str], newline: str) -> Iterator[types.TextEdit]:
         """Only the lines that differ, so that the cursor stays put and no other line is encoded anew."""

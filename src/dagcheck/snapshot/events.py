@@ -40,8 +40,11 @@ class Cost(NamedTuple):
     kind: str  # "import", or a kind in the catalogue of costly calls
     subject: str  # "pandas", "requests.get"
     site: Site
-    key: str | None = None  # of a Variable
+    key: str | None = None  # its first argument, such as a Variable's key; empty if it has none, None if not known
     milliseconds: int | None = None  # of an import
+
+
+OWN_HOLE, OTHER_HOLE = "\1", "\0"  # in `Use.text`: the value in question, and anything else that is not known
 
 
 class Use(NamedTuple):
@@ -52,6 +55,7 @@ class Use(NamedTuple):
     name: str  # the argument or class that takes it
     span: Span | None = None  # of the argument
     task: int | None = None  # its number
+    text: str = ""  # in a templated argument, the string that holds it, with a character for each hole
 
 
 class Called(NamedTuple):

@@ -7,12 +7,12 @@ from dagcheck.airflow.effects.costs import inspect_secret
 from dagcheck.airflow.objects.nodes import DagValue, Output, TaskValue, known_text
 from dagcheck.airflow.state import state_of
 from dagcheck.evaluate.arguments import Produced
-from dagcheck.evaluate.contents import leaves
+from dagcheck.evaluate.contents import leaves, marks_of
 from dagcheck.evaluate.foreign import name_of
 from dagcheck.evaluate.library.builtin import can_be_called
 from dagcheck.evaluate.machine import Machine
 from dagcheck.evaluate.values import CONSTANT_TYPES, Bound, Dict, Function, List, Mark, Unknown, Value
-from dagcheck.snapshot.events import Called, Failure, Unstable, Use
+from dagcheck.snapshot.events import OTHER_HOLE, OWN_HOLE, Called, Failure, Unstable, Use
 from dagcheck.snapshot.sites import Span
 
 CALLBACKS = frozenset(f"on_{event}_callback" for event in ("failure", "success", "retry", "execute", "skipped"))
@@ -60,9 +60,17 @@ def inspect_task_argument(m: Machine, task: TaskValue, name: str, value: Value, 
                 task.blur(f"`{name}` is not known, and may be another task's result", only_edges=True)
             for mark in leaf.marks:
                 if mark.kind != "unstable":
-                    m.note(Use(mark.site.span, "template" if is_templated else "task", name, span, task.number))
+                    text = _with_holes(leaf, mark) if is_templated else ""
+                    m.note(Use(mark.site.span, "template" if is_templated else "task", name, span, task.number, text))
                 elif name not in _NOT_SERIALISED and (is_templated or _is_serialised(m, task, name)):
                     m.note(Unstable(mark.subject, f"`{name}`", mark.site))
+
+
+def _with_holes(text: Unknown, mark: Mark) -> str:
+    return "".join(
+        part if type(part) is str else OWN_HOLE if mark in marks_of(part) else OTHER_HOLE
+        for part in text.parts or (text,)
+    )
 
 
 def _is_mapped(task: TaskValue, name: str) -> bool:

@@ -38,6 +38,7 @@ def format_text(m: Machine, call: Call) -> Value:
     unknown = Unknown(marks_of(*call.args, *call.kwargs.values()), "text")
     if type(template) is not str:
         m.risks += 1
+        m.note_use(unknown.marks, "code", "format")
         return unknown
     try:
         fields = list(string.Formatter().parse(template))
@@ -55,6 +56,8 @@ def format_text(m: Machine, call: Call) -> Value:
             name = re.split(r"[.\[]", field)[0]
             position += not name
             value = _argument(m, call, name or str(position - 1))
+            if spec or conversion or field != name:
+                m.note_use(marks_of(value), "code", "format")
             for attribute, key in _ACCESS.findall(field[len(name) :]):
                 index = int(key) if key.isdecimal() else key
                 value = (
