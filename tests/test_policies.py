@@ -139,7 +139,7 @@ VERDICTS = {
             "on_failure_callback=partial(notify)",
         ],
         ["", "on_failure_callback=shrug"],
-        ["on_failure_callback=acme.page"],
+        ["on_failure_callback=acme.page", "on_failure_callback=lambda context: notify(context)"],
     ),
     'task.env = { equals = { a = "1" } }': (["env={'a': '1'}"], ["", "env={'a': '1', 'b': '2'}"], ["env={'a': X}"]),
     'task.operator = { one-of = ["@task"] }': ([], [""], []),
@@ -188,6 +188,12 @@ def test_how_findings_read(check):
             "Be patient",
         ),
     ]
+
+
+def test_the_parameters_of_a_dag_function_are_params(check):
+    code = "@dag()\ndef one(stage='dev'): pass\none()\n@dag()\ndef other(): pass\nother()"
+    [finding] = check(policy('dag.params = { contains = "stage" }'), code).findings
+    assert "DAG `other`" in finding.message
 
 
 def test_a_credential_is_not_repeated(check):

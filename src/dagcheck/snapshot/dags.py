@@ -61,7 +61,7 @@ class Task(NamedTuple):
     function: Val = None  # under `@task`
     references: tuple[Reference, ...] = ()
     given: Map | None = None  # the keywords of a project's own constructor, which makes `arguments` of them
-    touched: frozenset[str] = frozenset()  # the attributes that the code may have changed in place
+    touched: frozenset[str] = frozenset()  # attributes that may have changed in place; "*" if unseen code had it
 
     @property
     def arguments(self) -> Map:
@@ -101,7 +101,7 @@ class Dag(NamedTuple):
     is_subdag: bool
     is_foreign: bool  # of another library's class, which takes arguments of its own
     function_params: tuple[str, ...] = ()  # those of its `@dag` function, which are `params` too
-    touched: frozenset[str] = frozenset()  # the attributes that the code may have changed in place
+    touched: frozenset[str] = frozenset()  # attributes that may have changed in place; "*" if unseen code had it
 
     @property
     def arguments(self) -> Map:

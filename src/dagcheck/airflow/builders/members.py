@@ -30,7 +30,7 @@ def _written(node: DagValue | TaskValue, name: str, absent: Value) -> Value:
 
 def _of_dag(m: Machine, dag: DagValue, name: str, span: Span) -> Value:
     root = dag.root
-    if name in FOR_TEMPLATES or name == "param":
+    if name in FOR_TEMPLATES or name in ("param", "tags", "owner_links", "access_control"):
         dag.touched |= {"params" if name == "param" else name}
     if name == "dag_id":
         return dag.dag_id or TEXT
@@ -96,7 +96,10 @@ def _of_task(m: Machine, task: TaskValue, name: str, span: Span) -> Value:
     if name == "execution_timeout" and task.operator.parameters is not None:
         return _written(task, name, None)
     value = task.assigned.get(name, task.settings.arguments.values.get(name, MISSING))
-    return m.host.read(m, Outside(f"{task.operator.origin}().{name}"), span) if value is MISSING else present(value)
+    if value is not MISSING:
+        return present(value)
+    task.touched |= {name}  # it may be a list that the code adds to
+    return m.host.read(m, Outside(f"{task.operator.origin}().{name}"), span)
 
 
 def _set_on_task(m: Machine, task: TaskValue, name: str, value: Value, span: Span) -> None:

@@ -151,7 +151,7 @@ class DagValue(Configured):
     def escape(self) -> None:
         self.blur("the DAG is handed to code that cannot be followed")
         self.is_found = self.is_found or None
-        self.touched |= FOR_TEMPLATES
+        self.touched |= {"*", *FOR_TEMPLATES}
 
 
 def _repeats(site: Site, earlier: Site) -> bool:
@@ -276,7 +276,7 @@ class TaskValue(Configured):
     def escape(self) -> None:
         super().escape()
         self.assigned.setdefault("execution_timeout", UNKNOWN)
-        self.touched |= {"params"}
+        self.touched |= {"*", "params"}
 
 
 class Output(Node):

@@ -18,7 +18,7 @@ from dagcheck.rules.policies.words import demand, shown
 from dagcheck.snapshot.dags import Dag, Task
 from dagcheck.snapshot.files import Snapshot
 from dagcheck.snapshot.settings import Setting
-from dagcheck.snapshot.sites import Site
+from dagcheck.snapshot.sites import Site, Trail
 from dagcheck.snapshot.values import UNKNOWN
 
 _DEFAULTS = {"airflow": "Airflow's default", "config": "the cluster's default", "class": "its operator's default"}
@@ -70,10 +70,9 @@ def _cases(policy: Policy, constraint: Constraint, path: str, dag: Dag) -> Itera
 def _drafts(policy: Policy, constraint: Constraint, cases: list[Case], project: Project) -> Iterator[Draft]:
     unchecked: Counter[Place] = Counter()
     sites: dict[Place, Site] = {}
-    may_be_changed = constraint.keys[0] in project.cluster.changed_by_policy
     for case in cases:
         verdicts = [passes(case.setting.value, test, constraint) for test in constraint.tests]
-        if False in verdicts and case.is_selected and not may_be_changed:
+        if False in verdicts and case.is_selected and not _may_have_changed(case, constraint.keys[0], project):
             yield _breach(policy, constraint, constraint.tests[verdicts.index(False)], case)
         elif not all(verdicts):
             site = _site(case)
@@ -83,10 +82,23 @@ def _drafts(policy: Policy, constraint: Constraint, cases: list[Case], project: 
         yield Draft(sites[place], "", "", subject(policy, constraint), data=Tally(number))
 
 
+def _may_have_changed(case: Case, name: str, project: Project) -> bool:
+    """By a cluster policy, or by code that we could not follow."""
+    if name in ("id", "operator"):
+        return False
+    touched = (case.task or case.dag).touched
+    return name in project.cluster.changed_by_policy or name in touched or "*" in touched | case.dag.touched
+
+
 def _site(case: Case) -> Site:
-    """A key of `default_args` reaches all tasks by way of their DAG."""
-    is_shared = case.setting.source == "default_args" and case.setting.place
-    return (case.dag if is_shared or case.task is None else case.task).site.at(case.setting.place)
+    """A value that is set elsewhere is reached by way of its DAG or task, so a comment there can suppress it."""
+    _, source, place = case.setting
+    task = None if source == "default_args" and place else case.task
+    span, trail, guard = site = (task or case.dag).site
+    is_inside = place and place.path == span.path and span.line <= place.line <= span.end_line
+    if place is None or is_inside:
+        return site.at(place)
+    return Site(place, Trail(trail, span, task.operator.name if task else "DAG"), guard)
 
 
 def _breach(policy: Policy, constraint: Constraint, test: Test, case: Case) -> Draft:

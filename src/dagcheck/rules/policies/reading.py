@@ -24,6 +24,10 @@ def dag_value(dag: Dag, keys: Sequence[str]) -> Setting:
     setting = _effective(dag.settings, name)
     if name == "default_args" and inner and not _is_read_back(dag.default_args, inner[0]):
         setting = setting._replace(value=dag.default_args)  # Airflow copies the dict, so later changes do not count
+    if name == "params" and dag.function_params and isinstance(given := setting.value or Map(), Map):
+        setting = setting._replace(
+            value=given._replace(values={**given.values, **dict.fromkeys(dag.function_params, UNKNOWN)})
+        )
     if name == "tags" and isinstance(setting.value, Seq):
         setting = setting._replace(value=setting.value._replace(kind="set"))
     return _inside(setting, inner)

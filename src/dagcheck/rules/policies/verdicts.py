@@ -104,10 +104,12 @@ def _name(value: Val) -> str | None:
 
 
 def _by_name(value: Val, judge: Callable[[str], bool]) -> Verdict:
-    """A wrong name accuses only a plain function: anything else may wrap the right one, or equal the right text."""
+    """A wrong name accuses only a top-level function: anything else may wrap the right one, or equal the text."""
     if (name := _name(value)) is not None and judge(name):
         return True
-    return False if isinstance(value, Func) and value.signature else None
+    if not isinstance(value, Func) or value.signature is None or value.place is None:
+        return None
+    return False if value.name.isidentifier() and not value.place.scope else None
 
 
 def _fits(value: Val, pattern: str) -> Verdict:
