@@ -285,3 +285,11 @@ def test_learning_the_release_changes_no_default(compare):
     before = {"dagcheck.toml": "", "dags/a.py": "from airflow import DAG\ndag = DAG('d')"}
     found = compare(before, {"dagcheck.toml": 'airflow-version = "2.10"'})
     assert (found["dags"], found["uncertain"]) == ([], [])
+
+
+def test_a_condition_on_assets(compare, repo, source):
+    top = "a, b, c = map(Dataset, 'abc')"
+    found = compare(source(CHAIN, "schedule=a | b | c", top=top), source(CHAIN, "schedule=a & (b | c)", top=top))
+    assert kinds(found["dags"]) == [("d", "changed")]
+    assert '→ Dataset("a") & (Dataset("b") | Dataset("c")) in d' in repo.text("changes")
+    assert [link["target"] for link in repo.json("dags")["dags"][0]["links"]] == ["a", "b", "c"]

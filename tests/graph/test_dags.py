@@ -173,3 +173,15 @@ def test_control_characters_do_not_reach_the_terminal(repo, source):
     repo.write({"dags/a.py": source("Empty(task_id='a', owner='\\x1b[2J[red]x\\n::error::y')")})
     for arguments in [], ["--dag=d"]:
         assert "\\x1b[2J[red]x\\n::err" in repo.text("dags", *arguments)
+
+
+def test_unknown_assets_tie_nothing_together(repo, source):
+    asset = "[Dataset(Variable.get('x'))]"
+    repo.write(
+        {
+            "dags/a.py": source(f"Empty(task_id='a', outlets={asset})"),
+            "dags/b.py": source(arguments=f"schedule={asset}", name="b"),
+        }
+    )
+    assert "DAG b" not in repo.text("dags", "--dag=d")
+    assert repo.text("dags", "--format=mermaid").count("[(") == 2

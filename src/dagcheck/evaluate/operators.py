@@ -9,6 +9,7 @@ from datetime import date
 from functools import partial
 from typing import Any, NamedTuple
 
+from dagcheck.evaluate.arguments import Call
 from dagcheck.evaluate.calls import apply, special
 from dagcheck.evaluate.comparison import contains
 from dagcheck.evaluate.containers import new_set, update
@@ -110,6 +111,9 @@ def binary(m: Machine, name: str, left: Value, right: Value, span: Span) -> Valu
         return Outside("pathlib.Path()", marks).unchecked()
     if name != "Add":
         m.note_use(marks, "code", "")
+    if name in ("BitOr", "BitAnd") and all(type(each) is Outside and each.given for each in (left, right)):
+        # Libraries build conditions in this way, and the operands are all that tells one from another.
+        return Outside(f"operator.{function.__name__}()", marks, Call(span, [left, right])).unchecked()
     return Unknown(marks)
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta, timezone
 from typing import NamedTuple
 
-from dagcheck.graph.notation import short_name
+from dagcheck.graph.notation import SIGNS, short_name
 from dagcheck.snapshot.values import Absent, External, Func, Key, Map, Object, OneOf, Seq, Text, Unknown, Val, options
 
 
@@ -195,5 +195,6 @@ def _name(value: External) -> str:
 def _is_opaque(value: Val) -> bool:
     """A library's function may return anything, and a member of an enumeration may equal a constant."""
     if isinstance(value, External):
-        return not (value.origin.endswith("()") and short_name(value.origin)[:1].isupper())
+        is_instance = value.origin.endswith("()") and short_name(value.origin)[:1].isupper()
+        return not (is_instance or value.origin in SIGNS)
     return isinstance(value, Object) and "." in value.class_name

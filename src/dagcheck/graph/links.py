@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 from dagcheck.graph.masking import masked
 from dagcheck.graph.model import Graph, Node
-from dagcheck.graph.notation import plain, short_name
+from dagcheck.graph.notation import HOLE, plain, short_name
 from dagcheck.snapshot.values import Absent, External, Text, Val, options, walk
 
 Kind = Literal["triggers", "waits for", "clears", "updates", "runs on"]
@@ -23,6 +23,11 @@ class Link(NamedTuple):
     @property
     def is_to_asset(self) -> bool:
         return self.kind in ("updates", "runs on")
+
+    @property
+    def is_known(self) -> bool:
+        """Two targets that are not may look alike and differ."""
+        return HOLE not in self.target
 
     @property
     def opposite(self) -> Kind:

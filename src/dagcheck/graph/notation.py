@@ -11,6 +11,7 @@ from typing import TypeAlias
 from dagcheck.snapshot.values import Absent, External, Func, Map, Object, OneOf, Seq, Text, Unknown, Val
 
 HOLE, NOT_SET = "{?}", "not set"
+SIGNS = {"operator.or_()": " | ", "operator.and_()": " & "}
 Json: TypeAlias = "str | int | float | list[Json] | dict[str, Json] | None"
 
 
@@ -33,6 +34,10 @@ def spell(value: Val) -> str:
             return f"{{{_listed((f'{spell(key)}: {spell(each)}' for key, each in values.items()), is_open)}}}"
         case Func(name):
             return name
+        case External(origin, args) if origin in SIGNS:
+            return SIGNS[origin].join(
+                f"({spell(each)})" if _has_other_sign(each, origin) else spell(each) for each in args
+            )
         case External(origin, args, kwargs):
             return _call(short_name(origin), args, kwargs) if origin.endswith("()") else origin
         case Object(class_name, attributes):
@@ -87,7 +92,8 @@ def plain(value: Val) -> str:
 
 def outline(text: Text, with_sources: bool = False) -> str:
     """The known pieces, with a mark for each hole."""
-    return "".join(part if isinstance(part, str) else _hole(part, with_sources) for part in text.parts)
+    pieces = [part if isinstance(part, str) else _hole(part, with_sources) for part in text.parts]
+    return "".join(piece for before, piece in zip(["", *pieces], pieces, strict=False) if not before == piece == HOLE)
 
 
 def short_name(origin: str) -> str:
@@ -95,6 +101,10 @@ def short_name(origin: str) -> str:
     name = origin.removesuffix("()")
     last = name.rpartition(".")[2]
     return last if last[:1].isupper() and "(" not in name else name
+
+
+def _has_other_sign(value: Val, origin: str) -> bool:
+    return isinstance(value, External) and value.origin in SIGNS and value.origin != origin
 
 
 def _hole(value: Val, with_source: bool) -> str:

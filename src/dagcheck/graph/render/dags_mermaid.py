@@ -91,14 +91,16 @@ class _Painter:
                 self._chart.edge(self._parts[dag, first], self._parts[dag, then], "unsure" if condition else "")
 
     def paint(self, ties: list[tuple[Graph, Link]]) -> Chart:
-        assets = {(link.kind, link.target) for graph, link in ties if link.is_to_asset and _key(graph) in self._drawn}
+        assets = {(link.kind, link.target) for graph, link in ties if link.is_known and _key(graph) in self._drawn}
         for graph, link in ties:
             is_relevant = (link.opposite, link.target) in assets if link.is_to_asset else link.target in self._by_id
             if is_relevant or _key(graph) in self._drawn:
                 own = self._part(_key(graph) if _key(graph) in self._drawn else None, graph.name, link.task)
                 if link.is_to_asset:
-                    other: Hashable = ("asset", link.target)
+                    other: Hashable = ("asset", link.target) if link.is_known else (_key(graph), link)
                     self._chart.node(other, [link.target], "asset")
+                elif not link.is_known:
+                    self._chart.node(other := (_key(graph), link), [link.target], "dag", style="unsure")
                 else:
                     other = self._part(self._by_id.get(link.target), link.target, link.target_task)
                 start, end = (other, own) if link.kind in ("waits for", "runs on") else (own, other)

@@ -110,7 +110,7 @@ def _tasks(graph: Graph) -> Iterator[Line]:
 def _ties(graph: Graph, all_graphs: Sequence[Graph]) -> Iterator[str]:
     own = links(graph)
     yield from (f"{link.task or 'the DAG'} {link.kind} {_target(link)}" for link in own)
-    assets = {(link.kind, link.target) for link in own if link.is_to_asset}
+    assets = {(link.kind, link.target) for link in own if link.is_to_asset and link.is_known}
     for other in all_graphs:
         for link in links(other) if other is not graph else ():
             if (link.opposite, link.target) in assets if link.is_to_asset else link.target == graph.dag_id:
