@@ -316,3 +316,11 @@ def test_a_library_is_not_taken_for_a_slip(program, snapshot_of):
 def test_a_package_may_have_airflow_in_its_name(snapshot_of):
     (failure,) = snapshot_of("import shop_airflow.gone", {"dags/shop_airflow/__init__.py": ""}).at_import.of(Failure)
     assert failure.exception == "ModuleNotFoundError"
+
+
+def test_nested_guesses_are_bounded_and_owned_up_to(snapshot_of):
+    levels = "".join(f"def f{n}():\n    if os.getenv('A'): f{n + 1}()\n    else: f{n + 1}()\n" for n in range(40))
+    snapshot = snapshot_of(f"import os, time\n{levels}def f40(): time.sleep(1)\nf0()\nlater")
+    assert [gap.reason[:19] for gap in snapshot.at_import.of(Gap)] == ["too many conditions"]
+    assert snapshot.at_import.costs("sleep")
+    assert [failure.subject for failure in snapshot.at_import.of(Failure)] == ["later"]

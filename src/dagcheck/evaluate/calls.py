@@ -120,6 +120,8 @@ def call_function(m: Machine, function: Function, call: Call) -> Value:
     code = function.code
     if m.run_function:
         return m.run_function(m, scope, call.span)
+    if m.guesses and code.span in m.record.entered and m.gives_up(call.span):
+        return opaque_result(m, None, call)
     if code.is_generator:
         run = traced(m, partial(_generate, m, scope, call.span))
         return Iterator(m.heap.now, Producer(run, can_resume=False, has_effects=True))

@@ -109,7 +109,7 @@ def _merge_entries(one: dict[Any, Any], other: dict[Any, Any], widen: bool, is_s
             merged[key] = value
         else:
             merged[key] = join(mine, value, UNKNOWN) if widen else join(mine, value)
-    if not is_scope:
+    if not is_scope and len(merged) > len(other):
         for key in one.keys() - other.keys() - {REST}:
             merged[key] = join(one[key], MISSING)
     return merged

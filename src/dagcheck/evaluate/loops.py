@@ -21,6 +21,7 @@ from dagcheck.evaluate.machine import (
     Exhausted,
     Machine,
     handles,
+    skip,
 )
 from dagcheck.evaluate.values import (
     UNKNOWN,
@@ -45,17 +46,13 @@ handles(nodes.Break)(lambda m, node, scope: BREAKS)
 handles(nodes.Continue)(lambda m, node, scope: CONTINUES)
 
 
-def skip() -> int:
-    return 0
-
-
 def for_each(m: Machine, scope: Scope, source: Value, body: Body, span: Span) -> int:
     """Run a loop's rounds, and say how it may end. GOES_ON or 0 means by running out of items."""
     left, count, is_over, shuffles = 0, 0, False, m.shuffles
 
     def take(item: Value, flags: Items) -> bool:
         nonlocal left, count, is_over
-        if m.run_function and count > TASK_ROUNDS:
+        if (m.run_function and count > TASK_ROUNDS) or (count and flags.is_loose and m.gives_up(span)):
             return True
         m.spend()
         is_loose = flags.is_loose

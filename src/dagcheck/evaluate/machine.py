@@ -39,6 +39,8 @@ from dagcheck.spelling import near_miss
 from dagcheck.syntax import nodes
 
 MAX_STEPS = 1_000_000  # statements, for the top level of one module with all that it calls
+MAX_GUESSES = 3_000  # forks inside several others, likewise; past that, each function and loop is tried only once
+NESTED = 4  # unknown conditions, from which a fork counts as such a guess
 MAX_DEPTH = 400  # nested calls
 MAX_ITEMS = 100_000  # in one collection or loop
 MAX_TEXT = 2_000_000  # characters in one computed string
@@ -62,6 +64,11 @@ def handles(kind: type[N]) -> Callable[[Handler[N]], Handler[N]]:
         return handler
 
     return register
+
+
+def skip() -> int:
+    """An arm that does nothing."""
+    return 0
 
 
 class Exhausted(Exception):
@@ -175,6 +182,7 @@ class Machine:
         self.choices: tuple[Choice, ...] = ()  # the forks that we are in
         self.is_adrift = False  # a statement was abandoned half done, so values may be wrong
         self.steps = MAX_STEPS
+        self.guesses = 0
         self.depth = 0
         self.risks = 0  # operations so far that might have raised
         self.handlers: tuple[frozenset[str], ...] = ()  # what each enclosing `try` catches
@@ -215,6 +223,19 @@ class Machine:
                 "it takes too many steps" if self.run_function else f"it takes more than {MAX_STEPS:,} steps"
             )
 
+    def gives_up(self, span: Span) -> bool:
+        """Whether to leave out what would be one more guess among too many. Nested guesses multiply."""
+        if self.guesses <= MAX_GUESSES or not self.guard:
+            return False
+        if not self.record.has_given_up:
+            reason = "too many conditions that are not known lie inside each other"
+            self.note(Gap(reason, self.moment(span)))
+            self.record.has_given_up = True
+        if not self.run_function:
+            self.host.lose_track(self, "too many conditions are not known")
+            self.is_adrift = True
+        return True
+
     def depend_on_importer(self) -> None:
         """What the running module does now may differ from one importer to the next, so it cannot be shared."""
         self.record.is_shareable = False
@@ -233,7 +254,8 @@ class Machine:
 
     def attempt(self, choice: Choice, arms: Iterable[Callable[[], T]]) -> list[tuple[T, Changes]]:
         """Run each arm from the same state. An arm that raises leaves no outcome, unless all do."""
-        guard, doubt, outcomes, raised = self.guard, self.doubt, [], None
+        outcomes: list[tuple[T, Changes]] = []
+        guard, doubt, raised = self.guard, self.doubt, None
         choices = self.choices
         kind, test, _, first_holds = choice
         text, place = (test.text, test.span) if test else ("", None)
@@ -241,7 +263,11 @@ class Machine:
             added = Doubt.SLIGHT
         else:
             added = Doubt.MUCH if not test or self.loops else Doubt.SOME if self.depth else Doubt.SLIGHT
+        self.guesses += len(guard) >= NESTED
         for index, arm in enumerate(arms):
+            if arm is skip:
+                outcomes.append((arm(), {}))
+                continue
             self.guard = guard | {Condition(next(_arm_numbers), kind, text, first_holds is (not index), place)}
             self.doubt, self.choices = max(doubt, added), (*choices, choice)
             self.heap.begin()

@@ -51,6 +51,7 @@ class Record:
         self.is_done = False
         self.is_shareable = True  # it would do the same for any importer
         self.may_raise = False
+        self.has_given_up = False  # on some guesses
 
 
 class Shared:

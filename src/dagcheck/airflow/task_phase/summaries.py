@@ -138,7 +138,7 @@ def _key(scope: Scope, outliner: Outliner) -> tuple[tuple[Outline, Named], bool]
 def _evaluate(m: Machine, summary: Summary, function: Outline, arguments: Named) -> None:
     saved, leaked, roots = vars(m).copy(), m.heap.leaked, m.modules.roots
     m.record, m.trail, m.guard, m.handlers, m.handling, m.running = summary, BASE, frozenset(), (), None, {}
-    m.steps, m.loops, m.open_loops, m.shuffles = MAX_STEPS // 20, 0, 0, ()
+    m.steps, m.guesses, m.loops, m.open_loops, m.shuffles = MAX_STEPS // 20, 0, 0, 0, ()
     m.doubt, m.trying, m.choices = Doubt.SOME, None, ()  # a None may have been replaced by code that is not followed
     m.heap.begin(owner=summary)
     own: Function = value_of(function, m.heap.now)

@@ -143,9 +143,9 @@ def _run(m: Machine, record: Record, module: Module) -> None:
     """Evaluate a module's top level with bounds of its own, so that the result does not depend on the importer."""
     record.module, root = module, m.modules.world.root
     m.modules.records.append(record)
-    saved = m.record, m.trail, m.steps, m.depth, m.risks, m.running, m.heap.copied, m.run_function, m.loops
+    saved = m.record, m.trail, m.steps, m.depth, m.risks, m.running, m.heap.copied, m.run_function, m.loops, m.guesses
     m.record, m.trail, m.steps, m.running = record, Trail.of_module(module.path), MAX_STEPS, {}
-    m.depth = m.risks = m.heap.copied = m.loops = 0
+    m.depth = m.risks = m.heap.copied = m.loops = m.guesses = 0
     m.run_function = None
     m.heap.begin(owner=record)
     module.scope.born, m.caller = m.heap.now, module.scope
@@ -158,7 +158,9 @@ def _run(m: Machine, record: Record, module: Module) -> None:
     finally:
         m.heap.commit()
         record.is_done, record.may_raise = True, m.risks > 0
-        m.record, m.trail, m.steps, m.depth, m.risks, m.running, m.heap.copied, m.run_function, m.loops = saved
+        m.record, m.trail, m.steps, m.depth, m.risks, m.running, m.heap.copied, m.run_function, m.loops, m.guesses = (
+            saved
+        )
 
 
 def _run_top_level(m: Machine, module: Module) -> None:

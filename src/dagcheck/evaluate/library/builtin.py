@@ -23,8 +23,7 @@ from dagcheck.evaluate.foreign import Foreign
 from dagcheck.evaluate.formatting import format_value, to_text
 from dagcheck.evaluate.iterating import iterate
 from dagcheck.evaluate.library.registry import CONSTANTS, models
-from dagcheck.evaluate.loops import skip
-from dagcheck.evaluate.machine import Machine
+from dagcheck.evaluate.machine import Machine, skip
 from dagcheck.evaluate.mappings import keys_of, put
 from dagcheck.evaluate.uncertainty import join, may_be_missing, options, present
 from dagcheck.evaluate.values import (
