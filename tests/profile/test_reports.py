@@ -39,8 +39,8 @@ def test_text_ranks_the_files_then_the_causes(project):
     assert re.search(r"dags/common.py:2 .* \d+% +DAG109 time.sleep", parts)
     assert "one parse every 60 s" in causes
     assert "DAG109 time.sleep\n      at dags/common.py:2, dags/one.py:3" in causes
-    amount, unit, minutes = re.search(r"([\d.]+) (m?s) +\d+% +(\d+) min .* 2 +DAG109", causes).groups()
-    assert int(minutes) == pytest.approx(float(amount) / (1000 if unit == "ms" else 1) * 24, abs=1)
+    amount, unit, minutes = re.search(r"([\d.]+) (m?s) +\d+% +([\d.]+) min .* 2 +DAG109", causes).groups()
+    assert float(minutes) == pytest.approx(float(amount) / (1000 if unit == "ms" else 1) * 24, abs=1)
     assert "1 Variable: region" in blocked and "--live" in blocked
     assert "With 1 file not measured, there is no verdict on the 60 s interval" in processor
     assert "1 failed" in summary and "2 timed, 1 not timed" in summary

@@ -8,17 +8,20 @@ from dagcheck.analysis import Analyser
 from dagcheck.findings import Finding
 from dagcheck.profile.causes import Cause, Setting
 from dagcheck.profile.costs import SLOW_SECONDS
+from dagcheck.profile.selection import unit_of
 from dagcheck.profile.sites import cost_findings, is_import
+from dagcheck.profile.timing import Timing
 from dagcheck.project.types import Project
 
 _HEAVY_IMPORTS, _COSTLY_CALLS = "heavy-imports", "costly-calls."
 
 
-def with_settings(causes: Sequence[Cause], project: Project) -> list[Cause]:
+def with_settings(causes: Sequence[Cause], timings: Sequence[Timing], project: Project) -> list[Cause]:
     causes = list(causes)
-    untried = {index: _candidates(cause) for index, cause in enumerate(causes)}
+    untried = {index: _candidates(cause, timings) for index, cause in enumerate(causes)}
     while trying := {index: settings.pop(0) for index, settings in untried.items() if settings}:
-        findings = cost_findings(Analyser(_configured(project, trying.values()), use_cache=False).run())
+        narrowed = _with_only(project, {next(iter(causes[index].files)) for index in trying})
+        findings = cost_findings(Analyser(_configured(narrowed, trying.values()), use_cache=False).run())
         for index, setting in trying.items():
             if any(_reports(finding, causes[index]) for finding in findings):
                 causes[index] = causes[index]._replace(setting=setting)
@@ -27,19 +30,39 @@ def with_settings(causes: Sequence[Cause], project: Project) -> list[Cause]:
 
 
 def is_slow_and_unflagged(cause: Cause) -> bool:
-    is_library = cause.kind in ("import", "call")
+    # What a DAG is written with, such as a dataset or a timetable, cannot move to a task.
+    is_airflow_core = cause.name.startswith("airflow.") and not cause.name.startswith("airflow.providers.")
+    is_library = cause.kind == "import" or (cause.kind == "call" and not is_airflow_core)
     return is_library and cause.finding is None and max(cause.files.values()) >= SLOW_SECONDS
 
 
-def _candidates(cause: Cause) -> list[Setting]:
+def _candidates(cause: Cause, timings: Sequence[Timing]) -> list[Setting]:
     if not is_slow_and_unflagged(cause):
         return []
     if cause.kind == "import":
         return [Setting(_HEAVY_IMPORTS, cause.name)]
-    # A call that mostly waits is taken to be waiting for a server.
-    kind = "network" if cause.cpu_seconds < cause.seconds / 10 else "data-load"
+    kind = "network" if _talks_to_a_server(cause, timings) else "data-load"
     names = dict.fromkeys(name for _, part in cause.payments for name in part["names"])
     return [Setting(_COSTLY_CALLS + kind, name) for name in list(names)[:2]]
+
+
+def _talks_to_a_server(cause: Cause, timings: Sequence[Timing]) -> bool:
+    """It tried to connect, or it mostly waits, and not just for a free core."""
+    files, places = cause.files, cause.places
+    parses = [timing.parse for timing in timings if timing.path in files]
+    if any(e["kind"] == "network" and (e["path"], e["line"]) in places for p in parses for e in p["interceptions"]):
+        return True
+    waited = sum(parse["unqueued_seconds"] - parse["cpu_seconds"] for parse in parses)
+    return min(waited, cause.seconds - cause.cpu_seconds) > cause.cpu_seconds
+
+
+def _with_only(project: Project, dag_files: Collection[str]) -> Project:
+    """One DAG file is enough to try a setting on."""
+    folders = (
+        folder._replace(files=tuple(file for file in folder.files if unit_of(file) in dag_files))
+        for folder in project.folders
+    )
+    return project._replace(folders=tuple(folders))
 
 
 def _configured(project: Project, settings: Collection[Setting]) -> Project:

@@ -104,7 +104,7 @@ def profile(target: Target, base: Target | None, interpreter: Interpreter, optio
         timings=shown,
         verdicts=[verdict(finding, shown) for finding in cost_findings(report)],
         unflagged=unflagged_lines(shown),
-        causes=with_settings(causes_of(shown, findings_by_site(report)), project),
+        causes=with_settings(causes_of(shown, findings_by_site(report)), shown, project),
         capacities=capacities,
         comparison=comparison and _about(comparison, shown, timings, selection, options),
         warnings=warnings,

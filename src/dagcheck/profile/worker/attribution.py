@@ -87,8 +87,10 @@ def _cause(sample: Sample, depth: int, sites: Mapping[str, Site]) -> _Cause:
         is_own = callee.module in sys.modules and not naming.is_library(callee.module)
         return _Cause(*at, "code", (OWN_IMPORTS,)) if is_own else _Cause(*at, "import", (callee.module,))
     assert not isinstance(callee, ProjectStep)
+    if callee and _builds_tasks(callee):
+        return _Cause(*at, "tasks", (naming.running_name(callee),))
     if names := naming.names_of(caller, callee):
-        return _Cause(*at, "tasks" if callee and _builds_tasks(callee) else "call", tuple(names))
+        return _Cause(*at, "call", tuple(names))
     return _Cause(*at, "code", (caller.function.code.co_name,))
 
 

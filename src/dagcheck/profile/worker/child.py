@@ -60,7 +60,8 @@ class Child:
         with contextlib.suppress(ChildProcessError):
             os.waitpid(self._pid, 0)
         os.close(self.output)
-        shutil.rmtree(self._job.copies_folder, ignore_errors=True)
+        if os.path.exists(self._job.copies_folder):
+            shutil.rmtree(self._job.copies_folder, ignore_errors=True)
 
     def _read_result(self) -> Parse:
         result: Parse = json.loads(Path(self._job.result_file).read_text())

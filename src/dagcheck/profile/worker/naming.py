@@ -18,7 +18,7 @@ def names_of(caller: ProjectStep, callee: LibraryStep | None) -> list[str]:
     """As the source spells it, then as the running code does. A native function has no `callee`."""
     call = positions.call_at(caller.path, caller.line, caller.function.code, caller.offset)
     spelt = _spell(call.func, _bindings(caller.path), frozenset()) if call else None
-    return list(dict.fromkeys(filter(None, (spelt, callee and _running_name(callee)))))
+    return list(dict.fromkeys(filter(None, (spelt, callee and running_name(callee)))))
 
 
 @functools.cache
@@ -65,7 +65,7 @@ def _places(module: str) -> list[str]:
     return [attributes["__file__"]] if attributes.get("__file__") else list(attributes.get("__path__", ()))
 
 
-def _running_name(callee: LibraryStep) -> str:
+def running_name(callee: LibraryStep) -> str:
     function = callee.function.code.co_name
     classes = callee.owner.__mro__[:-1] if callee.owner else ()
     owner = next((each for each in classes if is_library(each.__module__)), None)

@@ -16,8 +16,8 @@ from .processor import Processor
 from .protocol import SERIALIZING, Interception, Plan, empty_parse
 from .recorder import Recorder
 from .redact import Redactor
-from .redirect import Redirector
 from .sampler import Sampler
+from .shadow import Shadow
 
 GRACE_SECONDS = 2  # after the timeout, for a parse to report by itself
 _LONGEST_ERROR = 500
@@ -31,7 +31,7 @@ class Job(NamedTuple):
 
 
 class Parser:
-    def __init__(self, plan: Plan, recorder: Recorder, files: Redirector | None) -> None:
+    def __init__(self, plan: Plan, recorder: Recorder, files: Shadow | None) -> None:
         self._plan = plan
         self._files = files
         self._recorder = recorder

@@ -63,10 +63,6 @@ class Redirector:
                         replacements[real] = self._outside_only(handler, real)
         patching.replace_everywhere(replacements)
 
-    def branch(self, copies: str) -> None:
-        with self._real_files():
-            self._shadow.branch(copies)
-
     def escapes(self, event: str, arguments: tuple[Any, ...], caller: FrameType | None) -> bool:
         """Whether one of the `OPENING_EVENTS` is about to let code change a real file."""
         path = arguments[0]

@@ -20,13 +20,14 @@ class Shadow:
         self._scratch = os.path.join(os.path.realpath(scratch), "")
         self._copies = f"{self._scratch}files-{os.getpid()}"  # the copy of /a/b is at /a/b in here
         os.mkdir(self._copies)
+        self._own_copies = self._shared_copies = self._copies
         self._removed: set[str] = set()  # real files and folders that are out of sight
         self._changed_names: set[str] = set()
         self._mounts: tuple[str, ...] = ()
 
     def branch(self, copies: str) -> None:
         """Keep the changes so far, and hide later ones from other processes."""
-        self._copies = shutil.copytree(self._copies, os.path.realpath(copies), symlinks=True)
+        self._own_copies = copies  # made at the first change, as most parses make none
 
     def mount(self, path: str, target: str) -> None:
         """Make `path` a link to `target`, unless an earlier mount has put something there."""
@@ -65,7 +66,7 @@ class Shadow:
             if pending[-1] == "..":
                 os.stat(self.find(done) + "/")  # the folder to leave must exist
             step = os.path.normpath(os.path.join(done, pending.pop()))
-            if step == self._copies:
+            if step in (self._copies, self._shared_copies):
                 done = "/"
             elif (pending or follow) and os.path.islink(link := self.find(step)):
                 if (links := links + 1) > _MOST_LINKS:
@@ -96,6 +97,8 @@ class Shadow:
         """Where to change it: a copy, made now if there is none."""
         if self.is_scratch(path):
             return path
+        if self._copies != self._own_copies:
+            self._shared_copies, self._copies = self._copies, shutil.copytree(self._copies, self._own_copies, True)
         if not stat.S_ISDIR(os.stat(self.find(os.path.dirname(path))).st_mode):
             raise _error(errno.ENOTDIR)
         copy = self._copies + path

@@ -52,7 +52,7 @@ def _import_from_copy(original: str, copy: str) -> None:
         os.environ["AIRFLOW__CORE__PLUGINS_FOLDER"] = moved(plugins)
 
 
-def _raise_guard(plan: Plan, recorder: Recorder, refusals: kernel.Refusals) -> Redirector:
+def _raise_guard(plan: Plan, recorder: Recorder, refusals: kernel.Refusals) -> Shadow:
     shadow = Shadow(plan["scratch"])
     for folder, target in sorted(plan["deployed_at"].items()):
         shadow.mount(folder, target)
@@ -63,7 +63,7 @@ def _raise_guard(plan: Plan, recorder: Recorder, refusals: kernel.Refusals) -> R
     guard.install()
     ClientPatcher(guard).install()
     placeholder.let_json_pass()
-    return files
+    return shadow
 
 
 def _prepare(plan: Plan, recorder: Recorder, refusals: kernel.Refusals) -> tuple[Processor, Parser]:
