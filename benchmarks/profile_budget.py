@@ -45,7 +45,9 @@ def main(python: str, runs: str = "20") -> None:
             false_alarms += fails(None)
             caught += fails(list(WORK)[run % 3])
             load = os.getloadavg()[0]
-            print(f"{run + 1} runs: unchanged failed {false_alarms}, slower failed {caught}; load {load:.1f}", flush=True)
+            print(
+                f"{run + 1} runs: unchanged failed {false_alarms}, slower failed {caught}; load {load:.1f}", flush=True
+            )
 
 
 if __name__ == "__main__":

@@ -8,6 +8,7 @@ import os
 import signal
 import sys
 from collections.abc import Callable
+from contextlib import ExitStack, suppress
 from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
@@ -22,7 +23,7 @@ from dagcheck.profile import history
 from dagcheck.profile.interpreter import find_interpreter
 from dagcheck.profile.results import Options
 from dagcheck.profile.selection import select_files
-from dagcheck.profile.session import Target, profile
+from dagcheck.profile.session import Target, head_start, profile
 from dagcheck.profile.variables import read_variables
 from dagcheck.project.load import load_project
 from dagcheck.project.paths import absolute, relative
@@ -51,6 +52,28 @@ def main(argv: list[str]) -> int:
             raise UsageError(f"no such file or folder: {os.path.relpath(path)}")
     project = load_project(cwd, paths, rules=RULES)
     options = _options(arguments, project)
+    with ExitStack() as stack:
+        interpreter, started = None, {}
+        with suppress(UsageError):  # it is said later, unless there turns out to be nothing to profile
+            interpreter = find_interpreter(arguments.python, project.root)
+            started = stack.enter_context(head_start(project, interpreter, options))
+        targets = _check(arguments, project, cwd, paths)
+        if not targets:
+            tell("nothing to profile: Airflow imports none of these files")  # as when a commit touches only others
+            return 0
+        interpreter = interpreter or find_interpreter(arguments.python, project.root)
+        # A cancelled CI job should tidy up as Ctrl-C does.
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
+        result = profile(*targets, interpreter, options, started)
+    context = Context(project, cwd, verbose=arguments.verbose)
+    import_module(f"dagcheck.profile.render.{arguments.format}").write(result, sys.stdout, context)
+    return int(result.has_failed)
+
+
+def _check(
+    arguments: argparse.Namespace, project: Project, cwd: Path, paths: list[Path]
+) -> tuple[Target, Target | None] | None:
+    """The working tree and the base, or None if the named files are none of Airflow's."""
     analyser = Analyser(project, use_cache=bool(project.folders) and not arguments.no_cache)
     report = mark(analyser.run(), analyser)
     names = [relative(project.root, path) for path in paths]
@@ -60,20 +83,13 @@ def main(argv: list[str]) -> int:
     if not report.parsed_files or not (selection.named or selection.helpers):
         if not paths or any(path.is_dir() for path in paths):
             raise UsageError("no DAG file to profile; name the folder that Airflow scans")
-        tell("nothing to profile: Airflow imports none of these files")  # as when a commit touches only others
-        return 0
+        return None
     base = None
     if arguments.base is not None:
         earlier = load_project(cwd, paths, rules=RULES, commit=arguments.base)
         earlier_report = analyser.at(earlier).run()
         base = Target(earlier, earlier_report, select_files(earlier_report, names))
-    interpreter = find_interpreter(arguments.python, project.root)
-    # A cancelled CI job should tidy up as Ctrl-C does.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
-    result = profile(Target(project, report, selection), base, interpreter, options)
-    context = Context(project, cwd, verbose=arguments.verbose)
-    import_module(f"dagcheck.profile.render.{arguments.format}").write(result, sys.stdout, context)
-    return int(result.has_failed)
+    return Target(project, report, selection), base
 
 
 def _options(arguments: argparse.Namespace, project: Project) -> Options:

@@ -10,13 +10,13 @@ from pathlib import Path
 
 from dagcheck import __version__
 from dagcheck.profile.interpreter import Interpreter
-from dagcheck.profile.worker.protocol import Parse, Plan
+from dagcheck.profile.worker.protocol import Check, Parse, Plan
 
 
 class Fingerprinter:
-    def __init__(self, interpreter: Interpreter, plan: Plan) -> None:
+    def __init__(self, interpreter: Interpreter, plan: Plan, check: Check) -> None:
         self._root = Path(plan["root"])
-        self._sites = plan["sites"]
+        self._sites = check["sites"]
         self._digests: dict[str, str] = {}
         configuration = sorted(item for item in os.environ.items() if item[0].startswith("AIRFLOW"))
         fields = list(Parse.__annotations__)  # a stored result of another shape is never reused

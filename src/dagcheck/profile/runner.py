@@ -10,33 +10,36 @@ import signal
 import subprocess
 import tempfile
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 
 from dagcheck.errors import UsageError
 from dagcheck.profile.environment import worker_environment
-from dagcheck.profile.home import find_home
+from dagcheck.profile.home import Home, find_home
 from dagcheck.profile.interpreter import Interpreter
-from dagcheck.profile.worker.protocol import BYTECODE_FOLDER, STARTUP_SECONDS, Guards, Parse, Plan
+from dagcheck.profile.worker.protocol import BYTECODE_FOLDER, CHECK_FILE, STARTUP_SECONDS, Check, Guards, Parse, Plan
 
 WORKER = Path(__file__).parent / "worker" / "__main__.py"
 
 
-class _DidNotStart(UsageError):
-    pass
-
-
 class Worker:
-    """A process that has loaded Airflow. It parses up to the plan's `jobs` files at a time."""
+    """A process that starts to load Airflow at once. It parses up to the plan's `jobs` files at a time."""
 
-    def __init__(self, interpreter: Interpreter, plan: Plan, environment: dict[str, str]) -> None:
-        plan_file = Path(plan["scratch"], "plan.json")
-        plan_file.write_text(json.dumps(plan))
-        self._python = interpreter.path
+    def __init__(self, interpreter: Interpreter, plan: Plan, dag_folder: Path, home: Home | None) -> None:
+        self.plan = plan
+        self.warnings: list[str] = []
+        self._interpreter = interpreter
+        self._dag_folder = dag_folder
+        self._home = home
+        self._start()
+
+    def _start(self) -> None:
+        plan_file = Path(self.plan["scratch"], "plan.json")
+        plan_file.write_text(json.dumps(self.plan))
         self._process = subprocess.Popen(
-            [interpreter.path, WORKER, plan_file],
-            cwd=plan["root"],
-            env=environment,
+            [self._interpreter.path, WORKER, plan_file],
+            cwd=self.plan["root"],
+            env=worker_environment(self.plan, self._dag_folder, self._interpreter.release, self._home),
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
@@ -44,21 +47,34 @@ class Worker:
         )
         assert self._process.stdin and self._process.stdout
         self._requests, self._answers = self._process.stdin, self._process.stdout
-        self._patience = 0.5  # while Airflow loads, the worker is not listening and has no children to end
-        self.warnings: list[str] = []
+        self._patience = 0  # while Airflow loads, the worker is not listening and has no children to end
 
-    def wait_until_loaded(self) -> None:
+    def load(self, check: Check) -> None:
+        """Let it go on to the project's plugins, and wait until it can parse."""
+        Path(self.plan["scratch"], CHECK_FILE).write_text(json.dumps(check))
+        self._send(b"\n")
         if not select.select([self._answers], [], [], STARTUP_SECONDS)[0]:
             raise UsageError(f"Airflow and the project's plugins did not load within {STARTUP_SECONDS} s.")
         greeting = json.loads(self._answers.readline() or '{"error": "the process died"}')
-        if "error" in greeting:
-            raise _DidNotStart(f"Airflow did not start under {self._python}: {greeting['error']}")
-        self.guards: Guards = greeting
-        self._patience = 10
+        if "error" not in greeting:
+            self.guards: Guards = greeting
+            self._patience = 10
+        elif self._home and self._home.config:
+            # A deployment's configuration may name classes and files that exist only there.
+            self.warnings.append(f"airflow.cfg was left out, as Airflow did not start with it: {greeting['error']}")
+            self._home = self._home._replace(config=None)
+            self.close()
+            self._start()
+            self.load(check)
+        else:
+            raise UsageError(f"Airflow did not start under {self._interpreter.path}: {greeting['error']}")
+
+    def _send(self, message: bytes) -> None:
+        with suppress(BrokenPipeError):  # reading its answer will say that it has ended
+            os.write(self._requests.fileno(), message)
 
     def ask(self, path: str) -> None:
-        with suppress(BrokenPipeError):  # `answer` will say that it has ended
-            os.write(self._requests.fileno(), json.dumps(path).encode() + b"\n")
+        self._send(json.dumps(path).encode() + b"\n")
 
     def answer(self) -> Parse:
         """The next parse to finish."""
@@ -68,7 +84,11 @@ class Worker:
         return parse
 
     def close(self) -> None:
+        if self._requests.closed:
+            return
         try:
+            if self._patience:
+                self._send(b"\n")  # a process that dagcheck forked may be keeping the pipe open
             self._requests.close()
             self._answers.close()
             with suppress(subprocess.TimeoutExpired):
@@ -90,24 +110,7 @@ def start_worker(interpreter: Interpreter, plan: Plan, folder: str) -> Iterator[
         stack.callback(_install_bytecode, scratch / BYTECODE_FOLDER)
         home = None if plan["live"] else find_home(Path(plan["root"]), dag_folder, scratch)
         plan = {**plan, "scratch": str(scratch), "deployed_at": home.deployed_at(plan["deployed_at"]) if home else {}}
-
-        def start() -> Worker:
-            worker = Worker(interpreter, plan, worker_environment(plan, dag_folder, interpreter.release, home))
-            stack.callback(worker.close)
-            worker.wait_until_loaded()
-            return worker
-
-        try:
-            worker = start()
-        except _DidNotStart as error:
-            if not (home and home.config):
-                raise
-            # A deployment's configuration may name classes and files that exist only there.
-            warning = f"{home.config.name} was left out, because with it {error}"
-            home = home._replace(config=None)
-            worker = start()
-            worker.warnings.append(warning)
-        yield worker
+        yield stack.enter_context(closing(Worker(interpreter, plan, dag_folder, home)))
 
 
 def _install_bytecode(kept: Path) -> None:

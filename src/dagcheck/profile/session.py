@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from contextlib import ExitStack
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, closing, contextmanager
 from typing import NamedTuple
 
 from dagcheck.errors import UsageError
@@ -18,15 +18,15 @@ from dagcheck.profile.costs import unflagged_lines, verdict
 from dagcheck.profile.fingerprint import Fingerprinter
 from dagcheck.profile.history import History, Stored
 from dagcheck.profile.interpreter import Interpreter
-from dagcheck.profile.plans import plan_for
+from dagcheck.profile.plans import check_for, plan_for
 from dagcheck.profile.progress import progress_bar
 from dagcheck.profile.results import Options, Profile
 from dagcheck.profile.rounds import Pair, Version
-from dagcheck.profile.runner import start_worker
+from dagcheck.profile.runner import Worker, start_worker
 from dagcheck.profile.selection import Selection, unit_of, units_in
 from dagcheck.profile.sites import cost_findings, findings_by_site, site_id
 from dagcheck.profile.timing import Timing, summarise
-from dagcheck.profile.worker.protocol import Plan
+from dagcheck.profile.worker.protocol import Check, Plan
 from dagcheck.project.types import Project
 
 
@@ -43,10 +43,26 @@ class _Work(NamedTuple):
 
     folder: str
     plan: Plan
+    check: Check
     files: list[str]
+    started: Worker | None = None
 
 
-def profile(target: Target, base: Target | None, interpreter: Interpreter, options: Options) -> Profile:
+@contextmanager
+def head_start(project: Project, interpreter: Interpreter, options: Options) -> Iterator[dict[str, Worker]]:
+    """Have Airflow load for the first DAG folder while the project is checked. The result is for `profile`."""
+    with ExitStack() as stack:
+        yield {
+            folder.path: stack.enter_context(
+                start_worker(interpreter, plan_for(project.root, folder, options), folder.path)
+            )
+            for folder in project.folders[:1]
+        }
+
+
+def profile(
+    target: Target, base: Target | None, interpreter: Interpreter, options: Options, started: Mapping[str, Worker]
+) -> Profile:
     project, report, selection = target
     history = History(options.history, interpreter.airflow, options.live) if options.history else None
     # Read even before a reset, so that an unusable history is refused before anything is measured.
@@ -58,10 +74,16 @@ def profile(target: Target, base: Target | None, interpreter: Interpreter, optio
     fingerprints: dict[str, Fingerprinter] = {}  # by the file that is to be parsed
     works = []
     for folder in project.folders:
-        work = _Work(folder.path, plan_for(project.root, folder, report, options), [])
-        fingerprinter = Fingerprinter(interpreter, work.plan)
+        work = _Work(
+            folder.path,
+            plan_for(project.root, folder, options),
+            check_for(folder, report),
+            [],
+            started.get(folder.path),
+        )
+        fingerprinter = Fingerprinter(interpreter, work.plan, work.check)
         fingerprinter.read(report.read_files)
-        for path in filter(selection.may_hold, work.plan["neighbours"]):
+        for path in filter(selection.may_hold, work.check["neighbours"]):
             last = stored.get(path) if options.skip_unchanged else None
             if last and last.fingerprint == fingerprinter.of(last.timing.parse):
                 timings[path] = last.timing
@@ -111,12 +133,18 @@ def profile(target: Target, base: Target | None, interpreter: Interpreter, optio
     )
 
 
+@contextmanager
+def _loaded(work: _Work, interpreter: Interpreter) -> Iterator[Version]:
+    with closing(work.started) if work.started else start_worker(interpreter, work.plan, work.folder) as worker:
+        worker.load(work.check)
+        yield Version(worker, work.files)
+
+
 def _measure(work: _Work, interpreter: Interpreter, options: Options) -> Version:
     with (
         progress_bar(len(work.files) * options.repeats) as advance,
-        start_worker(interpreter, work.plan, work.folder) as worker,
+        _loaded(work, interpreter) as version,
     ):
-        version = Version(worker, work.files)
         rounds.repeat(version, options, advance)
     return version
 
@@ -130,13 +158,13 @@ def _compare(
         copy = stack.enter_context(checked_out(base.project.tree))
         pairs = []
         for work in works:
-            now = Version(stack.enter_context(start_worker(interpreter, work.plan, work.folder)), work.files)
             before = None
             for folder in (folder for folder in base.project.folders if folder.path == work.folder):
-                plan = plan_for(copy, folder, base.report, options, copy_of=base.project.root)
-                files = [path for path in plan["neighbours"] if path in work.files or path in base.selection.named]
-                before = Version(stack.enter_context(start_worker(interpreter, plan, folder.path)), files)
-            pairs.append(Pair(before, now))
+                plan = plan_for(copy, folder, options, copy_of=base.project.root)
+                check = check_for(folder, base.report)
+                files = [path for path in check["neighbours"] if path in work.files or path in base.selection.named]
+                before = stack.enter_context(_loaded(_Work(folder.path, plan, check, files), interpreter))
+            pairs.append(Pair(before, stack.enter_context(_loaded(work, interpreter))))
         changes = rounds.alternate(pairs, options, advance)
     return [pair.now for pair in pairs], Comparison(options.base or "", base.project.commit or "", changes, None)
 

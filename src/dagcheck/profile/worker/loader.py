@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 import sys
 import zipimport
-from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from importlib.machinery import ModuleSpec, SourceFileLoader
 from importlib.util import spec_from_file_location
@@ -13,7 +12,7 @@ from types import CodeType, ModuleType
 from typing import Any
 
 from . import sources
-from .protocol import Site
+from .protocol import Check
 from .recorder import Recorder
 from .rewrite import compile_with_probes
 
@@ -38,18 +37,16 @@ class DeployedPackages:
         return spec
 
 
-def install(recorder: Recorder, sites: Sequence[Site], before_project_code: Callable[[], None]) -> None:
+def install(recorder: Recorder, check: Callable[[], Check], before_project_code: Callable[[], None]) -> None:
     """Compiling is kept off the clock, as a deployment does it once. No bytecode is written into the project."""
-    sites_by_path = defaultdict(list)
-    for site in sites:
-        sites_by_path[site["path"]].append(site)
     real_get_code = SourceFileLoader.get_code
     real_source_to_code = SourceFileLoader.source_to_code
 
     def compile_module(filename: str, source: bytes) -> CodeType:
         with recorder.off_the_clock():
             before_project_code()
-            return compile_with_probes(source, filename, sites_by_path.get(sources.project_path(filename) or "", ()))
+            path = sources.project_path(filename)
+            return compile_with_probes(source, filename, [site for site in check()["sites"] if site["path"] == path])
 
     def get_code(self: SourceFileLoader, fullname: str) -> CodeType | None:
         if sources.project_path(self.path) is None:

@@ -7,13 +7,14 @@ import json
 import os
 import signal
 import threading
+from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple, NoReturn, TextIO
 
 from . import attribution, failure, sources
 from .failure import Failure
 from .processor import Processor
-from .protocol import SERIALIZING, Interception, Plan, empty_parse
+from .protocol import SERIALIZING, Check, Interception, Plan, empty_parse
 from .recorder import Recorder
 from .redact import Redactor
 from .sampler import Sampler
@@ -31,7 +32,8 @@ class Job(NamedTuple):
 
 
 class Parser:
-    def __init__(self, plan: Plan, recorder: Recorder, files: Shadow | None) -> None:
+    def __init__(self, plan: Plan, check: Callable[[], Check], recorder: Recorder, files: Shadow | None) -> None:
+        self._check = check
         self._plan = plan
         self._files = files
         self._recorder = recorder
@@ -77,7 +79,8 @@ class Parser:
         try:
             if os.getpid() == self._pid:  # and not a fork that the file made
                 self._reporting.acquire()  # never released: the sampler's timeout and the parse's end may race
-                self._write_result(error, timed_out)
+                with self._recorder.off_the_clock():  # so that the whole and its parts end at one instant
+                    self._write_result(error, timed_out)
         finally:
             # Threads and exit handlers that the file left behind must not hold the run up.
             os._exit(0)
@@ -93,7 +96,7 @@ class Parser:
         result["sites"] = {site: tally.copy() for site, tally in recorder.sites.copy().items()}
         result["inputs"] = sorted({self._job.path, *recorder.inputs})
         result["environment"] = sorted(recorder.environment.copy())
-        sites = {site["id"]: site for site in self._plan["sites"]}
+        sites = {site["id"]: site for site in self._check()["sites"]}
         result["parts"] = attribution.parts(samples, sites)
         result["calls"] = attribution.call_tree(self._job.path, samples, sites)
         redactor = Redactor(recorder.secrets.copy())
@@ -110,7 +113,7 @@ class Parser:
         elif error is not None:
             problem = failure.from_error(error, recorder, self._plan["live"])
             problem = problem._replace(message=redactor.message(problem.message))
-        elif not result["dags"] and self._job.path in self._plan["dag_files"]:
+        elif not result["dags"] and self._job.path in self._check()["dag_files"]:
             problem = failure.from_no_dags(recorder)
         if problem is not None:
             result["outcome"], result["error_at"] = problem.outcome, problem.line

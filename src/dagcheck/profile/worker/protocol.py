@@ -1,8 +1,9 @@
 """The JSON that passes between dagcheck and the worker. Paths are relative to the project root unless they say not.
 
-The worker reads a `Plan` from a file. Once Airflow is loaded it prints its `Guards` or `{"error": why}`.
-It then answers each line of its standard input, a file's path in JSON, with a line that holds a `Parse`. It stops, with
-all that it started, as soon as that input closes.
+The worker reads a `Plan` from a file and imports Airflow, while dagcheck checks the project. It runs none of the
+project's code until one byte on its standard input says that the `Check` is written too. Once all is loaded it prints
+its `Guards` or `{"error": why}`. It then answers each line of input, a file's path in JSON, with a line that holds a
+`Parse`. It stops, with all that it started, at an empty line or as soon as that input closes.
 """
 
 from __future__ import annotations
@@ -19,6 +20,7 @@ PartKind = Literal["import", "call", "tasks", "code", "airflow"]
 LOADING, SERIALIZING = "loading the file and checking its DAGs", "serializing the DAGs"
 OWN_IMPORTS = "finding and reading its modules"  # the name of a "code" part that no function accounts for
 STARTUP_SECONDS = 300  # the longest that loading Airflow, its providers and the project's plugins may take
+CHECK_FILE = "check.json"  # in the scratch folder
 BYTECODE_FOLDER = "bytecode"  # in the scratch folder; /a/b.pyc is kept at /a/b.pyc in it
 
 
@@ -47,15 +49,20 @@ class Plan(TypedDict):
     import_roots: list[str]
     packages: dict[str, str]  # dotted names, each with the folder that is deployed under it
     copy_of: str | None  # the project's real root, if `root` holds an earlier commit of it
-    neighbours: list[str]  # every file of the DAG folder, for the pre-import
-    dag_files: list[str]  # those that should make a DAG
-    sites: list[Site]
     variables: dict[str, str]
-    secrets: list[str]  # the credentials that are written in the code
     live: bool
     fork: bool
     jobs: int
     timeout: float
+
+
+class Check(TypedDict):
+    """What `dagcheck check` found."""
+
+    neighbours: list[str]  # every file of the DAG folder, for the pre-import
+    dag_files: list[str]  # those that should make a DAG
+    sites: list[Site]
+    secrets: list[str]  # the credentials that are written in the code
 
 
 class Tally(TypedDict):

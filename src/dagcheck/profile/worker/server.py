@@ -17,7 +17,7 @@ _POLL_SECONDS = 0.02
 
 
 def serve(plan: Plan, launch: Launcher, allowance: float, lifeline: int, send: Callable[[Parse], None]) -> None:
-    """Parse each file named on `lifeline` until dagcheck closes it, as it does even if it is killed.
+    """Parse each file named on `lifeline` until an empty line, or until it closes, as it does if dagcheck is killed.
 
     A process is killed once it has taken `allowance` seconds more than the timeout.
     """
@@ -35,6 +35,8 @@ def serve(plan: Plan, launch: Launcher, allowance: float, lifeline: int, send: C
                 if not (received := os.read(lifeline, 1 << 16)):
                     return
                 *requests, unfinished_request = (unfinished_request + received).split(b"\n")
+                if b"" in requests:
+                    return
                 waiting.extend(map(json.loads, requests))
             for descriptor in outputs.keys() & readable:
                 outputs[descriptor].drain()

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import gc
 import json
 import os
@@ -17,7 +18,7 @@ from .lookups import Lookups
 from .parse import GRACE_SECONDS, Job, Parser
 from .probes import Probes
 from .processor import Processor
-from .protocol import BYTECODE_FOLDER, STARTUP_SECONDS, Plan
+from .protocol import BYTECODE_FOLDER, CHECK_FILE, STARTUP_SECONDS, Check, Plan
 from .recorder import Recorder
 from .redact import Redactor
 from .redirect import Redirector
@@ -32,7 +33,7 @@ def main(plan_file: str, *job: str) -> None:
         _import_from_copy(plan["copy_of"], plan["root"])
     refusals = kernel.Refusals() if plan["live"] else kernel.restrict(plan["scratch"])
     if job:
-        processor, parser = _prepare(plan, Recorder(), refusals)
+        processor, parser = _prepare(plan, Recorder(), refusals, lifeline=None)
         parser.run(processor, Job(*job))
     else:
         _run_server(plan, plan_file, refusals)
@@ -66,13 +67,23 @@ def _raise_guard(plan: Plan, recorder: Recorder, refusals: kernel.Refusals) -> S
     return shadow
 
 
-def _prepare(plan: Plan, recorder: Recorder, refusals: kernel.Refusals) -> tuple[Processor, Parser]:
+def _prepare(
+    plan: Plan, recorder: Recorder, refusals: kernel.Refusals, lifeline: int | None
+) -> tuple[Processor, Parser]:
     """The guard goes up before Airflow loads, because local settings and plugins are the project's code too."""
-    recorder.secrets.update(plan["secrets"])
+
+    @functools.cache
+    def check() -> Check:
+        if lifeline is not None and not os.read(lifeline, 1):
+            os._exit(0)  # there was nothing to profile
+        found: Check = json.loads(Path(plan["scratch"], CHECK_FILE).read_text())
+        recorder.secrets.update(found["secrets"])
+        Probes(recorder, found["sites"], plan["live"]).install()
+        return found
+
     gc.disable()  # all that loads here is kept
-    parser = Parser(plan, recorder, None if plan["live"] else _raise_guard(plan, recorder, refusals))
-    Probes(recorder, plan["sites"], plan["live"]).install()
-    loader.install(recorder, plan["sites"], parser.arm_crash_report)
+    parser = Parser(plan, check, recorder, None if plan["live"] else _raise_guard(plan, recorder, refusals))
+    loader.install(recorder, check, parser.arm_crash_report)
     loader.DeployedPackages(plan["packages"]).install()
     inputs.watch(recorder)
     processor = Processor(plan)
@@ -81,7 +92,7 @@ def _prepare(plan: Plan, recorder: Recorder, refusals: kernel.Refusals) -> tuple
     processor.warm_up()
     # Reading the other DAG files for their imports does not make them inputs of each parse.
     read_so_far = recorder.inputs.copy()
-    processor.pre_import(map(sources.absolute, plan["neighbours"]))
+    processor.pre_import(map(sources.absolute, check()["neighbours"]))
     recorder.inputs = read_so_far
     metadata.disconnect()
     # Otherwise the first full collection in each fork would copy all of Airflow's memory, on some innocent line.
@@ -102,7 +113,7 @@ def _run_server(plan: Plan, plan_file: str, refusals: kernel.Refusals) -> None:
 
     recorder = Recorder()
     try:
-        processor, parser = _prepare(plan, recorder, refusals)
+        processor, parser = _prepare(plan, recorder, refusals, lifeline)
     except BaseException as error:
         frame = traceback.extract_tb(error.__traceback__)[-1]
         cause = Redactor(recorder.secrets).message(f"{type(error).__name__}: {error}")
