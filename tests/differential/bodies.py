@@ -362,6 +362,14 @@ class Body:
             self.nodes.append(name)
             return block(f"if {test}:", [f"{name} = {first}"]) + block("else:", [f"{name} = {second}"])
 
+        def alike():
+            body = self.inner(without=flag)
+            lines = body.lines(0, 2)
+            other = lines + (body.edge() if dice.chance(0.3) else [])
+            self.nodes.append(name)
+            function = [*block(f"if {test}:", [*lines, f"return {body.nodes[-1]}"]), *other, f"return {body.nodes[-1]}"]
+            return [*block(f"def make_{name}():", function), f"{name} = make_{name}()"]
+
         def repeated():
             task = self.new_task(f"'{name}' + each") if self.dag or dice.chance(0.5) else "extract(each)"
             made = f"{name} = [{task} for each in {items}]"
@@ -379,6 +387,8 @@ class Body:
             lambda: block(f"if {test}:", arm()),
             lambda: block(f"if {test}:", arm()) + block("else:", arm()),
             either,
+            alike,
+            alike,
             repeated,
             lambda: self.bind(self.new_task(f"'{name}' + os.getenv('{flag}', 'x')"), self.tasks),
             lambda: self.bind(f"EmptyOperator({given}, {timeout})", self.tasks),

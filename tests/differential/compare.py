@@ -117,7 +117,7 @@ def _is_exact(model):
 
 
 def _is_whole(dag):
-    return dag.is_complete and all(group.site.guard <= dag.site.guard for group in dag.groups)
+    return dag.is_complete and not any(dag.conditions_of(group.site) for group in dag.groups)
 
 
 def _compare_dags(model, dags, project, real_dags, tally):
@@ -162,12 +162,12 @@ def _compare_dag(dag, real, has_cycle):
 
 
 def _compare_tasks(dag, timeouts, tally):
-    sure = {task.task_id: task for task in dag.tasks if task.site.guard <= dag.site.guard}
-    tally.disagreements += [f"there is no task {name}" for name in sure.keys() - timeouts.keys() - {None}]
+    sure = {task.task_id for task in dag.tasks if not dag.conditions_of(task.site)}
+    tally.disagreements += [f"there is no task {name}" for name in sure - timeouts.keys() - {None}]
     if sum(task.site.guard <= dag.site.guard for task in dag.tasks) > len(timeouts):
         tally.disagreements.append(f"there are only {len(timeouts)} tasks")
     for name, timeout in timeouts.items():
-        tasks = [sure[name]] if name in sure else [task for task in dag.tasks if task.task_id in (name, None)]
+        tasks = [task for task in dag.tasks if task.task_id == name or (task.task_id is None and name not in sure)]
         claimed = {_timeout(task) for task in tasks}
         tally.count("task", name in sure)
         tally.count("timeout", name in sure and claimed == {timeout})
@@ -189,7 +189,7 @@ def _compare_edges(dag, real_edges, tally):
     def ids(edges):
         return {(names.get(edge.upstream), names.get(edge.downstream)) for edge in edges}
 
-    possible, sure = ids(dag.edges), ids(edge for edge in dag.edges if edge.site.guard <= dag.site.guard)
+    possible, sure = ids(dag.edges), ids(edge for edge in dag.edges if not dag.conditions_of(edge.site))
     tally.disagreements += [f"there is no edge {a} >> {b}" for a, b in sure - real_edges if None not in (a, b)]
     for a, b in real_edges:
         tally.count("edge", (a, b) in sure)

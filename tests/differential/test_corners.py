@@ -6,9 +6,10 @@ import pytest
 from differential.compare import compare_project
 
 PRELUDE = """\
+import logging
 import os
 from datetime import timedelta
-from airflow import DAG
+from airflow import DAG, XComArg
 from airflow.decorators import task, task_group, teardown
 from airflow.exceptions import AirflowException, DuplicateTaskIdFound, TaskNotFound
 from airflow.operators.bash import BashOperator
@@ -17,12 +18,14 @@ from airflow.utils.edgemodifier import Label
 from airflow.utils.task_group import TaskGroup
 
 HOUR = timedelta(hours=1)
+def flag(): return os.getenv("DAGCHECK_A")
 def op(name, **options): return EmptyOperator(task_id=name, **options)
 @task
 def f(x=None, y=None): pass
 @task_group
 def g(x=None): f(x)
 """
+BOTH_WAYS = ({}, {"DAGCHECK_A": "1"})
 
 KNOWN = {
     "group repeated": 'with DAG("d"): g(); g(); g.override(group_id="g__7")(); g()',
@@ -94,6 +97,119 @@ KNOWN = {
         except DuplicateTaskIdFound: op("u", dag=d)
         try: op("t", dag=d)
         except AirflowException: op("v", dag=d)""",
+    "teardown as a context": """
+        with DAG("d"), TaskGroup("group") as group:
+            with op("end").as_teardown(setups=op("start")): op("first") >> op("second"); op("other")""",
+    "setup as a context": """
+        with DAG("d"):
+            start, early = op("start").as_setup(), op("early")
+            start >> op("end").as_teardown()
+            with start as context: early >> op("work"); f.expand(x=[1])
+            with op("alone").as_setup() as context: context.add_task(op("outer")); teardown(f.function)()""",
+    "results at any depth": """
+        from typing import NamedTuple
+        class Pair(NamedTuple):
+            x: object
+        with DAG("d"): f({"k": [(f(), {f.override(task_id="deep")().operator.task_id: f()})]}, Pair(f()))""",
+    "an operator stands for the results that it holds": """
+        with DAG("d"): f(BashOperator(task_id="b", bash_command=f()))""",
+    "results outside template fields": """
+        with DAG("d"): BashOperator(task_id="b", bash_command="true", skip_on_exit_code=[f()], env={"k": f()})""",
+    "result for a flavour's own field": 'with DAG("d"): task.bash(env={"k": f()})(f.function)()',
+    "result only shown": """
+        with DAG("d"): t = f(); logging.getLogger("x").info("made %s", [t]); f(t.__str__(), os.getcwd())""",
+    "relatives": """
+        with DAG("d") as d:
+            op("a") >> op("b") >> op("c")
+            for t in d.tasks:
+                if not t.get_direct_relatives(upstream=True): op("before") >> t
+                if "b" in t.upstream_task_ids: t >> op("after")""",
+    "children of a group": """
+        with DAG("d"):
+            with TaskGroup("outer") as outer: op("a"); g()
+            outer.children["outer.a"] >> outer.get_child_by_label("g") >> op(f"n{len(outer.children)}")""",
+    "lists added in place": """
+        import functools, operator
+        with DAG("d"): [op(name) for name in functools.reduce(operator.iadd, [["a"], ["b"]], [])]""",
+}
+
+# The graph is the same whether or not DAGCHECK_A is set.
+SAME = {
+    "one id for two operators": """
+        with DAG("d"):
+            if flag(): t = op("t")
+            else: t = BashOperator(task_id="t", bash_command="true")
+            op("a") >> t >> op("b"); t.set_downstream(op("c")); f(t.output)""",
+    "early return into a group that is no prefix": """
+        def place(aside):
+            if flag():
+                with aside: return g()
+            return g()
+        with DAG("d") as d:
+            aside = TaskGroup("aside", prefix_group_id=False)
+            op("a") >> place(aside) >> op("b")
+            op(f"n{len(d.tasks)}")""",
+    "renamed alike in each arm": """
+        with DAG("d"):
+            with TaskGroup("outer") as outer:
+                f()
+                x = f(f()) if flag() else f(f())
+                f(x)
+            outer >> op("end")""",
+    "lists from each arm": """
+        from airflow.models.baseoperator import chain
+        def pair(stem):
+            if flag(): return [op(stem + "1"), op(stem + "2")]
+            return [op(stem + name) for name in "12"]
+        with DAG("d"): chain(op("start"), pair("a"), pair("b"))""",
+    "arm that repeats an edge": """
+        with DAG("d"):
+            a, b = op("a"), op("b"); a >> b
+            if flag(): b << a""",
+    "other arm raises": """
+        with DAG("d"):
+            if not os.getenv("DAGCHECK_B"): op("t")
+            else: raise ValueError""",
+    "result that is also linked outright": """
+        with DAG("d"): x = f(); x >> f(x if flag() else None)""",
+    "constructor with two ways to its base": """
+        class Own(EmptyOperator):
+            def __init__(self, **kwargs):
+                if flag(): super().__init__(retries=1, **kwargs)
+                else: super().__init__(**kwargs)
+        with DAG("d"): Own(task_id="a") >> Own(task_id="b")""",
+}
+
+# It is not, though the arms look alike.
+DIFFERENT = {
+    "edge in one arm": """
+        with DAG("d"):
+            a = op("a")
+            if flag(): a >> op("b")
+            else: op("b")""",
+    "group that holds the task in one arm": """
+        with DAG("d"):
+            aside = TaskGroup("aside", prefix_group_id=False); op("in", task_group=aside)
+            op("t", task_group=aside) if flag() else op("t")
+            aside >> op("end")""",
+    "role in one arm": """
+        with DAG("d"):
+            with TaskGroup("group") as group:
+                t = op("a") >> op("t")
+                if flag(): t.as_teardown()
+            group >> op("end")""",
+    "same ids, other ends": """
+        with DAG("d"): a, b = op("a"), op("b"); (a if flag() else b) >> op("c")""",
+    "lists in another order": """
+        from airflow.models.baseoperator import chain
+        with DAG("d"): a, b = op("a"), op("b"); chain([a, b] if flag() else [b, a], [op("c"), op("e")])""",
+    "raise that is caught": """
+        with DAG("d"):
+            try:
+                if flag(): raise ValueError
+                else: op("t")
+            except ValueError: pass""",
+    "result in one arm": 'with DAG("d"): x = f(); f(x if flag() else None)',
 }
 
 DOUBTFUL = {
@@ -110,9 +226,9 @@ DOUBTFUL = {
         d = DAG("d", default_args={"execution_timeout": HOUR})
         with TaskGroup("group", dag=d): t = op("t")
         op("a", dag=d) >> t""",
-    "teardown as a context": """
-        with DAG("d"), TaskGroup("group") as group:
-            with op("end").as_teardown(setups=op("start")): op("work")""",
+    "nested contexts": """
+        with DAG("d"), op("end").as_teardown(setups=op("start")):
+            with op("stop").as_teardown(setups=op("go")): op("work")""",
     "unknown decorator under task": """
         import tenacity
         @task
@@ -151,9 +267,9 @@ DOUBTFUL = {
 }
 
 
-def compare(real, write, source, **options):
+def compare(real, write, source, environments=({},), **options):
     root = write({"dags/corner.py": f"{PRELUDE}{dedent(source)}\n"})
-    tally = compare_project(real, root, environments=[{}], **options)
+    tally = compare_project(real, root, environments, **options)
     assert tally.files == 1
     assert not tally.disagreements
     return tally
@@ -165,6 +281,19 @@ def test_the_model_knows_it_all(real, write, source):
     assert tally.known == tally.facts
 
 
+@pytest.mark.parametrize("source", SAME.values(), ids=SAME)
+def test_a_condition_that_does_not_change_the_graph_leaves_it_known(real, write, source):
+    tally = compare(real, write, source, BOTH_WAYS)
+    assert tally.known == tally.facts
+
+
+@pytest.mark.parametrize("source", DIFFERENT.values(), ids=DIFFERENT)
+def test_a_condition_that_changes_the_graph_is_not_passed_over(real, write, source):
+    tally = compare(real, write, source, BOTH_WAYS)
+    assert not tally.failures
+    assert tally.known != tally.facts
+
+
 @pytest.mark.parametrize("source", DOUBTFUL.values(), ids=DOUBTFUL)
 def test_the_model_says_nothing_false(real, write, source):
     assert not compare(real, write, source).failures
@@ -173,6 +302,22 @@ def test_the_model_says_nothing_false(real, write, source):
 @pytest.mark.parametrize("source", KNOWN.values(), ids=KNOWN)
 def test_it_holds_for_either_airflow_when_the_version_is_not_told(real, write, source):
     compare(real, write, source, tells_version=False)
+
+
+def test_an_asset_is_a_dag_of_one_task(real, write):
+    source = """
+        from airflow.sdk import asset
+        @asset(schedule=None, name="named")
+        def plain(): pass
+        @asset(schedule=plain, dag_id="other")
+        @task(task_id="inner")
+        def decorated(): pass
+        @asset.multi(schedule=None, outlets=[plain])
+        def several(): pass"""
+    if real.version.startswith("2"):
+        pytest.skip("Airflow 2 has no `@asset`")
+    tally = compare(real, write, source)
+    assert (tally.known["DAG"], tally.known["task"], tally.known["cycle"]) == (3, 3, 3)
 
 
 def test_the_second_argument_of_a_group_depends_on_the_release(real, write):

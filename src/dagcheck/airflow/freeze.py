@@ -98,7 +98,7 @@ class _Freezer:
             tuple(map(self._group, dag.groups)),
             tuple(dag.edges),
             tuple(gap for gap, only_edges in dag.gaps.items() if not only_edges),
-            tuple(gap for gap, only_edges in dag.gaps.items() if only_edges),
+            tuple(gap for gap, only_edges in dag.gaps.items() if only_edges) + tuple(dag.suspicions().values()),
             frozenset(dag.own_parameters),
             dag.is_found,
             dag.loss,
@@ -106,6 +106,7 @@ class _Freezer:
             dag.is_foreign,
             dag.function_params,
             dag.touched,
+            frozenset(dag.moot),
         )
 
     def _group(self, group: GroupValue) -> Group:

@@ -2,19 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Container, Mapping
+from collections.abc import Container, Mapping, Sequence
 
-from dagcheck.airflow.builders import arguments, edges, members  # noqa: F401  (`members` registers itself)
+from dagcheck.airflow.builders import arguments, edges, members, roles  # noqa: F401  (the last two register themselves)
 from dagcheck.airflow.dispatch import outside_calls, subclasses
 from dagcheck.airflow.effects import costs, outside_names
 from dagcheck.airflow.library import Library
+from dagcheck.airflow.objects.arms import rejoin
 from dagcheck.airflow.objects.nodes import DagValue
 from dagcheck.airflow.state import FileState, building
 from dagcheck.evaluate.library import FUNCTIONS
 from dagcheck.evaluate.machine import Machine, Modelled
 from dagcheck.evaluate.uncertainty import options
 from dagcheck.evaluate.values import UNKNOWN, Value, core
-from dagcheck.snapshot.sites import Span
+from dagcheck.snapshot.sites import Condition, Span
 
 
 class AirflowHost(FileState):
@@ -49,6 +50,10 @@ class AirflowHost(FileState):
                 dag.loss = "rebound"
             elif m.trail.name.endswith(".__init__"):  # a subclass puts its own DAG in place of its parent's
                 dag.is_found = dag.is_found or None
+
+    def rejoining(self, m: Machine, arms: Sequence[Condition]) -> None:
+        if self.changes:
+            rejoin(self.changes, m.guard, arms)
 
     def patching(self, m: Machine, origin: str) -> None:
         building(m).patched.add(origin)

@@ -19,6 +19,10 @@ from dagcheck.project.types import Project
 _TASK_DECORATOR = re.compile(r"airflow\.(?:decorators|sdk|sdk\.definitions\.decorators)\.task(?:\.(\w+))?")
 _CONNECTORS = ("Hook", "Connection", "connect", "create_engine", "client", "resource", "Client", "Session")
 _COMPATIBILITY = "airflow.providers.common.compat.sdk."  # it exports the SDK's names on Airflow 2 and 3 alike
+_HARMLESS = re.compile(
+    r"(?i:log)\w*(\(\))?\.(debug|info|warn|warning|error|exception|critical)$|^pprint\.|^builtins\.(id|hash|dir)$"
+    r"|^(kubernetes\.client|docker\.types)\.[\w.]+$|^airflow\.providers\.[\w.]+\.notifications\.[\w.]+$"
+)
 _CLASS_IN_ORIGIN = re.compile(r"^(?:[a-z_]\w*\.)+(?=[A-Z])")
 
 
@@ -51,6 +55,16 @@ class Library:
         self.parameters_of = cache(self._parameters_of)
         self.defaults = Defaults(project)
         self.bans = Bans(project) if project.settings.bans else None
+
+    def may_build(self, origin: str) -> bool:
+        """Whether it is from a package that may make tasks or DAGs. Airflow's own ways are all modelled."""
+        package = origin.partition(".")[0]
+        is_plain = package in sys.stdlib_module_names or package == "airflow" or self.catalogue.knows(package)
+        return not (is_plain or self.is_harmless(origin))
+
+    def is_harmless(self, origin: str) -> bool:
+        """Whether it only shows or stores a task or a result that it is given."""
+        return bool(_HARMLESS.search(origin))
 
     def _parameters_of(self, own: frozenset[str] | None) -> frozenset[str] | None:
         """All that an operator with these parameters of its own takes."""

@@ -5,8 +5,9 @@ from __future__ import annotations
 from typing import cast
 
 from dagcheck.airflow.library import Library
-from dagcheck.airflow.objects.nodes import DagValue, GroupValue, TaskValue
+from dagcheck.airflow.objects.nodes import Change, DagValue, GroupValue, TaskValue
 from dagcheck.evaluate.arguments import Call
+from dagcheck.evaluate.foreign import Foreign
 from dagcheck.evaluate.machine import Doubt, Machine
 from dagcheck.evaluate.values import Value
 from dagcheck.snapshot.events import DagFunction
@@ -24,6 +25,9 @@ class FileState:
         self.first_calls: dict[Value, Call] = {}  # of the project's operators whose constructors are running
         self.open_dags: list[DagValue] = []
         self.open_groups: list[GroupValue] = []
+        self.open_contexts: list[Foreign] = []  # of setups and teardowns
+        self.changes: list[Change] = []  # those made to a DAG under a condition
+        self.has_results = False  # the code has got hold of a task's result
         self.patched: set[str] = set()  # the libraries' attributes that the code has replaced or added
         self.is_task_time = False
         self.context: dict[Value, Value] = {}  # what `get_current_context` gives then

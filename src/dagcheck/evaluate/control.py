@@ -13,7 +13,7 @@ from dagcheck.evaluate.describing import advice, describe, tolerance
 from dagcheck.evaluate.exceptions import Raised, caught_names, raised_names
 from dagcheck.evaluate.foreign import Foreign
 from dagcheck.evaluate.loops import Body
-from dagcheck.evaluate.machine import GOES_ON, OPTION, RETURNS, UNWRITTEN_TEST, Choice, Machine, handles
+from dagcheck.evaluate.machine import GOES_ON, OPTION, RETURNS, UNWRITTEN_TEST, Choice, Doubt, Machine, Sequel, handles
 from dagcheck.evaluate.names import bind_name
 from dagcheck.evaluate.uncertainty import join, present
 from dagcheck.evaluate.values import CONSTANT_TYPES, UNKNOWN, Bound, Dict, Either, Function, Instance, Scope, Value
@@ -33,17 +33,28 @@ class Manager(Foreign):
 
 
 @handles(nodes.If)
-def choice(m: Machine, node: nodes.If, scope: Scope) -> int:
+def choice(m: Machine, node: nodes.If, scope: Scope) -> int | Sequel:
     answer = truth(m, m.eval(node.test.value, scope))
-    if answer is None:
-        arms = partial(_run_arm, m, node, scope, True), partial(_run_arm, m, node, scope, False)
-        return m.branch(scope, Choice("test", node.test, scope), *arms)
-    return m.run(node.body if answer else node.otherwise, scope)
+    if answer is not None:
+        return m.run(node.body if answer else node.otherwise, scope)
+    return partial(_fork, m, node, scope) if _leaves(node.body) else _fork(m, node, scope, ())
 
 
-def _run_arm(m: Machine, node: nodes.If, scope: Scope, answer: bool) -> int:
-    _narrow(m, node.test.value, scope, answer)
-    return m.run(node.body if answer else node.otherwise, scope)
+def _leaves(block: nodes.Block) -> bool:
+    """Whether it ends by jumping, so that what follows its `if` is as good as an `else`."""
+    last = block[-1] if block else None
+    return _leaves(last.body) if type(last) is nodes.With else type(last) in (nodes.Return, nodes.Continue, nodes.Break)
+
+
+def _fork(m: Machine, node: nodes.If, scope: Scope, rest: nodes.Block) -> int:
+    def run_arm(answer: bool) -> int:
+        _narrow(m, node.test.value, scope, answer)
+        if (ending := m.run(node.body if answer else node.otherwise, scope)) or not rest:
+            return m.go_on(ending, rest, scope)
+        m.doubt = max(m.doubt, Doubt.MUCH)  # such a test is most often there to keep bad values out
+        return m.run(rest, scope)
+
+    return m.branch(scope, Choice("test", node.test, scope), partial(run_arm, True), partial(run_arm, False))
 
 
 def _narrow(m: Machine, test: nodes.Expression, scope: Scope, answer: bool) -> None:

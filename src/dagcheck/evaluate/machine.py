@@ -53,6 +53,7 @@ N = TypeVar("N", bound=nodes.Node)
 Handler = Callable[["Machine", N, Scope], Any]
 HANDLERS: dict[type, Handler[Any]] = {}
 Modelled = Callable[["Machine", Call], Value]
+Sequel = Callable[[nodes.Block], int]  # in place of an ending, from a statement that runs the rest of its block itself
 _arm_numbers = count(1)
 
 
@@ -156,6 +157,9 @@ class Host(Protocol):
     def lose_track(self, m: Machine, reason: str) -> None:
         """Code was abandoned, so what it would have done is not known."""
 
+    def rejoining(self, m: Machine, arms: Sequence[Condition]) -> None:
+        """A fork has ended, and the import gets past it only through one of these arms."""
+
     def cost(self, m: Machine, kind: str, subject: str, span: Span) -> Marks: ...
 
     def call_unknown(self, m: Machine, callee: Value, call: Call) -> None: ...
@@ -207,13 +211,16 @@ class Machine:
         self.steps -= len(block)
         statements = iter(block)
         for statement in statements:
-            ending: int = HANDLERS[type(statement)](self, statement, scope)
+            ending: int | Sequel = HANDLERS[type(statement)](self, statement, scope)
             if ending:
-                if ending & GOES_ON and (rest := tuple(statements)):
-                    arms = partial(self.run, rest, scope), partial(int, ending & ~GOES_ON)
-                    return self.branch(scope, UNWRITTEN_TEST, *arms)
-                return ending
+                return self.go_on(ending, statements, scope) if isinstance(ending, int) else ending(tuple(statements))
         return 0
+
+    def go_on(self, ending: int, statements: Iterable[nodes.Statement], scope: Scope) -> int:
+        """Run what follows a statement that may have left its block."""
+        if ending & GOES_ON and (rest := tuple(statements)):
+            return self.branch(scope, UNWRITTEN_TEST, partial(self.run, rest, scope), partial(int, ending & ~GOES_ON))
+        return ending
 
     def spend(self, steps: int = 1) -> None:
         self.steps -= steps + (self.heap.copied >> 6)
@@ -264,12 +271,14 @@ class Machine:
         else:
             added = Doubt.MUCH if not test or self.loops else Doubt.SOME if self.depth else Doubt.SLIGHT
         self.guesses += len(guard) >= NESTED
+        fork, survivors = next(_arm_numbers), []
         for index, arm in enumerate(arms):
+            condition = Condition(next(_arm_numbers), kind, text, first_holds is (not index), place, fork)
             if arm is skip:
                 outcomes.append((arm(), {}))
+                survivors.append(condition)
                 continue
-            self.guard = guard | {Condition(next(_arm_numbers), kind, text, first_holds is (not index), place)}
-            self.doubt, self.choices = max(doubt, added), (*choices, choice)
+            self.guard, self.doubt, self.choices = guard | {condition}, max(doubt, added), (*choices, choice)
             self.heap.begin()
             try:
                 result = arm()
@@ -283,8 +292,11 @@ class Machine:
                 changes = self.heap.undo()
                 self.guard, self.doubt, self.choices = guard, doubt, choices
             outcomes.append((result, changes))
+            survivors.append(condition)
         if raised and not outcomes:
             raise raised
+        if survivors and kind != "except" and not (raised and self.handlers):
+            self.host.rejoining(self, survivors)
         return outcomes
 
     def branch(self, scope: Scope, choice: Choice, *arms: Callable[[], int], widen: bool = False) -> int:

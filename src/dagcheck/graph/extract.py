@@ -54,7 +54,7 @@ class _Extractor:
             if upstream in by_number and downstream in by_number:
                 edge = by_number[upstream], by_number[downstream]
                 if edges.get(edge) != "":
-                    edges[edge] = _condition(site.guard - dag.site.guard)
+                    edges[edge] = _condition(dag.conditions_of(site))
         gaps = [*_gaps(dag), *([self.failure] if self.failure else [])]
         is_sure = dag.is_found and is_certain(dag.site.guard)
         return Graph(
@@ -86,7 +86,7 @@ class _Extractor:
             task.role,
             task.mapped is not None,
             task.operator.is_sensor,
-            _condition(task.site.guard - dag.site.guard),
+            _condition(dag.conditions_of(task.site)),
             tuple(Template(path, _digest(text)) for path, text in files.items()),
         )
 
@@ -126,11 +126,11 @@ def _gaps(dag: Dag) -> Iterator[Remark]:
     for task in dag.tasks:
         if task.task_id is None:
             yield Remark("a task's id is only known when the file runs", task.site.span)
-        elif condition := _condition(task.site.guard - dag.site.guard):
+        elif condition := _condition(dag.conditions_of(task.site)):
             yield Remark(f"a task exists only if {condition}", task.site.span)
     guards = {task.site.guard for task in dag.tasks}
     for edge in dag.edges:
-        if edge.site.guard not in guards and (condition := _condition(edge.site.guard - dag.site.guard)):
+        if edge.site.guard not in guards and (condition := _condition(dag.conditions_of(edge.site))):
             yield Remark(f"a dependency exists only if {condition}", edge.site.span)
 
 

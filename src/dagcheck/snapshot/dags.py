@@ -7,7 +7,7 @@ from types import MappingProxyType
 from typing import Literal, NamedTuple
 
 from dagcheck.snapshot.settings import Settings
-from dagcheck.snapshot.sites import Gap, Site, Span
+from dagcheck.snapshot.sites import Gap, Guard, Site, Span
 from dagcheck.snapshot.values import Map, Text, Val
 
 Role = Literal["work", "setup", "teardown"]
@@ -102,6 +102,7 @@ class Dag(NamedTuple):
     is_foreign: bool  # of another library's class, which takes arguments of its own
     function_params: tuple[str, ...] = ()  # those of its `@dag` function, which are `params` too
     touched: frozenset[str] = frozenset()  # attributes that may have changed in place; "*" if unseen code had it
+    moot: Guard = frozenset()  # conditions whose arms all make the same tasks and edges; `tasks` has those of each arm
 
     @property
     def arguments(self) -> Map:
@@ -115,6 +116,10 @@ class Dag(NamedTuple):
     def gaps(self) -> tuple[Gap, ...]:
         return self.task_gaps + self.edge_gaps
 
+    def conditions_of(self, site: Site) -> Guard:
+        """Those on which it depends whether the DAG has the task or edge that is made there."""
+        return site.guard - self.site.guard - self.moot
+
     @property
     def is_complete(self) -> bool:
         """Whether every task id and edge is known, and none depends on an unknown condition."""
@@ -122,5 +127,5 @@ class Dag(NamedTuple):
         return (
             not self.gaps
             and all(task.task_id is not None for task in self.tasks)
-            and all(site.guard <= self.site.guard for site in sites)
+            and not any(map(self.conditions_of, sites))
         )

@@ -40,6 +40,7 @@ class Condition(NamedTuple):
     test: str = ""  # as written
     holds: bool = True
     place: Place | None = None
+    fork: int = 0  # shared by the arms of which only one runs
 
     def __str__(self) -> str:
         if self.test:
@@ -60,6 +61,11 @@ Guard = frozenset[Condition]  # they must all hold
 
 def is_certain(guard: Guard) -> bool:
     return all(condition.kind == "try" for condition in guard)
+
+
+def exclude_each_other(one: Guard, other: Guard) -> bool:
+    forks = {condition.fork for condition in one - other if condition.fork}
+    return any(condition.fork in forks for condition in other - one)
 
 
 class Site(NamedTuple):

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from dagcheck.airflow.builders.edges import link
+from dagcheck.airflow.builders.results import follow_results
 from dagcheck.airflow.effects.costs import inspect_secret
-from dagcheck.airflow.objects.nodes import DagValue, Output, TaskValue, known_text
+from dagcheck.airflow.objects.nodes import DagValue, TaskValue, known_text
 from dagcheck.airflow.state import state_of
 from dagcheck.evaluate.arguments import Produced
 from dagcheck.evaluate.contents import leaves, marks_of
@@ -43,21 +43,13 @@ def inspect_task_argument(m: Machine, task: TaskValue, name: str, value: Value, 
     _inspect_literal(m, name, value, span)
     if type(value) in CONSTANT_TYPES:
         return
-    operator = task.operator
-    is_templated = name in operator.template_fields
-    takes_outputs = is_templated or _is_mapped(task, name)
+    is_templated, parts = name in task.operator.template_fields, leaves([value])
     _note_task_code(m, name, value)
-    for leaf in leaves([value]):
-        if type(leaf) is Output:
-            if takes_outputs:
-                link(m, leaf if _holds_surely(value, leaf) else Unknown(), task, task.site.span)
-            elif operator.parameters is None:
-                leaf.escape()
-        elif type(leaf) is DagValue and name == "subdag":
+    follow_results(m, task, name, value, parts)
+    for leaf in parts:
+        if type(leaf) is DagValue and name == "subdag":
             leaf.is_found, leaf.is_subdag = True, True
         elif isinstance(leaf, Unknown):
-            if takes_outputs and leaf.kind == "any" and not leaf.marks:
-                task.blur(f"`{name}` is not known, and may be another task's result", only_edges=True)
             for mark in leaf.marks:
                 if mark.kind != "unstable":
                     text = _with_holes(leaf, mark) if is_templated else ""
@@ -80,18 +72,6 @@ def _is_mapped(task: TaskValue, name: str) -> bool:
 def _note_task_code(m: Machine, name: Value, value: Value) -> None:
     if name in CALLABLES or name in _CALLED_IN_TASKS:
         state_of(m).task_code.update(dict.fromkeys(leaf for leaf in leaves([value]) if can_be_called(leaf)))
-
-
-def _holds_surely(container: Value, wanted: Value, depth: int = 6) -> bool:
-    if container is wanted:
-        return True
-    if type(container) is List and not container.data.is_loose:
-        container = tuple(container.data)
-    elif type(container) is Dict:
-        container = tuple(container.data.values())
-    if not depth or type(container) is not tuple:
-        return False
-    return wanted in container or any(_holds_surely(item, wanted, depth - 1) for item in container)
 
 
 def _is_serialised(m: Machine, task: TaskValue, name: str) -> bool:

@@ -34,7 +34,7 @@ def make_dag(m: Machine, call: Call, site: Site | None = None) -> DagValue:
     defaults = as_dict(m, call.get(99, "default_args"), call.span)
     for name, value in values.items():
         inspect_dag_argument(m, name, defaults if name == "default_args" else value, call.spans.get(name, site.span))
-    dag = DagValue(m, values.get("dag_id"), site, arguments, defaults)
+    dag = DagValue(m, values.get("dag_id"), site, arguments, defaults, state_of(m).changes)
     building(m).dags.append(dag)
     return dag
 
@@ -134,14 +134,3 @@ def dag_decorator(m: Machine, given: Call) -> Value:
     if type(made) is DagFactory:
         made.is_bare = True
     return made
-
-
-@decorator
-def asset(m: Machine, function: Value, given: Call) -> Value:
-    """Its DAG is made at once. The one task in it is left out of the model."""
-    dag_id = given.get(99, "dag_id") or given.get(99, "name") or name_of(function)
-    dag = make_dag(m, Call(given.span, [dag_id], is_open=True))
-    dag.is_found = True
-    dag.blur("the task of an `@asset` is not modelled")
-    state_of(m).task_code[function] = None
-    return UNKNOWN

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from itertools import pairwise
 
 from dagcheck.airflow.builders.decorators import Decorated
@@ -30,7 +30,7 @@ from dagcheck.evaluate.values import (
     Value,
     core,
 )
-from dagcheck.snapshot.dags import Edge, Role
+from dagcheck.snapshot.dags import Edge
 from dagcheck.snapshot.events import Unstable
 from dagcheck.snapshot.sites import Span
 
@@ -47,7 +47,9 @@ class Label(Node):
 
     def attach(self, m: Machine, side: Value, is_before: bool, span: Span) -> None:
         mine, waiting = (self.before, self.after) if is_before else (self.after, self.before)
-        nodes = _nodes(m, side, span)
+        nodes = _possible_nodes(m, side, span)
+        if nodes.is_loose:  # even the same task may be in another group in each arm
+            side = m.new_list(nodes)
         if not waiting and not _is_sequence(side):  # a lone group or output hands over its tasks
             ends = _ends(m, nodes, last=is_before)
             mine += _doubtful(nodes) if ends is None else ends
@@ -132,7 +134,7 @@ def link(m: Machine, before: Value, after: Value, span: Span) -> None:
         return
     sources, targets = _nodes(m, before, span), _nodes(m, after, span)
     if _refuse_strangers(m, (sources, targets), span):
-        _lose(m, *sources, *targets)
+        lose(m, *sources, *targets)
         return
     if any(type(node) is Label for node in (*sources, *targets)) and not (sources.is_loose or targets.is_loose):
         for source in sources:
@@ -141,16 +143,21 @@ def link(m: Machine, before: Value, after: Value, span: Span) -> None:
         return
     upstream, downstream = _ends(m, sources, last=True), _ends(m, targets, last=False)
     if upstream is None or downstream is None:
-        _lose(m, *sources, *targets)
+        lose(m, *sources, *targets)
         return
+    upstream, downstream = _distinct(upstream), _distinct(downstream)
     if _share_a_group(sources, targets):
         # Airflow finds a group's ends while it links them, so each new edge changes which come next.
         upstream, downstream = (upstream, downstream) if len(upstream) * len(downstream) == 1 else ([], [])
-        _lose(m, *sources, *targets)
+        lose(m, *sources, *targets)
     m.spend(len(upstream) * len(downstream) >> 2)
     for first in upstream:
         for second in downstream:
             _add_edge(m, first, second, span)
+
+
+def _distinct(tasks: list[TaskValue]) -> list[TaskValue]:
+    return list({task.twins[0]: task for task in tasks}.values())
 
 
 def _share_a_group(sources: Items, targets: Items) -> bool:
@@ -165,11 +172,35 @@ def _lone_task(value: Value) -> TaskValue | None:
 
 
 def _is_sequence(value: Value) -> bool:
-    return isinstance(core(value), (List, tuple))
+    return all(isinstance(core(option), (List, tuple)) for option in options(value))
 
 
 def _nodes(m: Machine, value: Value, span: Span) -> Items:
-    """What one side of a dependency holds. It is loose if that depends on anything unknown."""
+    """What one side of a dependency holds. It is loose if which tasks it leads to depends on anything unknown."""
+    nodes = _possible_nodes(m, value, span)
+    if not nodes.is_loose:
+        return nodes
+    versions = [
+        iterate(m, core(option), span) if _is_sequence(option) else Items([option]) for option in options(value)
+    ]
+    outlines = {None if items.is_loose else tuple(_outline(m, item) for item in items) for items in versions}
+    if len(outlines) > 1 or (outline := outlines.pop()) is None or None in outline:
+        return nodes
+    return Items(core(options(item)[0]) for item in versions[0])
+
+
+def _outline(m: Machine, value: Value) -> Hashable:
+    """The first and last tasks that it has whichever of its options it is, or None."""
+    outlines = set()
+    for node in map(core, options(value)):
+        sides = [node.ends(m, last) if isinstance(node, Node) else None for last in (False, True)]
+        if not all(sides):
+            return None
+        outlines.add(tuple(frozenset(task.twins[0] for task in side or ()) for side in sides))
+    return outlines.pop() if len(outlines) == 1 else None
+
+
+def _possible_nodes(m: Machine, value: Value, span: Span) -> Items:
     if isinstance(value, Node):
         return Items([value])
     nodes = Items()
@@ -192,7 +223,7 @@ def _ends(m: Machine, nodes: Items, last: bool) -> list[TaskValue] | None:
     return None if nodes.is_loose else tasks
 
 
-def _lose(m: Machine, *nodes: Value) -> None:
+def lose(m: Machine, *nodes: Value) -> None:
     """There may be edges here that we cannot name."""
     # What is not known may be a task that joins the DAG through this very edge.
     only_edges = not any(isinstance(node, Unknown) for node in nodes)
@@ -223,11 +254,19 @@ def _add_edge(m: Machine, first: TaskValue, second: TaskValue, span: Span) -> No
     ):
         dag.blur("a dependency is made in a loop whose length or order is not known", only_edges=True)
         return
-    first.downstream[second] = second.upstream[first] = None
-    for group in first.group.lineage:
-        if group in second.group.lineage:  # the innermost that holds both
-            group.note_change(m)
-            break
+    if m.guard and dag.has_edge(first, second, dag.site.guard) and not m.guard <= dag.site.guard:
+        return
+    for one in first.twins:
+        for other in second.twins:
+            _connect(m, dag, one, other, span)
+
+
+def _connect(m: Machine, dag: DagValue, first: TaskValue, second: TaskValue, span: Span) -> None:
+    assert first.group
+    if not dag.has_edge(first, second, m.guard):
+        first.downstream[second], second.upstream[first] = m.guard, None
+    innermost = next(group for group in first.group.lineage if group.has(second))
+    innermost.note_change(m, first, second)
     dag.edges.append(Edge(first.number, second.number, m.site(span)))
 
 
@@ -257,7 +296,7 @@ def _steps(m: Machine, call: Call) -> Sequence[Value]:
     if steps.shuffle:
         m.note(Unstable(steps.shuffle.subject, "the order of tasks", steps.shuffle.site))
     if steps.is_loose or steps.shuffle:
-        _lose(m, *(node for step in steps for node in _nodes(m, step, call.span)))
+        lose(m, *(node for step in steps for node in _nodes(m, step, call.span)))
         return ()
     return steps
 
@@ -269,7 +308,7 @@ def chain(m: Machine, call: Call) -> None:
             continue
         sources, targets = iterate(m, before, call.span), iterate(m, after, call.span)
         if any(side.is_loose or side.shuffle for side in (sources, targets)):
-            _lose(m, *_nodes(m, before, call.span), *_nodes(m, after, call.span))
+            lose(m, *_nodes(m, before, call.span), *_nodes(m, after, call.span))
         elif len(sources) != len(targets):
             message = f"`chain` cannot pair a list of {len(sources)} tasks with a list of {len(targets)}"
             reject(m, "ValueError", call.span, message, "use `chain_linear` to link each to each")
@@ -296,28 +335,12 @@ def combined(values: Sequence[Value]) -> Value:
     return Output(*(task for value in values if type(value) is Output for task in value.tasks))
 
 
-def _give_role(m: Machine, value: Value, role: Role, span: Span) -> Value:
+def tasks_of(m: Machine, value: Value, span: Span) -> list[TaskValue]:
+    """The tasks that a task, a result or a list of them stands for. If they are not known, the graph is not."""
     nodes = _nodes(m, value, span)
-    tasks = _ends(m, nodes, last=False)
-    if tasks is None:
-        _lose(m, *nodes)
-    for task in tasks or ():
-        task.role = role
-        if task.group:
-            task.group.note_change(m)
-    return value
-
-
-def _as_teardown(m: Machine, node: Value, call: Call) -> Value:
-    if (setups := call.get(99, "setups")) is not None:
-        link(m, _give_role(m, setups, "setup", call.span), node, call.span)
-    return _give_role(m, node, "teardown", call.span)
-
-
-def _enter(m: Machine, node: Value, call: Call) -> Value:
-    """`with teardown:` links the tasks made inside it, which is not modelled."""
-    _lose(m, node)
-    return UNKNOWN
+    if (tasks := _ends(m, nodes, last=False)) is None:
+        lose(m, *nodes)
+    return tasks or []
 
 
 def _set_dependency(m: Machine, dag: DagValue, call: Call) -> None:
@@ -328,10 +351,6 @@ def _set_dependency(m: Machine, dag: DagValue, call: Call) -> None:
 for _kind in (TaskValue, Output, GroupValue, Label):
     METHODS[_kind, "set_downstream"] = lambda m, node, call: link(m, node, call.get(0, "task_or_task_list"), call.span)
     METHODS[_kind, "set_upstream"] = lambda m, node, call: link(m, call.get(0, "task_or_task_list"), node, call.span)
-for _kind in (TaskValue, Output):
-    METHODS[_kind, "as_setup"] = lambda m, node, call: _give_role(m, node, "setup", call.span)
-    METHODS[_kind, "as_teardown"] = _as_teardown
-    METHODS[_kind, "__enter__"] = _enter
 METHODS[Output, "map"] = lambda m, output, call: output
 METHODS[Output, "zip"] = METHODS[Output, "concat"] = lambda m, output, call: combined(
     call.with_args([output, *call.args]).positional()

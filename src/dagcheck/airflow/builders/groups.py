@@ -50,6 +50,8 @@ def make_group(m: Machine, call: Call, site: Site | None = None) -> Value:
     group = GroupValue(dag, parent, site, defaults, is_prefix)
     group.group_id, group.label, group.id_span = group_id, label if is_checked else None, call.spans.get("group_id")
     dag.groups.append(group)
+    dag.record(m, group)
+    parent.children.append(group)
     return group
 
 
@@ -70,7 +72,7 @@ def _group_id(m: Machine, dag: DagValue, parent: GroupValue, label: str, renames
     if is_taken == {False}:
         return whole
     if is_taken == {True} and renames and dag.all_ids.has(label, m.guard) is not None:
-        return parent.child_id(dag.all_ids.renamed(label))
+        return parent.child_id(dag.all_ids.renamed(label, m.guard))
     return None
 
 

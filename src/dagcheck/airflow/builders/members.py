@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+from functools import partial
+
 from dagcheck.airflow.builders.arguments import inspect_dag_argument, inspect_task_argument
 from dagcheck.airflow.builders.placement import adopt, as_dict
+from dagcheck.airflow.builders.results import result_of
 from dagcheck.airflow.objects.nodes import (
     COPIERS,
     FOR_TEMPLATES,
@@ -13,12 +16,19 @@ from dagcheck.airflow.objects.nodes import (
     GroupValue,
     Output,
     TaskValue,
+    known_text,
+    once_each,
 )
 from dagcheck.airflow.state import building
+from dagcheck.evaluate.arguments import Call
+from dagcheck.evaluate.comparison import truth
+from dagcheck.evaluate.containers import get_item, new_set
+from dagcheck.evaluate.foreign import Native
+from dagcheck.evaluate.formatting import to_text
 from dagcheck.evaluate.iterating import iterate
 from dagcheck.evaluate.machine import Machine
-from dagcheck.evaluate.uncertainty import present
-from dagcheck.evaluate.values import MISSING, TEXT, UNKNOWN, Outside, Value, core, loose
+from dagcheck.evaluate.uncertainty import options, present
+from dagcheck.evaluate.values import MISSING, TEXT, UNKNOWN, Dict, Items, Outside, Value, core, loose
 from dagcheck.snapshot import values as frozen
 from dagcheck.snapshot.sites import Span
 
@@ -64,7 +74,9 @@ def _set_on_dag(m: Machine, dag: DagValue, name: str, value: Value, span: Span) 
 def _copy_dag(m: Machine, dag: DagValue) -> Value:
     """The copy's tasks are left out."""
     defaults = as_dict(m, dag.root.default_args, dag.site.span)
-    twin = DagValue(m, dag.given_id, dag.site._replace(guard=m.guard), dag.settings.arguments, defaults)
+    twin = DagValue(
+        m, dag.given_id, dag.site._replace(guard=m.guard), dag.settings.arguments, defaults, building(m).changes
+    )
     twin.assigned.update(dag.assigned)
     twin.is_foreign, twin.is_found = dag.is_foreign, None
     twin.blur("it is a copy of another DAG")
@@ -75,24 +87,57 @@ def _copy_dag(m: Machine, dag: DagValue) -> Value:
 def _of_group(m: Machine, group: GroupValue, name: str, span: Span) -> Value:
     if name in ("roots", "leaves"):
         ends = group.ends(m, last=name == "leaves")
-        return m.new_list(loose(*group.members, UNKNOWN) if ends is None else ends)
+        return m.new_list(loose(*group.members, UNKNOWN) if ends is None else once_each(ends))
+    if name in ("children", "get_child_by_label") and (children := _children(m, group)):
+        return children if name == "children" else Native(partial(_child, group, children))
     if name in ("children", "get_child_by_label", "add"):
         group.blur(f"a group's `{name}` is not followed")
-    return {"group_id": group.group_id, "dag": group.dag, "default_args": group.default_args}.get(name) or UNKNOWN
+    known = {
+        "group_id": group.group_id,
+        "node_id": group.group_id,
+        "dag": group.dag,
+        "default_args": group.default_args,
+    }
+    return known.get(name) or UNKNOWN
+
+
+def _children(m: Machine, group: GroupValue) -> Dict | None:
+    by_id = {child.task_id if isinstance(child, TaskValue) else child.group_id: child for child in group.children}
+    is_sure = all(child.site.guard <= m.guard | group.site.guard for child in group.children)
+    return m.new_dict(by_id) if is_sure and None not in by_id and group.has_known_tasks(m) else None
+
+
+def _child(group: GroupValue, children: Dict, m: Machine, call: Call) -> Value:
+    return get_item(m, children, group.child_id(known_text(call.get(0, "label"))) or TEXT, call.span)
+
+
+def _relatives(m: Machine, task: TaskValue, is_upstream: bool | None) -> Items:
+    if not task.dag or is_upstream is None:
+        return loose(*task.upstream, *task.downstream, UNKNOWN)
+    return task.dag.root.listed(m, list(task.upstream if is_upstream else task.downstream))
+
+
+def _ids(m: Machine, tasks: Items) -> Value:
+    return new_set(m, tasks.like(getattr(options(task)[0], "task_id", None) or TEXT for task in tasks))
 
 
 def _of_task(m: Machine, task: TaskValue, name: str, span: Span) -> Value:
     if name == "output":
-        return Output(task)
+        return result_of(m, task)
     if name == "params":
         task.touched |= {name}
     if name == "task_id":
         return TEXT if task.is_adrift else task.task_id or TEXT
     if name in ("dag", "task_group"):
         return (task.dag if name == "dag" else task.group) or UNKNOWN
-    if name in ("upstream_list", "downstream_list") and task.dag:
-        relatives = task.upstream if name == "upstream_list" else task.downstream
-        return m.new_list(task.dag.root.listed(m, list(relatives)))
+    if name in ("upstream_list", "downstream_list"):
+        return m.new_list(_relatives(m, task, name == "upstream_list"))
+    if name in ("upstream_task_ids", "downstream_task_ids"):
+        return _ids(m, _relatives(m, task, name == "upstream_task_ids"))
+    if name == "get_direct_relatives":
+        return Native(lambda m, call: m.new_list(_relatives(m, task, truth(m, call.get(0, "upstream", False)))))
+    if name in ("roots", "leaves"):
+        return m.new_list([task])
     if name == "execution_timeout" and task.operator.parameters is not None:
         return _written(task, name, None)
     value = task.assigned.get(name, task.settings.arguments.values.get(name, MISSING))
@@ -120,6 +165,8 @@ def _copy_task(m: Machine, task: TaskValue) -> Value:
 
 
 def _of_output(m: Machine, output: Output, name: str, span: Span) -> Value:
+    if name == "__str__":
+        return Native(lambda m, call: to_text(m, output, call.span))
     return output.tasks[0] if name == "operator" and len(output.tasks) == 1 else UNKNOWN
 
 

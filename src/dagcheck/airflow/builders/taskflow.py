@@ -5,8 +5,9 @@ from __future__ import annotations
 from functools import cache
 
 from dagcheck.airflow.builders.decorators import Decorated, decorator
+from dagcheck.airflow.builders.results import result_of
 from dagcheck.airflow.builders.tasks import make_task
-from dagcheck.airflow.objects.nodes import METHODS, DagValue, GroupValue, Output, TaskValue
+from dagcheck.airflow.objects.nodes import METHODS, DagValue, GroupValue, TaskValue
 from dagcheck.airflow.state import reject, state_of
 from dagcheck.evaluate.arguments import Call
 from dagcheck.evaluate.foreign import Native
@@ -44,7 +45,7 @@ class TaskFunction(Decorated):
             task.role, task.function = self.role, self.function
             if task.rounds and task.group:
                 _forget_suffixes(m, task.group, task.label)
-        return Output(made) if type(made) is TaskValue else join(*map(Output, tasks))
+        return join(*(result_of(m, task) for task in tasks))
 
     def get(self, m: Machine, name: str, span: Span) -> Value:
         if self.role == "teardown" and name == "override":

@@ -8,7 +8,8 @@ from functools import cache, lru_cache
 from dagcheck.airflow.builders.arguments import inspect_task_argument
 from dagcheck.airflow.builders.edges import combined
 from dagcheck.airflow.builders.placement import Placement, place_task
-from dagcheck.airflow.objects.nodes import Output, TaskValue
+from dagcheck.airflow.builders.results import result_of
+from dagcheck.airflow.objects.nodes import TaskValue
 from dagcheck.airflow.state import building, reject, state_of
 from dagcheck.api import providers
 from dagcheck.evaluate.arguments import Call
@@ -140,4 +141,4 @@ class PartialOperator(Foreign):
 def output_of(m: Machine, call: Call) -> Value:
     """`XComArg(task)`."""
     task = core(call.get(0, "operator"))
-    return Output(task) if type(task) is TaskValue else combined([task])
+    return result_of(m, task) if type(task) is TaskValue else combined([task])

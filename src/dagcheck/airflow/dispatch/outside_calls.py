@@ -7,7 +7,7 @@ import sys
 from functools import partial
 
 from dagcheck.airflow import versions
-from dagcheck.airflow.builders import dags, edges, groups, taskflow, tasks
+from dagcheck.airflow.builders import assets, dags, edges, groups, taskflow, tasks
 from dagcheck.airflow.builders.dags import make_dag
 from dagcheck.airflow.builders.tasks import PartialOperator, library_operator, make_task
 from dagcheck.airflow.effects.costs import charge
@@ -28,8 +28,8 @@ from dagcheck.snapshot.sites import Site
 _AIRFLOW_API: dict[str, Modelled] = {
     "DAG": dags.make_dag,
     "dag": dags.dag_decorator,
-    "asset": dags.asset,
-    "multi": dags.asset,
+    "asset": assets.asset,
+    "multi": assets.multi,
     "TaskGroup": groups.make_group,
     "task_group": groups.task_group,
     "setup": taskflow.role_decorator("setup"),
@@ -139,7 +139,10 @@ def _other_call(m: Machine, callee: Outside, call: Call) -> Value:
         if package != "kubernetes":  # the pod operator renders templates inside its models
             m.note_use(marks_of(*call.args, *call.kwargs.values()), "code", "")
         may_add_tasks = "(" not in origin or "task" in origin.lower() or "task_id" in call.kwargs
-        _unseen(m, call, may_add_tasks, may_make_dags="dag" in origin.lower())
+        _unseen(m, call, may_add_tasks and state.library.may_build(origin), may_make_dags="dag" in origin.lower())
+    if state.library.is_harmless(origin):
+        marks = opaque_result(m, callee, Call(call.span, [Unknown(marks_of(*call.args, *call.kwargs.values()))])).marks
+        return callee.derived("()", marks, call)
     return opaque_result(m, callee, call)
 
 

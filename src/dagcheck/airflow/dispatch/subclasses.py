@@ -46,7 +46,7 @@ def before_init(m: Machine, instance: Instance, init: Function, call: Call) -> C
 
 
 def init_base(m: Machine, instance: Instance, base: Outside, call: Call) -> None:
-    state, site = state_of(m), instance.site
+    state, site = state_of(m), instance.site._replace(guard=m.guard)
     meaning = state.library.meaning(base.origin)
     charge(m, meaning, call)
     if state.is_task_time:

@@ -2,34 +2,54 @@
 
 from __future__ import annotations
 
-from dagcheck.snapshot.sites import Guard
+from collections.abc import Set
+
+from dagcheck.snapshot.sites import Condition, Guard, exclude_each_other
+
+
+class _Namesakes:
+    """The ids with one stem that were taken under one guard."""
+
+    __slots__ = ("highest", "names")
+
+    def __init__(self) -> None:
+        self.names: set[str] = set()
+        self.highest = 0  # suffix
 
 
 class Ids:
-    def __init__(self) -> None:
-        self._taken: set[str] = set()
-        self._guards: dict[str, set[Guard]] = {}  # by stem, as is the highest suffix
-        self._highest: dict[str, int] = {}
+    def __init__(self, moot: Set[Condition]) -> None:
+        self._moot = moot
+        self._by_stem: dict[str, dict[Guard, _Namesakes]] = {}
 
     def add(self, name: str, guard: Guard) -> None:
         stem, number = _split(name)
-        self._taken.add(name)
-        self._guards.setdefault(stem, set()).add(guard)
-        self._highest[stem] = max(number, self._highest.get(stem, 0))
+        taken = self._by_stem.setdefault(stem, {}).setdefault(guard, _Namesakes())
+        taken.names.add(name)
+        taken.highest = max(number, taken.highest)
 
     def has(self, name: str, guard: Guard) -> bool | None:
         """None if that, or the next suffix, depends on an unknown condition."""
-        is_sure = all(map(guard.issuperset, self._guards.get(_split(name)[0], ())))
-        return name in self._taken if is_sure else None
+        taken = self._taken(name, guard)
+        return None if taken is None else any(name in each.names for each in taken)
 
     def free(self, name: str, guard: Guard) -> str | None:
         """The name, renamed if it is taken."""
         is_taken = self.has(name, guard)
-        return None if is_taken is None else self.renamed(name) if is_taken else name
+        return None if is_taken is None else self.renamed(name, guard) if is_taken else name
 
-    def renamed(self, name: str) -> str:
-        stem = _split(name)[0]
-        return f"{stem}__{self._highest.get(stem, 0) + 1}"
+    def renamed(self, name: str, guard: Guard) -> str:
+        highest = max((each.highest for each in self._taken(name, guard) or ()), default=0)
+        return f"{_split(name)[0]}__{highest + 1}"
+
+    def _taken(self, name: str, guard: Guard) -> list[_Namesakes] | None:
+        found = []
+        for other, taken in self._by_stem.get(_split(name)[0], {}).items():
+            if other - guard <= self._moot:
+                found.append(taken)
+            elif not exclude_each_other(other, guard):
+                return None
+        return found
 
 
 def _split(name: str) -> tuple[str, int]:

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Container
+from collections.abc import Callable, Container, Iterable
+from typing import NamedTuple
 
 from dagcheck.airflow.objects.ids import Ids
 from dagcheck.evaluate.arguments import Call
@@ -14,7 +15,7 @@ from dagcheck.findings import Link
 from dagcheck.snapshot.dags import Edge, Loss, Operator, Reference, Role
 from dagcheck.snapshot.events import Failure
 from dagcheck.snapshot.settings import Settings
-from dagcheck.snapshot.sites import Gap, Guard, Site, Span
+from dagcheck.snapshot.sites import Condition, Gap, Guard, Site, Span, is_certain
 from dagcheck.snapshot.values import Map
 
 # What the evaluated code can do with each kind of node. The builders fill these.
@@ -86,11 +87,21 @@ class Configured(Node):
         return value if m.guard <= self.site.guard else join(value, UNKNOWN)
 
 
+class Change(NamedTuple):
+    """Something done to a DAG under a condition."""
+
+    dag: DagValue
+    guard: Guard
+    parts: tuple[TaskValue | GroupValue, ...]  # a new task or group, or the ends of an edge; none for anything else
+
+
 class DagValue(Configured):
     class_name, noun, is_iterable = "DAG", "a DAG", False
     function_params: tuple[str, ...] = ()
 
-    def __init__(self, m: Machine, dag_id: Value, site: Site, arguments: Map, default_args: Dict) -> None:
+    def __init__(
+        self, m: Machine, dag_id: Value, site: Site, arguments: Map, default_args: Dict, changes: list[Change]
+    ) -> None:
         super().__init__(site, arguments)
         self._machine = m  # tells where a gap is
         self.given_id = dag_id
@@ -99,8 +110,11 @@ class DagValue(Configured):
         self.groups: list[GroupValue] = []
         self.edges: list[Edge] = []
         self.gaps: dict[Gap, bool] = {}  # to whether it hides only edges
-        self.task_ids = Ids()
-        self.all_ids = Ids()  # of groups too
+        self.moot: set[Condition] = set()  # those whose arms have turned out to make the same graph
+        self._changes = changes
+        self._suspects: dict[tuple[TaskValue, TaskValue], Gap] = {}  # edges that Airflow may or may not make
+        self.task_ids = Ids(self.moot)
+        self.all_ids = Ids(self.moot)  # of groups too
         self._takers: dict[str, list[Site]] = {}
         self.own_parameters: set[str] = set()
         self.is_found: bool | None = False
@@ -114,9 +128,27 @@ class DagValue(Configured):
     def dag_id(self) -> str | None:
         return known_text(self.given_id)
 
+    def holds(self, guard: Guard, given: Guard) -> bool:
+        """Whether what was made under `guard` is sure to be in the graph wherever `given` holds."""
+        return guard <= given or guard - given - self.site.guard <= self.moot
+
+    def record(self, m: Machine, *parts: TaskValue | GroupValue) -> None:
+        if not m.guard <= self.site.guard:
+            self._changes.append(Change(self, m.guard, parts))
+
+    def suspect(self, first: TaskValue, second: TaskValue, reason: str) -> None:
+        self._suspects[first, second] = Gap(reason, self._machine.moment(second.site.span))
+
+    def suspicions(self) -> dict[tuple[TaskValue, TaskValue], Gap]:
+        """Those of the possible edges that the code has not also made outright."""
+        return {ends: gap for ends, gap in self._suspects.items() if not self.has_edge(*ends, self.site.guard)}
+
+    def has_edge(self, first: TaskValue, second: TaskValue, given: Guard) -> bool:
+        return second in first.downstream and self.holds(first.downstream[second], given)
+
     def take_id(self, m: Machine, name: str, site: Site) -> None:
         self.all_ids.add(name, m.guard)
-        if self.is_watched and m.guard - self.site.guard:  # the condition may be that the id is free
+        if self.is_watched and not is_certain(m.guard - self.site.guard):  # the condition may be that the id is free
             return
         earlier = self._takers.setdefault(name, [])
         first = next((other for other in earlier[:MAX_NAMESAKES] if _repeats(site, other)), None) if earlier else None
@@ -140,7 +172,8 @@ class DagValue(Configured):
         m.spend(len(self.root.members) >> 3)
         for task in self.root.members:
             key = task.task_id or UNKNOWN
-            tasks.data[key] = task if task.site.guard <= m.guard else join(task, tasks.data.get(key, MISSING))
+            is_sure = self.holds(task.site.guard, m.guard)
+            tasks.data[key] = join(*task.twins) if is_sure else join(task, tasks.data.get(key, MISSING))
         if UNKNOWN in tasks.data or not all(self.gaps.values()):
             tasks.data[REST] = UNKNOWN
         return tasks
@@ -156,12 +189,16 @@ class DagValue(Configured):
 
 def _repeats(site: Site, earlier: Site) -> bool:
     """When one line runs again under a further unknown condition, that may well be a check for having run already."""
-    return site.guard <= earlier.guard if site.span == earlier.span else site.coexists(earlier)
+    return is_certain(site.guard - earlier.guard) if site.span == earlier.span else site.coexists(earlier)
 
 
 def as_map(mapping: Dict) -> Map:
     """The entries as they are now."""
     return Map(dict(mapping.data), mapping.data.spans, REST in mapping.data)
+
+
+def once_each(tasks: Iterable[TaskValue]) -> Items:
+    return Items(join(*twins) for twins in {task.twins[0]: task.twins for task in tasks}.values())
 
 
 class GroupValue(Node):
@@ -182,29 +219,45 @@ class GroupValue(Node):
         self.is_mapped: bool = parent is not None and parent.is_mapped
         self.members: list[TaskValue] = []  # at any depth
         self.guards: set[Guard] = set()  # of its tasks, and of the edges among them
+        self.is_vague = False  # a condition decides whether some task is in it or elsewhere
+        self.children: list[TaskValue | GroupValue] = []
 
     def child_id(self, label: str | None) -> str | None:
         if self.is_prefix is False or label is None:
             return label
         return f"{self.group_id}.{label}" if self.is_prefix and self.group_id else None
 
-    def note_change(self, m: Machine) -> None:
+    def note_change(self, m: Machine, *parts: TaskValue) -> None:
         """A task or an edge is being added within it."""
+        if self.dag:
+            self.dag.record(m, *parts)
         if m.guard not in self.guards:
             for group in self.lineage:
                 group.guards.add(m.guard)
         if self.dag and m.open_loops > self.dag.open_loops:
             self.blur("it is built in a loop whose length is not known")
 
+    def has_known_tasks(self, m: Machine) -> bool:
+        dag, given = self.dag, m.guard | self.site.guard
+        if not dag or self.is_vague or not all(dag.gaps.values()):
+            return False
+        return all(dag.holds(guard, given) for guard in self.guards)
+
     def is_exact(self, m: Machine) -> bool:
         """Whether its tasks and the edges among them are, at this moment, just those that we have."""
-        return bool(self.dag and not self.dag.gaps) and all(map(m.guard.issuperset, self.guards))
+        if not self.dag or self.dag.gaps or not self.has_known_tasks(m):
+            return False
+        return not any(all(map(self.has, ends)) for ends in self.dag.suspicions())
+
+    def has(self, task: TaskValue) -> bool:
+        return task.group is not None and self in task.group.lineage
 
     def listed(self, m: Machine, tasks: list[TaskValue]) -> Items:
-        return Items(tasks) if self.is_exact(m) else loose(*tasks, UNKNOWN)
+        """Tasks that were picked by their edges."""
+        return once_each(tasks) if self.is_exact(m) else loose(*tasks, UNKNOWN)
 
     def items(self, m: Machine, span: Span) -> Items:
-        return self.listed(m, self.members)
+        return once_each(self.members) if self.has_known_tasks(m) else loose(*self.members, UNKNOWN)
 
     def outermost(self, m: Machine, last: bool) -> list[TaskValue]:
         m.spend(len(self.members) >> 3)
@@ -250,16 +303,22 @@ class TaskValue(Configured):
         self.rounds = m.shuffles  # of the loops over sets that made it
         self.open_loops = m.open_loops
         self.upstream: dict[TaskValue, None] = {}
-        self.downstream: dict[TaskValue, None] = {}
+        self.downstream: dict[TaskValue, Guard] = {}
+        self.sources: dict[TaskValue, None] = {}  # the tasks whose results its template fields hold
+        self.twins: tuple[TaskValue, ...] = (self,)  # the same task, as each arm of a condition makes it
 
     def join(self, m: Machine, dag: DagValue, group: GroupValue) -> None:
         if self.task_id:
             dag.take_id(m, self.task_id, self.site)
             dag.task_ids.add(self.task_id, m.guard)
         self.dag, self.group = dag, group
-        group.note_change(m)
+        group.note_change(m, self)
+        group.children.append(self)
         for each in group.lineage:
             each.members.append(self)
+
+    def takes_results(self, name: str) -> bool:
+        return name in self.operator.template_fields or (self.mapped is not None and name in self.mapped.values)
 
     def is_last(self, among: Container[TaskValue]) -> bool:
         """Whether it is a teardown, or work that only teardowns follow."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dagcheck.evaluate.arguments import Call
+from dagcheck.evaluate.assignments import extend
 from dagcheck.evaluate.binding import bind
 from dagcheck.evaluate.calls import awaited, call_value, enter, opaque_result, resumed
 from dagcheck.evaluate.classes.records import Field, Flavour, make_record
@@ -153,7 +154,16 @@ models("asyncio.run", "asyncio.get_event_loop().run_until_complete", "asyncio.ne
     lambda m, call: awaited(call.get(0))
 )
 models("asyncio.gather")(lambda m, call: m.new_list((work := call.positional()).like(map(awaited, work))))
+models("operator.add", "operator.concat")(lambda m, call: binary(m, "Add", call.get(0), call.get(1), call.span))
 models("operator.rshift")(lambda m, call: binary(m, "RightShift", call.get(0), call.get(1), call.span))
+
+
+@models("operator.iadd", "operator.iconcat")
+def add_in_place(m: Machine, call: Call) -> Value:
+    if type(first := call.get(0)) is not List:
+        return opaque_result(m, None, call)
+    extend(m, first, call.get(1), call.span)
+    return first
 
 
 @models("concurrent.futures.ThreadPoolExecutor().submit")

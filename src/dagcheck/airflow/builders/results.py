@@ -1,0 +1,95 @@
+"""The dependencies that come from passing one task's result to another."""
+
+from __future__ import annotations
+
+from dagcheck.airflow.builders.edges import link
+from dagcheck.airflow.objects.nodes import Output, TaskValue
+from dagcheck.airflow.state import state_of
+from dagcheck.api.index import index_for
+from dagcheck.evaluate.contents import leaves
+from dagcheck.evaluate.machine import Machine
+from dagcheck.evaluate.values import UNKNOWN, Dict, Either, Instance, List, Outside, Set, Unknown, Value, core
+from dagcheck.templates.fields import class_of
+
+# The constructors of these keep each templated argument as it is given.
+_STOCK = ("airflow.operators.", "airflow.sensors.", "airflow.providers.standard.")
+_MAX_DEPTH = 20
+
+
+def result_of(m: Machine, task: TaskValue) -> Output:
+    state_of(m).has_results = True
+    return Output(task)
+
+
+def follow_results(m: Machine, task: TaskValue, name: str, value: Value, parts: list[Value]) -> None:
+    """Airflow makes a task wait for each result that one of its template fields holds. `parts` are the leaves."""
+    if task.takes_results(name) and any(_may_be_result(m, part) for part in parts):
+        task.blur(f"`{name}` is not known, and may be another task's result", only_edges=True)
+    possible = dict.fromkeys(source for part in parts for source in _sources(part))
+    is_read = _is_read(m, task, name, value) if possible else False
+    if is_read is False:
+        return
+    sure = _sure_sources(value, {}, _MAX_DEPTH) if is_read else set()
+    for source in possible:
+        if source.twins[0] in sure:
+            link(m, source, task, task.site.span)
+            task.sources[source] = None
+        elif task.dag:
+            task.dag.suspect(source, task, f"`{name}` may make it wait for another task's result")
+
+
+def _may_be_result(m: Machine, value: Value) -> bool:
+    """An unknown value is a result only if we lost sight of one, or if code that we cannot read made a task."""
+    if not isinstance(value, Unknown) or value.kind != "any" or value.marks:
+        return False
+    state = state_of(m)
+    if type(value) is Outside:
+        return "(" in value.origin and state.library.may_build(value.origin)
+    return value is UNKNOWN and state.has_results  # any other comes from a call, which was told of what it got
+
+
+def _sources(part: Value) -> list[TaskValue]:
+    """An operator that is passed on stands for the results in its own template fields."""
+    inner = core(part)
+    if type(part) is Instance and isinstance(inner, (tuple, List, Dict)):
+        return [source for leaf in leaves([inner]) if type(leaf) is Output for source in leaf.tasks]
+    return list(inner.tasks) if type(inner) is Output else list(inner.sources) if type(inner) is TaskValue else []
+
+
+def _sure_sources(value: Value, seen: dict[int, set[TaskValue]], depth: int) -> set[TaskValue]:
+    if id(value := core(value)) not in seen:
+        seen[id(value)] = set()
+        inner = [_sure_sources(item, seen, depth - 1) for item in _sure_items(value)] if depth else []
+        if type(value) is Either and inner:
+            seen[id(value)] = set.intersection(*inner)
+        else:
+            seen[id(value)] = {source.twins[0] for source in _sources(value)}.union(*inner)
+    return seen[id(value)]
+
+
+def _sure_items(value: Value) -> tuple[Value, ...]:
+    kind = type(value)
+    if kind is List:
+        return () if value.data.is_loose else tuple(value.data)
+    if kind is Set:
+        return tuple(item for item, is_there in value.data.items() if is_there is True)
+    if kind is Dict:
+        return tuple(value.data.values())
+    return tuple(value.options if kind is Either else value if kind is tuple else ())
+
+
+def _is_read(m: Machine, task: TaskValue, name: str, value: Value) -> bool | None:
+    """Whether Airflow looks for results in this argument. None if that depends on what we do not know."""
+    operator, project = task.operator, state_of(m).library.project
+    if (task.mapped and name in task.mapped.values) or (operator.is_taskflow and name in operator.template_fields):
+        return True
+    info = class_of(operator, index_for(project.airflow, project.requirements))
+    is_listed = name in operator.template_fields
+    if info is None or "template_fields" in operator.own_members:
+        return True if is_listed else None if operator.parameters is None else False
+    fields = info.template_fields
+    if name not in fields.always:
+        return False if fields.lacks(name) else None
+    # A provider may turn a dict into objects of its own, in which Airflow does not look.
+    may_convert = name in info.constructor.used and not operator.origin.startswith(_STOCK) and name not in task.assigned
+    return None if may_convert and type(value) is Dict and not task.mapped else True
