@@ -36,7 +36,8 @@ def project(one_airflow, new_project, dag_file, tmp_path_factory):
             ODD_NAME: dag_file("import time\ntime.sleep(2)", "'odd'"),
         },
     )
-    project.env = {"PYTHONPATH": str(libraries)}
+    # New bytecode among the packages would count as a change, and the formats would not show the same parses.
+    project.env = {"PYTHONPATH": str(libraries), "PYTHONDONTWRITEBYTECODE": "1"}
     return project
 
 
