@@ -293,3 +293,10 @@ def test_a_condition_on_assets(compare, repo, source):
     assert kinds(found["dags"]) == [("d", "changed")]
     assert '→ Dataset("a") & (Dataset("b") | Dataset("c")) in d' in repo.text("changes")
     assert [link["target"] for link in repo.json("dags")["dags"][0]["links"]] == ["a", "b", "c"]
+
+
+def test_a_member_of_an_enumeration_stands_for_its_text(compare, source):
+    top = "from enum import Enum\nclass Team(str, Enum):\n    OPS = {!r}"
+    member = "Empty(task_id='a', owner=Team.OPS)"
+    assert compare(source("Empty(task_id='a', owner='ops')"), source(member, top=top.format("ops"))) == NOTHING
+    assert arguments(compare({}, source(member, top=top.format("sre")))["dags"]) == [("a", "owner", "ops", "sre")]

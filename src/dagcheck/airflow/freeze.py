@@ -198,7 +198,8 @@ class _Freezer:
         if instance.core is not None:
             return self.value(instance.core)
         if instance.cls.members is not None:
-            return Object(f"{instance.cls.name}.{instance.data['name']}", _EMPTY)
+            member = self._map(Map({"value": instance.data.get("value", live.UNKNOWN)}))
+            return Object(f"{instance.cls.name}.{instance.data['name']}", member)
         return Object(instance.cls.name, self._map(Map(instance.data)))
 
     def _foreign(self, value: Foreign) -> Val:

@@ -47,6 +47,9 @@ class Detacher:
                 return self._map(value)
             case Func(name):
                 return Func(name)
+            case Object(class_name, attributes) if "." in class_name:  # a member of an enumeration
+                value = attributes.values.get("value")
+                return value if isinstance(value, str) else Object(class_name, Map({}, {}))
             case Object(class_name, attributes):
                 return Object(class_name, self._map(attributes))
             case Result(tasks):

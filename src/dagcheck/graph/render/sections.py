@@ -68,7 +68,7 @@ def headline(changes: Changes) -> str:
     kinds["may have changed"] = sum(id(change.graph) not in sure for change in changes.doubts)
     order = ("removed", "renamed", "added", "changed", "may have changed")
     dags = ", ".join(f"{counted(kinds[kind], 'DAG')} {kind}" for kind in order if kinds[kind])
-    parts = [dags or f"no change to {counted(changes.dag_count, 'DAG')}"]
+    parts = [dags or f"no change to the graphs or arguments of {counted(changes.dag_count, 'DAG')}"]
     parts += [counted(len(changes.new_findings), "new finding")] * bool(changes.new_findings)
     parts += [f"{counted(len(changes.gone_findings), 'finding')} gone"] * bool(changes.gone_findings)
     return f"Compared with {changes.base}: {'; '.join(parts)}."
