@@ -69,6 +69,7 @@ CALLS = {
     """,
     "data-load": "pandas.read_csv numpy.load joblib.load os.walk pathlib.Path().rglob pathlib.Path().parent.rglob",
     "sleep": "time.sleep",
+    "setup": "sentry_sdk.init django.setup google.cloud.storage.Client httpx.Client",
     None: f"""
         airflow.models.Variable airflow.models.Variable.get().get airflow.models.Connection
         airflow.sdk.Connection().get_uri
@@ -79,11 +80,11 @@ CALLS = {
         airflow.settings.Session().close airflow.operators.bash.BashOperator airflow.hooks.subprocess.SubprocessHook
         {S3} {S3}.parse_s3_url {S3}().parse_s3_url {S3}().log.info {S3}().list_keys().sort {S3}().read_key().split
         {POSTGRES} {POSTGRES}().get_conn().cursor {POSTGRES}().get_records()[].strip
-        requests.Session requests.Session().mount requests.get().json requests.get().json().get httpx.Client
+        requests.Session requests.Session().mount requests.get().json requests.get().json().get
         requests.Session().headers.update urllib.parse.urljoin
         boto3.client boto3.Session().client boto3.client().get_paginator boto3.resource().Bucket
         boto3.client().get_object()[].read boto3.client().list_objects_v2().get
-        google.cloud.storage.Client google.cloud.storage.Client().bucket google.cloud.storage.Client().bucket().blob
+        google.cloud.storage.Client().bucket google.cloud.storage.Client().bucket().blob
         google.cloud.secretmanager.SecretManagerServiceClient().secret_version_path google.cloud.bigquery.SchemaField
         google.cloud.secretmanager.SecretManagerServiceClient().access_secret_version().payload.data.decode
         azure.identity.DefaultAzureCredential kubernetes.client.models.V1Pod redis.Redis pymongo.MongoClient
@@ -164,9 +165,9 @@ def test_wildcards_within_a_name_agree_with_fnmatch():
 
 def test_the_data_uses_only_known_keys_and_well_formed_patterns():
     patterns, families = [], {"<hook>", "<sql-hook>", "<operator>", "<sensor>", "<connects>"}
-    tables = ("alias", "attribute", "needs", "fixed-by")
+    tables = ("alias", "attribute", "free-if", "local-if", "fixed-by")
     for section in load("catalogue/data/costs.toml").values():
-        assert section.keys() <= {*COST_KINDS, *tables, "free", "unstable", "transparent", "last-major"}
+        assert section.keys() <= {*COST_KINDS, *tables, "free", "unstable", "transparent", "lazy", "last-major"}
         assert section.get("attribute", {}).keys() <= {*COST_KINDS, "free"}
         families.update(section.get("alias", {}))
         for entry in [*section.values(), *(entry for table in tables for entry in section.get(table, {}).values())]:

@@ -11,11 +11,17 @@ from dagcheck.airflow.library import Library
 from dagcheck.airflow.objects.arms import rejoin
 from dagcheck.airflow.objects.nodes import DagValue
 from dagcheck.airflow.state import FileState, building
+from dagcheck.evaluate.arguments import Call
 from dagcheck.evaluate.library import FUNCTIONS
 from dagcheck.evaluate.machine import Machine, Modelled
 from dagcheck.evaluate.uncertainty import options
+<<<<<<< HEAD
 from dagcheck.evaluate.values import UNKNOWN, Value, core
 from dagcheck.snapshot.sites import Condition, Span
+=======
+from dagcheck.evaluate.values import UNKNOWN, Outside, Value, core
+from dagcheck.snapshot.sites import Span
+>>>>>>> b079562 (Know more of what calls cost, and when they cost nothing)
 
 
 class AirflowHost(FileState):
@@ -61,3 +67,5 @@ class AirflowHost(FileState):
     def entering(self, m: Machine, manager: Value, span: Span) -> None:
         if manager is UNKNOWN:
             self.lose_dag("`with` is used on something that is not known, and may be a group")
+        elif type(manager) is Outside:
+            costs.charge(m, self.library.meaning(f"{manager.origin}.__enter__"), Call(span, []))

@@ -12,7 +12,7 @@ from dagcheck.airflow.bans import Bans
 from dagcheck.airflow.defaults import Defaults
 from dagcheck.airflow.packages import Packages
 from dagcheck.api import providers, releases
-from dagcheck.catalogue.costs import Catalogue
+from dagcheck.catalogue.costs import Catalogue, Exemption
 from dagcheck.evaluate.values import Outside
 from dagcheck.project.types import Project
 
@@ -31,7 +31,8 @@ class Meaning(NamedTuple):
 
     api: str  # the last name of something of Airflow's own, or "task.<flavour>" for `@task`
     cost: str | None
-    needs: str | None  # the argument without which there is no cost
+    exemptions: tuple[Exemption, ...]
+    is_lazy: bool  # the cost comes when the result is iterated
     subject: str  # how a message names it
     is_unstable: bool
     fixed_by: int | None  # the position of an argument that takes the place of the clock
@@ -100,7 +101,8 @@ class Library:
         return Meaning(
             api,
             cost,
-            needs=self.catalogue.needed_argument(origin) if cost else None,
+            exemptions=self.catalogue.exemptions(origin),
+            is_lazy=self.catalogue.is_lazy(origin),
             subject=subject_of(origin),
             is_unstable=self.catalogue.is_unstable(origin),
             fixed_by=self.catalogue.fixed_by(origin),

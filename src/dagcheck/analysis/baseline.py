@@ -93,7 +93,7 @@ class _Sites:
     def whole(self, rule: str, place: Place, subject: str) -> Site:
         """Whatever a rule finds at a place."""
         # Another key or URL makes a costly call another cost, while a DAG or an import stays itself when it is edited.
-        source = self._digests.source(place) if "DAG102" <= RULES[rule].code <= "DAG109" else ""
+        source = self._digests.source(place) if rule.startswith("parse-time-") else ""
         return Site(place, Entry(place.path, rule, place.scope, subject, source))
 
     def fault(self, rule: Rule, claim: Claim) -> Site | None:

@@ -18,12 +18,24 @@ class HeavyImport(NamedTuple):
     milliseconds: int | None  # None if it was not measured
 
 
+class Exemption(NamedTuple):
+    position: int | None
+    name: str
+    test: str
+    is_local: bool  # what is done with the result costs nothing either
+
+
 class _Fact(NamedTuple):
     """What one pattern says about the origins that it matches."""
 
     rank: int  # the lowest wins
     topic: str  # "call", or one of the other keys that costs.toml explains
     value: str = ""  # a kind of cost, "free", or what an alias stands for
+
+
+def _called(origin: str) -> str:
+    """A subclass runs its base's constructor."""
+    return origin.removesuffix(".__init__").removesuffix("()") if origin.endswith(".__init__") else origin
 
 
 class Catalogue:
@@ -36,17 +48,23 @@ class Catalogue:
 
     def cost_of_call(self, origin: str) -> str | None:
         """The kind of cost that calling this has, if any."""
-        if origin.endswith(".__init__"):  # a subclass runs its base's constructor
-            origin = origin.removesuffix(".__init__").removesuffix("()")
-        return self._cost(origin, "call")
+        return self._cost(_called(origin), "call")
 
     def cost_of_attribute(self, origin: str) -> str | None:
         """The kind of cost of reading this property or, if the origin ends in `[]`, of indexing or iterating."""
         return self._cost(origin, "attribute")
 
-    def needed_argument(self, origin: str) -> str | None:
-        """The first parameter, if the call costs nothing unless that is given."""
-        return next((fact.value for fact in self._facts(origin, "needs")), None)
+    def exemptions(self, origin: str) -> tuple[Exemption, ...]:
+        """The arguments with which calling this costs nothing."""
+        return tuple(
+            Exemption(None if position == "-" else int(position), name, test, topic == "local-if")
+            for topic in ("local-if", "free-if")
+            for position, name, test in (fact.value.split() for fact in self._facts(_called(origin), topic))
+        )
+
+    def is_lazy(self, origin: str) -> bool:
+        """Whether calling this has its cost only when the result is iterated."""
+        return bool(self._facts(origin, "lazy"))
 
     def fixed_by(self, origin: str) -> int | None:
         """The position of the argument that, if it is given, this uses in place of the clock."""
@@ -152,9 +170,9 @@ class Catalogue:
             if self._airflow.oldest[0] > section.get("last-major", self._airflow.oldest[0]):
                 continue
             for key, entry in section.items():
-                if key in ("alias", "attribute", "needs", "fixed-by"):
+                if key in ("alias", "attribute", "free-if", "local-if", "fixed-by"):
                     yield from ((patterns, key, value) for value, patterns in entry.items())
-                elif key in ("unstable", "transparent"):
+                elif key in ("unstable", "transparent", "lazy"):
                     yield entry, key, ""
                 elif key != "last-major":
                     yield entry, "call", key

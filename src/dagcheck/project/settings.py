@@ -27,7 +27,17 @@ KEYS = (
     "policies",
     "banned",
 )
-COST_KINDS = ("variable", "connection", "metadata-db", "network", "database", "subprocess", "data-load", "sleep")
+COST_KINDS = (
+    "variable",
+    "connection",
+    "metadata-db",
+    "network",
+    "database",
+    "subprocess",
+    "data-load",
+    "sleep",
+    "setup",
+)
 CALL_PATTERN = r"[\w*]+(\(\))*(\.[\w*]+(\(\))*)*\.[\w*]+"
 MODULE_NAME = r"\w+(\.\w+)*"
 

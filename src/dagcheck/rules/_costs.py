@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 _WALKS = ("os.walk", "glob.glob", "Path.glob", "Path.rglob", "pathlib.Path.rglob")
 _BY_SUBJECT = {
     **dict.fromkeys(_WALKS, "walk the tree inside a task; if the files define DAGs, list just their folder"),
+    "sentry_sdk.init": "call it inside the task or callback that reports, or use Airflow's own `[sentry]` settings",
+    "django.setup": "call it inside the tasks that use Django, before they import any model",
     "SubDagOperator": "its constructor queries the pool table; use a `TaskGroup` in place of the SubDAG",
 }
 
@@ -41,7 +43,12 @@ def cost_rule(code: str, kind: str, level: Level, summary: str, advice: str, if_
             shapes = bool(if_it_shapes_the_dag) and any(map(_shapes_the_dag, snapshot.at_import.uses(cost.site.span)))
             message = f"`{cost.subject}` runs on every parse"
             help = _BY_SUBJECT.get(cost.subject) or (if_it_shapes_the_dag if shapes else advice)
-            yield Draft(cost.site, message, help, cost.subject, rank=int(shapes), identity=cost.key)
+            level: Level | None = None
+            if kind == "connection" and has_secrets_cache(project):
+                message, level = message + CACHED, "note"
+            elif kind == "connection" and shapes and could_cache_secrets(project):
+                help = f"its result shapes the DAG: map over it in a task with `.expand()`, or turn on {USE_CACHE}"
+            yield Draft(cost.site, message, help, cost.subject, rank=int(shapes), level=level, identity=cost.key)
 
     return Rule(code, f"parse-time-{kind}", level, summary, check, is_cost=True)
 

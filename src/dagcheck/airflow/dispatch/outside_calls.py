@@ -10,7 +10,7 @@ from dagcheck.airflow import versions
 from dagcheck.airflow.builders import assets, dags, edges, groups, taskflow, tasks
 from dagcheck.airflow.builders.dags import make_dag
 from dagcheck.airflow.builders.tasks import PartialOperator, library_operator, make_task
-from dagcheck.airflow.effects.costs import charge
+from dagcheck.airflow.effects.costs import charge, is_local
 from dagcheck.airflow.library import Meaning
 from dagcheck.airflow.objects.nodes import DagValue, known_text
 from dagcheck.airflow.state import building, reject, state_of
@@ -54,6 +54,8 @@ def call_outside(m: Machine, callee: Outside, call: Call) -> Value:
         return m.new_dict(state.context)
     if modelled := _modelled(meaning.api):
         return UNKNOWN if state.is_task_time else modelled(m, call)
+    if meaning.exemptions and is_local(meaning, call):
+        return Outside("builtins.object()", opaque_result(m, callee, call).marks).unchecked()
     marks = charge(m, meaning, call)
     if meaning.may_be_task and names_a_task(origin, call):
         return make_task(m, library_operator(origin), call, m.site(call.span))
@@ -90,7 +92,7 @@ def _looked_up(m: Machine, callee: Outside, call: Call, meaning: Meaning, marks:
     m.note_use(result.marks, "code", "")
     if meaning.cost == "sleep":
         return None
-    if meaning.cost != "variable":
+    if meaning.cost != "variable" or meaning.is_lazy:
         return callee.derived("()", marks, call) if type(result) is Outside else Unknown(marks)
     is_sdk = callee.origin.startswith("airflow.sdk.") and state_of(m).library.airflow.oldest >= (3, 0)
     if is_sdk and "default_var" in call.kwargs:

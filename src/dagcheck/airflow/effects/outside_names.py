@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 
-from dagcheck.airflow.effects.costs import note_cost
+from dagcheck.airflow.effects.costs import charge_listing, note_cost
 from dagcheck.airflow.library import subject_of
 from dagcheck.airflow.state import state_of
 from dagcheck.api import releases
@@ -52,6 +52,8 @@ def read(m: Machine, attribute: Outside, span: Span) -> Value:
         return CONSTANTS[origin]
     if origin == "airflow.settings.DAGS_FOLDER":
         return state.dag_folder
+    if attribute.marks and origin.endswith("()[]"):
+        charge_listing(m, state.library.meaning(origin.removesuffix("()[]")), attribute.marks)
     cost, value, removal = state.library.attribute(origin)
     if cost:
         return Outside(origin, note_cost(m, cost, subject_of(origin), span))
