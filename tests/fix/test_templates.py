@@ -93,6 +93,8 @@ def test_halved_braces_are_doubled(fixed, value):
     [
         bash("\"{{ ti.xcom_pull(task_ids='«weigh¦lab.weigh»', key='weigh') }}\""),
         "    ExternalTaskSensor(task_id='t', external_dag_id='a', external_task_id='«weigh¦lab.weigh»')\n",
+        "    @task.branch\n    def choose():\n        return ['«weigh¦lab.weigh»']\n    choose()\n",
+        "    @task\n    def read(ti):\n        return ti.xcom_pull('«weigh¦lab.weigh»')\n    read()\n",
     ],
 )
 def test_an_id_gets_its_prefix(fixed, code):
