@@ -14,10 +14,10 @@ SURE = 1  # the rank of a claim that stands even if the same reference is right 
 
 
 def rank_of(reference: Reference, task: Task, others: Sequence[Reference]) -> int:
-    """A pull is sure if it is always made and has no other to fall back on; a branch's result, if always given."""
+    """A reference is sure if it is always made, and the task has no other of its kind to fall back on."""
     is_always = all(condition.kind == "try" for condition in reference.site.guard - task.site.guard)
-    has_others = any(other.how == "xcom" and other.task_id != reference.task_id for other in others)
-    return SURE if is_always and not (reference.how == "xcom" and has_others) else 0
+    has_others = any(other.how == reference.how and other.task_id != reference.task_id for other in others)
+    return SURE if is_always and not has_others else 0
 
 
 def unexcused(claims: Iterable[Claim]) -> Iterator[Claim]:

@@ -62,7 +62,7 @@ def _other_name(name: str, dag: Claim) -> str:
 def _misspelling(name: str, dag_id: str) -> str:
     """Ids that differ in a number or in a short word, as `load_eu` and `load_us` do, are a family and no slip."""
     words, meant = (re.findall(r"[^\W\d_]+|\d+", each.lower()) for each in (name, dag_id))
-    if "".join(words) != "".join(meant):
+    if "".join(words) != "".join(meant) and not _is_one_word_apart(*sorted((words, meant), key=len)):
         from dagcheck.spelling import edits
 
         pairs = [pair for pair in zip(words, meant, strict=False) if pair[0] != pair[1]]
@@ -72,6 +72,12 @@ def _misspelling(name: str, dag_id: str) -> str:
         if len(right) < 4 or right.isdigit() or edits(word, right, 1) > 1:
             return ""
     return f"did you mean `{dag_id}`?"
+
+
+def _is_one_word_apart(shorter: list[str], longer: list[str]) -> bool:
+    """Only for ids so long that another repository would hardly share the rest."""
+    extra = (index for index, word in enumerate(longer) if len(word) >= 4 and word.isalpha())
+    return len(shorter) >= 5 and any(longer[:index] + longer[index + 1 :] == shorter for index in extra)
 
 
 RULE = Rule(

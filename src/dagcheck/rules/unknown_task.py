@@ -16,10 +16,10 @@ _BRANCH_TO_GROUP = (2, 10)
 _OUTCOMES = {
     "xcom": "`xcom_pull` finds nothing",
     "branch": "the branch fails",
-    "lookup": "`get_task` fails",
-    "external_task_id": "this never finds it",
-    "external_task_ids": "this never finds it",
-    "external_task_group_id": "this never finds it",
+    "lookup": "looking it up fails",
+    "external_task_id": "this task will not find it",
+    "external_task_ids": "this task will not find it",
+    "external_task_group_id": "this task will not find it",
 }
 
 
