@@ -54,7 +54,7 @@ def test_what_may_be_a_mistyped_file_gets_no_space(fixed):
     "value",
     [
         '"--execution_date {{ «execution_date¦logical_date».year }} {{ «yesterday_ds¦macros.ds_add(ds, -1)» }}"',
-        "\"{{ dict(execution_date=«execution_date¦logical_date»)['execution_date'] }} {{ ti.execution_date }}\"",
+        "\"{{ dict(execution_date=«execution_date¦logical_date»)['execution_date'] }} {{ task.execution_date }}\"",
         '"{{ «tomorrow_ds_nodash¦((logical_date + macros.timedelta(1)) | ds_nodash)»[:4] }}"',
         'f"{X} {{{{ «execution_date¦logical_date» ~ {len(dict(execution_date=1))} }}}}"',
         '"""é\n{% set day = «execution_date¦logical_date» %}"""',

@@ -11,7 +11,7 @@ from dagcheck.project.types import Project
 from dagcheck.snapshot.dags import Dag, Task
 from dagcheck.snapshot.sites import Site
 from dagcheck.snapshot.values import Seq, Val
-from dagcheck.templates.texts import Argument, arguments, has_jinja
+from dagcheck.templates.texts import arguments, has_jinja
 
 SENSOR, TRIGGER = "ExternalTaskSensor", "TriggerDagRunOperator"
 _NAMES_A_DAG = {SENSOR: "external_dag_id", "ExternalTaskMarker": "external_dag_id", TRIGGER: "trigger_dag_id"}
@@ -27,7 +27,6 @@ class Name(NamedTuple):
 class DagLink(NamedTuple):
     task: Task
     kind: str  # the library's class
-    given: dict[str, list[Argument]]  # several where it is mapped
 
     @property
     def dags(self) -> list[Name]:
@@ -60,7 +59,7 @@ class DagLink(NamedTuple):
 
     def names(self, parameter: str) -> list[Name]:
         """The ids that an argument gives, as far as they are known before rendering."""
-        found = ((each, text) for each in self.given.get(parameter, ()) for text in _ids(each.value))
+        found = ((each, text) for each in arguments(self.task, (parameter,)) for text in _ids(each.value))
         return [Name(text, each.site_of(self.task, text)) for each, text in found]
 
 
@@ -69,10 +68,7 @@ def links(dag: Dag, project: Project) -> Iterator[DagLink]:
     for task in dag.tasks:
         info = index.class_info(task.operator.origin)
         for kind in info.ancestor_names.intersection(_NAMES_A_DAG) if info else ():
-            given: dict[str, list[Argument]] = {}
-            for argument in arguments(task):
-                given.setdefault(argument.name, []).append(argument)
-            yield DagLink(task, kind, given)
+            yield DagLink(task, kind)
 
 
 def _ids(value: Val) -> Iterator[str]:

@@ -38,9 +38,9 @@ def runs_repeatedly(dag: Dag, project: Project) -> bool:
     return all(map(_repeats, options(schedule_of(dag, project))))
 
 
-def starts_itself(dag: Dag, project: Project) -> bool:
-    """Whether it surely has runs that nobody triggers: in time, or after an asset."""
-    return all(_repeats(each) or _is_assets(each) for each in options(schedule_of(dag, project)))
+def runs_after_assets(dag: Dag, project: Project) -> bool:
+    """Whether it surely does, and has no schedule in time."""
+    return all(map(_is_assets, options(schedule_of(dag, project))))
 
 
 def _is_assets(schedule: Val) -> bool:

@@ -14,13 +14,15 @@ def check(snapshot: Snapshot, project: Project) -> Iterator[Draft]:
     if not snapshot.templates:
         return
     from dagcheck.api.index import index_for
-    from dagcheck.rules._schedules import starts_itself
+    from dagcheck.rules._schedules import runs_after_assets, runs_repeatedly
     from dagcheck.templates.faults import Judge
     from dagcheck.templates.vocabulary import vocabulary
 
     words = vocabulary(index_for(project.airflow, project.requirements))
     for dag in snapshot.dags:
-        judge = Judge(dag, words, starts_itself(dag, project))
+        after_assets = runs_after_assets(dag, project)
+        is_scheduled = after_assets or runs_repeatedly(dag, project)
+        judge = Judge(dag, words, is_scheduled, is_undated=after_assets and project.airflow.oldest >= (3, 0))
         for task in dag.tasks:
             for fault in judge.faults(task, snapshot.templates.get(task.number, ())):
                 site, message, help, subject, cure, is_sure = fault

@@ -13,13 +13,12 @@ if TYPE_CHECKING:
     from dagcheck.snapshot.files import Snapshot
 
 _BRANCH_TO_GROUP = (2, 10)
+_IN_ARGUMENTS = ("external_task_id", "external_task_ids", "external_task_group_id")
 _OUTCOMES = {
     "xcom": "`xcom_pull` finds nothing",
     "branch": "the branch fails",
     "lookup": "looking it up fails",
-    "external_task_id": "this task will not find it",
-    "external_task_ids": "this task will not find it",
-    "external_task_group_id": "this task will not find it",
+    **dict.fromkeys(_IN_ARGUMENTS, "this task will not find it"),
 }
 
 
@@ -37,7 +36,7 @@ class Verdict(NamedTuple):
 
 
 def check(snapshot: Snapshot, project: Project) -> Iterator[Draft]:
-    from dagcheck.rules._links import links
+    from dagcheck.rules._links import TRIGGER, links
     from dagcheck.templates.references import references
 
     takes_groups = project.airflow.newest >= _BRANCH_TO_GROUP
@@ -57,7 +56,7 @@ def check(snapshot: Snapshot, project: Project) -> Iterator[Draft]:
                 elif isinstance(each.dag_id, str):
                     yield Draft(each.site, "", "", each.task_id, data=Abroad(each.dag_id, each.how))
         for link in links(dag, project):
-            for how in link.given.keys() & _OUTCOMES.keys() if link.dag_id and link.is_plain else ():
+            for how in _IN_ARGUMENTS if link.dag_id and link.is_plain and link.kind != TRIGGER else ():
                 for name, site in link.names(how):
                     yield Draft(site, "", "", name, data=Abroad(link.dag_id or "", how))
 
@@ -90,12 +89,10 @@ def _judge(name: str, how: str, dag: str, ids: TaskIds, asker: str | None = None
     if full_ids := _with_prefix(name, choices, asker):
         full_id = full_ids[0] if len(full_ids) == 1 else None
         return Verdict(message, f"an id begins with those of its groups: write `{full_ids[0]}`", full_id)
-    from dagcheck.spelling import near_miss
+    from difflib import get_close_matches
 
-    meant = near_miss(name, choices) or next((each for each in choices if each.startswith(name) and "." in name), None)
-    return Verdict(
-        message, f"did you mean `{meant}`?" if meant else "`dagcheck dags --dag ID` shows the ids that it has"
-    )
+    meant = get_close_matches(name, choices, 1, 0.7)
+    return Verdict(message, f"did you mean `{meant[0]}`?" if meant else "`dagcheck dags --dag ID` lists a DAG's tasks")
 
 
 def _wrong_kind(how: str) -> str:

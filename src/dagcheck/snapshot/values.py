@@ -110,10 +110,10 @@ def walk(value: Val) -> Iterator[Val]:
         yield (value := pending.pop())
         if isinstance(value, (Seq, Map, OneOf, Text)) and id(value) not in seen:
             seen.add(id(value))
-            pending += reversed(_inside(value))
+            pending += reversed(inside(value))
 
 
-def _inside(value: Seq | Map | OneOf | Text) -> tuple[Val, ...]:
+def inside(value: Seq | Map | OneOf | Text) -> tuple[Val, ...]:
     if isinstance(value, Map):
         return tuple(value.values.values())
     if isinstance(value, Text):

@@ -26,9 +26,9 @@ class Collector:
 
     def templates(self, task: Task, index: Index) -> Iterator[Template]:
         fields, endings = rendering_of(task, index)
-        rendered = (each for each in arguments(task) if each.name in fields.always) if fields.always else ()
-        for argument, text in ((each, text) for each in rendered for text in texts(each.value)):
-            if text.endswith(tuple(endings.sometimes)):
+        possible_endings = tuple(endings.sometimes)
+        for argument, text in ((each, text) for each in arguments(task, fields.always) for text in texts(each.value)):
+            if text.endswith(possible_endings):
                 found = self._file(argument.name, argument.site_of(task, text), text)
                 # Where releases differ, it may as well be plain text.
                 yield from (each for each in found if each.path or text.endswith(tuple(endings.always)))

@@ -16,6 +16,7 @@ from dagcheck.templates.vocabulary import SUCCESSORS, Vocabulary
 
 TRAILING_SPACE = " "
 _SHELL_FIELDS = ("bash_command", "command")
+_RUN_OBJECTS, _OLD_DATE = ("ti", "task_instance", "dag_run"), "execution_date"
 _RAW = "if the braces are not meant for Airflow, put them between `{% raw %}` and `{% endraw %}`"
 
 
@@ -39,10 +40,12 @@ class _Complaint(NamedTuple):
 class Judge:
     """Of the templates in one DAG."""
 
-    def __init__(self, dag: Dag, words: Vocabulary, has_runs_without_conf: bool) -> None:
+    def __init__(self, dag: Dag, words: Vocabulary, is_scheduled: bool, is_undated: bool) -> None:
+        """A scheduled run gets no params from a trigger. An undated one has no logical date."""
         self._dag = dag
         self._words = words
-        self._has_runs_without_conf = has_runs_without_conf
+        self._is_scheduled = is_scheduled
+        self._is_undated = is_undated
 
     def faults(self, task: Task, templates: Sequence[Template]) -> Iterator[Fault]:
         scope = None
@@ -67,6 +70,11 @@ class Judge:
             return None
         if name not in self._words.context:
             return self._name(read, scope)
+        if self._is_undated and name in self._words.dated and not read.is_conditional:
+            return None if scope.macros is None or name in scope.macros else _undated(name)
+        if name in _RUN_OBJECTS and inner[:1] == [_OLD_DATE] and _OLD_DATE in self._words.other_releases:
+            message = f"Airflow 3 has no `{name}.{_OLD_DATE}`, so the task fails"
+            return _Complaint(f"{name}.{_OLD_DATE}", message, "use `logical_date`")
         if name == "params" and inner:
             return self._param(inner[0], read, scope)
         if name == "macros" and inner:
@@ -93,7 +101,7 @@ class Judge:
             if not (successor := SUCCESSORS.get(name)):
                 return _Complaint(name, message, "work it out from `logical_date`, or define it as a macro")
             help = f"use `{successor.jinja}`" + ("" if successor.is_equal else ", and check that it is what you mean")
-            return _Complaint(name, message, help, successor.jinja)
+            return _Complaint(name, message, help, None if self._is_undated else successor.jinja)
         help = _suggest(name, (*self._words.context, *scope.macros))
         # The branch that uses it may depend on a macro, and be taken only by the DAGs that define both.
         if not help and (read.follows_hole or (read.is_conditional and scope.macros)):
@@ -108,7 +116,7 @@ class Judge:
     def _param(self, key: str, read: Read, scope: Scope) -> _Complaint | None:
         if scope.params is None or key in scope.params or hasattr(dict, key) or key in ("dump", "get_param"):
             return None
-        is_sure = self._has_runs_without_conf and not (read.is_conditional or read.follows_hole)
+        is_sure = self._is_scheduled and not (read.is_conditional or read.follows_hole)
         slips = [each for each in sorted(scope.params) if _is_slip(key, each)]
         if not (is_sure or slips):
             return None
@@ -125,6 +133,11 @@ class Judge:
             return None
         help = _suggest(name, macros) or f"a plugin's macro is `macros.<plugin>.{name}`, and a DAG's own just `{name}`"
         return _Complaint(f"macros.{name}", f"Airflow has no macro `macros.{name}`, so the task fails", help)
+
+
+def _undated(name: str) -> _Complaint:
+    message = f"in Airflow 3 a run that an asset starts has no logical date and no `{name}`, so the task fails"
+    return _Complaint(name, message, "use `dag_run.run_after`, as in `{{ dag_run.run_after | ds }}`")
 
 
 def _variable(inner: list[str], read: Read) -> _Complaint | None:

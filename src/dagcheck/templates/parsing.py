@@ -10,7 +10,7 @@ from jinja2 import Environment, TemplateSyntaxError, nodes
 from dagcheck.snapshot.templates import HOLE, Broken, Include, Outline, Pull, Read
 
 _JINJA = Environment(extensions=["jinja2.ext.do"])  # as Airflow sets it up
-_IMPLICIT = ("self", "super", "loop", "caller", "varargs", "kwargs")  # Jinja defines these in some blocks
+_BUILT_IN = {(name,) for name in (*_JINJA.globals, "self", "super", "loop", "caller", "varargs", "kwargs")}
 _PULL_PARAMETERS = ("task_ids", "dag_id", "key", "include_prior_dates")
 _IS_UNFINISHED = re.compile(r"end of template|Missing end|unexpected char ['\"]['\"]")
 _ENDS_EARLIER_PART = re.compile(r"#}|{%[-+]?\s*(end|el)")
@@ -65,7 +65,7 @@ class _Reader:
     def outline(self, tree: nodes.Template) -> Outline:
         self._visit(tree, False)
         is_child = any(isinstance(node, nodes.Extends) for node in tree.body)  # its parent may define any name
-        known = self._provided | {(name,) for name in (*_JINJA.globals, *_IMPLICIT)}
+        known = self._provided | _BUILT_IN
         reads = [read for read in dict.fromkeys(self._reads) if not read.is_among(known)]
         reads = [read for read in reads if read.kind != "name"] if is_child else reads
         return Outline(None, tuple(reads), tuple(self._pulls), tuple(self._includes), frozenset(self._provided))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from dagcheck.snapshot.dags import Dag, Task
@@ -39,10 +39,17 @@ def params_of(task: Task, dag: Dag) -> list[Val]:
     """Every mapping that Airflow merges into `params`, strongest first."""
     own, shared = task.settings, dag.settings
     layers = [own.assigned, own.arguments, task.mapped or Map(), own.default_args, shared.assigned, shared.arguments]
-    layers += [dag.default_args, *(group.default_args for group in dag.groups)]
-    found = [layer.values.get("params", Map(is_open=layer.is_open)) for layer in layers]
+    layers += [dag.default_args, *_group_defaults(task, dag)]
+    found = [layer.values.get("params", UNKNOWN) for layer in layers if layer.may_hold("params")]
     is_open = "params" in task.touched | dag.touched or bool(task.mapped and "expand_kwargs" in task.mapped.values)
     return [*found, Map(dict.fromkeys(dag.function_params, UNKNOWN), is_open=is_open)]
+
+
+def _group_defaults(task: Task, dag: Dag) -> Iterator[Map]:
+    number = task.group
+    while number is not None:
+        yield dag.groups[number].default_args
+        number = dag.groups[number].parent
 
 
 def has_usual_syntax(dag: Dag) -> bool:

@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from typing import NamedTuple
 
 from dagcheck.snapshot.dags import Task
 from dagcheck.snapshot.sites import Site, Span, Trail
 from dagcheck.snapshot.templates import HOLE
-from dagcheck.snapshot.values import Map, OneOf, Seq, Text, Val
+from dagcheck.snapshot.values import Key, Map, OneOf, Seq, Text, Val, inside
+
+_MAY_HOLD_TEXT = frozenset((str, Text, Seq, Map, OneOf))
+_NONE = Map()
 
 
 class Argument(NamedTuple):
@@ -34,17 +37,24 @@ def has_jinja(text: str) -> bool:
     return "{" in text and ("{{" in text or "{%" in text or "{#" in text)
 
 
-def arguments(task: Task) -> Iterator[Argument]:
-    """What the code gives a task, by whichever way. The keywords of a `@task` call come one by one."""
-    settings, mapped = task.settings, task.mapped or Map()
-    for name in dict.fromkeys((*settings.assigned.values, *settings.arguments.values, *settings.default_args.values)):
+def arguments(task: Task, wanted: Container[Key]) -> Iterator[Argument]:
+    """What the code gives a task, by whichever way. A `@task` call's keywords come one by one."""
+    settings, mapped = task.settings, task.mapped or _NONE
+    layers = settings.assigned, settings.arguments, settings.default_args
+    names = [name for layer in layers for name in layer.values if name in wanted]
+    for name in dict.fromkeys(names):
         if isinstance(name, str) and name not in mapped.values and (setting := settings.written(name)):
             if name == "op_kwargs" and task.operator.is_taskflow and isinstance(setting.value, Map):
                 yield from _entries(setting.value, name)
             else:
                 yield Argument(name, setting.value, setting.place)
-    sets = mapped.values.get("expand_kwargs")
-    for keywords in sets.items if isinstance(sets, Seq) else () if "expand_kwargs" in mapped.values else (mapped,):
+    if task.mapped:
+        yield from (each for each in _mapped(task.mapped, task) if each.name in wanted)
+
+
+def _mapped(mapped: Map, task: Task) -> Iterator[Argument]:
+    sets = mapped.values.get("expand_kwargs", Seq("list", (mapped,)))
+    for keywords in sets.items if isinstance(sets, Seq) else ():
         if isinstance(keywords, Map):
             yield from _entries(keywords, "op_kwargs" if task.operator.is_taskflow else None)
 
@@ -53,25 +63,26 @@ def _entries(keywords: Map, field: str | None) -> Iterator[Argument]:
     return (Argument(field or name, keywords.values[name], keywords.spans.get(name)) for name in keywords.names())
 
 
-def strings(value: Val) -> Iterator[str | Text]:
-    """Those that rendering reaches: it goes into containers, but not into keys or objects."""
-    pending, seen = [value], set()
-    while pending:
-        value = pending.pop()
-        if isinstance(value, (str, Text)):
-            yield value
-        elif isinstance(value, (Seq, Map, OneOf)) and id(value) not in seen:
-            seen.add(id(value))
-            pending += reversed(_inside(value))
+def texts(value: Val) -> list[str]:
+    """Those that rendering reaches, with `HOLE` for each unknown piece. It goes into containers, but not into keys."""
+    if type(value) is str:
+        return [value]
+    found, pending, seen = [], [value], set()
+    for each in pending:
+        if type(each) is str:
+            found.append(each)
+        elif type(each) is Text:
+            found.append("".join(part if isinstance(part, str) else HOLE for part in each.parts))
+        elif isinstance(each, (Seq, Map, OneOf)) and id(each) not in seen:
+            seen.add(id(each))
+            pending += inside(each)
+    return found
 
 
-def _inside(value: Seq | Map | OneOf) -> tuple[Val, ...]:
-    if isinstance(value, Map):
-        return tuple(value.values.values())
-    return value.items if isinstance(value, Seq) else value.options
-
-
-def texts(value: Val) -> Iterator[str]:
-    """With `HOLE` for each piece that is not known."""
-    for each in strings(value):
-        yield each if isinstance(each, str) else "".join(part if isinstance(part, str) else HOLE for part in each.parts)
+def names_with_braces(task: Task) -> set[Key]:
+    """A quick first look, since most arguments have none."""
+    settings = task.settings
+    layers = settings.assigned, settings.arguments, settings.default_args
+    given = ((name, value) for layer in layers for name, value in layer.values.items() if type(value) in _MAY_HOLD_TEXT)
+    names = {name for name, value in given if "{" in (value if type(value) is str else "".join(texts(value)))}
+    return names.union(each.name for each in _mapped(task.mapped, task)) if task.mapped else names

@@ -15,7 +15,7 @@ from dagcheck.snapshot.templates import HOLE, Template
 from dagcheck.snapshot.values import Map
 from dagcheck.templates.fields import class_of, rendering_of
 from dagcheck.templates.scope import has_usual_syntax, params_of
-from dagcheck.templates.texts import Argument, arguments, has_jinja, texts
+from dagcheck.templates.texts import Argument, arguments, has_jinja, names_with_braces, texts
 
 # Prose, and what Airflow renders apart from the template fields.
 _APART = re.compile(r"doc(_\w+)?|params|default_args|map_index_template|inlets|outlets|email|on_\w+_callback")
@@ -41,13 +41,15 @@ class Finder:
         self._dag = dag
         self._index = index
         self._eaten = eaten
+        self._has_usual_syntax = has_usual_syntax(dag)
         macros = dag.settings.value("user_defined_macros")
         self._macros = macros.names() if isinstance(macros, Map) else []
 
     def find(self, task: Task, templates: Sequence[Template]) -> Iterator[Unrendered]:
-        for argument in arguments(task):
+        names = names_with_braces(task)
+        for argument in arguments(task, names) if names and self._has_usual_syntax else ():
             for text in texts(argument.value) if not _APART.fullmatch(argument.name) else ():
-                if "{" in text and has_usual_syntax(self._dag):
+                if "{" in text:
                     yield from self._outside_fields(task, argument, text, templates)
                     yield from self._halved(task, argument, text) if self._eaten else ()
         if templates and not task.operator.renders_by_hand:

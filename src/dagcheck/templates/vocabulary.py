@@ -42,6 +42,11 @@ class Vocabulary(NamedTuple):
         """`ds`, `ts` and their like, each of which is the filter of its name applied to the logical date."""
         return self.context & self.filters
 
+    @property
+    def dated(self) -> frozenset[str]:
+        """Those that come only with a logical date."""
+        return self.texts | {"logical_date", "data_interval_start", "data_interval_end"}
+
 
 @cache
 def vocabulary(index: Index) -> Vocabulary:
