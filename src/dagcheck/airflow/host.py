@@ -15,13 +15,8 @@ from dagcheck.evaluate.arguments import Call
 from dagcheck.evaluate.library import FUNCTIONS
 from dagcheck.evaluate.machine import Machine, Modelled
 from dagcheck.evaluate.uncertainty import options
-<<<<<<< HEAD
-from dagcheck.evaluate.values import UNKNOWN, Value, core
-from dagcheck.snapshot.sites import Condition, Span
-=======
 from dagcheck.evaluate.values import UNKNOWN, Outside, Value, core
-from dagcheck.snapshot.sites import Span
->>>>>>> b079562 (Know more of what calls cost, and when they cost nothing)
+from dagcheck.snapshot.sites import Condition, Span
 
 
 class AirflowHost(FileState):
