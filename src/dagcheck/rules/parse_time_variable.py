@@ -17,7 +17,9 @@ if TYPE_CHECKING:
 _NATIVE = "render_template_as_native_obj"
 # Listed among template fields, but read by a constructor, or rendered only in part or in some releases.
 _UNSURE_FIELDS = ("name", "container_resources", "env_from", "mounts", "volume_mounts", "volumes")
-_SECRET = re.compile(r"(?i)pass(wo?r)?d|secret|token|credential|api_?key|private_?key|access_?key|dsn")
+_SECRET = re.compile(
+    r"(?i)pass(wo?r)?d|pwd|(?<![a-z])pass\b|secret|token|credential|api_?key|private_?key|access_?key|dsn"
+)
 MAX_SHOWN_KEY = 40
 
 
@@ -30,7 +32,7 @@ def check(snapshot: Snapshot, project: Project) -> Iterator[Draft]:
         if is_read and cost.key and any(fnmatchcase(cost.key.lower(), key.lower()) for key in from_environment):
             continue
         uses = snapshot.at_import.uses(cost.site.span)
-        elsewhere = _elsewhere(cost.key, project)
+        elsewhere = _elsewhere(" ".join([cost.key or "", *(use.name for use in uses)]), project)
         advice = (
             [_advice(snapshot, use, cost.key, elsewhere) for use in uses] if is_read else [(0, "do it inside a task")]
         )
@@ -55,10 +57,10 @@ def check(snapshot: Snapshot, project: Project) -> Iterator[Draft]:
         )
 
 
-def _elsewhere(key: str | None, project: Project) -> str:
+def _elsewhere(names: str, project: Project) -> str:
     """What to do where the value is needed while parsing. An environment variable is no place for a secret."""
     may_cache = could_cache_secrets(project)
-    if _SECRET.search(key or ""):
+    if _SECRET.search(names):
         return f"turn on {USE_CACHE}" if may_cache else "change the code so that only tasks need this secret"
     return "use an environment variable or a config file" + f", or turn on {USE_CACHE}" * may_cache
 
