@@ -55,6 +55,8 @@ def update(m: Machine, mapping: Dict, source: Value, span: Span) -> None:
         m.spend(len(source.data) >> 3)
         if REST in source.data and all(map(is_exact, source.data.keys() - {REST})):
             open_up(m, mapping, source.data[REST])
+        if type(data) is Entries and (data.seen or data.blurred) and not data.keys().isdisjoint(source.data):
+            data.start_over()
         for key, value in list(source.data.items()):
             data[key] = present(value, data[key]) if type(value) is Either and key in data else value
         if type(data) is Entries and getattr(source.data, "is_exposed", False):
@@ -76,7 +78,10 @@ def scramble(m: Machine, value: Value) -> None:
     if type(value) is Dict or type(value) is Set:
         open_up(m, value, UNKNOWN)
     elif type(value) is List:
-        m.heap.replace(value, loose(*value.data, UNKNOWN))
+        items = m.heap.own(value)
+        if not items.has_stranger:
+            items.append(UNKNOWN)
+        items.is_loose = items.has_stranger = True
 
 
 def new_set(m: Machine, items: Iterable[Value]) -> Set:

@@ -99,8 +99,9 @@ def _merge_items(one: Items, other: Items, widen: bool) -> Items:
 
 def _merge_entries(one: dict[Any, Any], other: dict[Any, Any], widen: bool, is_scope: bool) -> dict[Any, Any]:
     merged = one.copy()
-    if getattr(other, "is_exposed", False) and type(merged) is Entries:
-        merged.is_exposed = True
+    if type(merged) is Entries:
+        merged.is_exposed |= getattr(other, "is_exposed", False)
+        merged.start_over()
     # Nearly all entries are the same in both, and this finds the others without a loop in Python.
     differing = compress(other.items(), map(is_not, map(one.get, other, repeat(_ABSENT)), other.values()))
     for key, value in differing:

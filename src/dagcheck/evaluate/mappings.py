@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from itertools import islice
+
 from dagcheck.evaluate.contents import marks_of
 from dagcheck.evaluate.foreign import Foreign
 from dagcheck.evaluate.machine import MAX_ITEMS, Machine
@@ -96,8 +98,8 @@ def put(m: Machine, mapping: Dict, key: Value, value: Value, span: Span | None =
             key = Unknown(
                 marks_of(key), getattr(key, "kind", "any"), getattr(key, "parts", ())
             )  # the next one may be another key
-    if getattr(data, "seen", None) and key in data:
-        data.seen = None
+    if type(data) is Entries and key in data:
+        data.start_over()
     data[key] = value
     if span and type(key) is str and type(data) is Entries and len(data.spans) < MAX_SPANS:
         data.spans = {**data.spans, key: span}
@@ -107,13 +109,16 @@ def open_up(m: Machine, mapping: Dict, unknown: Value) -> None:
     """Unknown entries arrive, and may replace any that are there."""
     data = m.heap.own(mapping)
     if not isinstance(mapping, Scope):
-        for key, value in data.items():
-            data[key] = join(value, UNKNOWN)
+        for key in list(islice(reversed(data), max(len(data) - data.blurred, 0))):
+            data[key] = join(data[key], UNKNOWN)
+        data.blurred = len(data)
     data[REST] = unknown
 
 
 def remove_key(m: Machine, mapping: Dict, key: Value) -> None:
     data = m.heap.own(mapping)
+    if type(data) is Entries:
+        data.start_over()
     if is_exact(key := as_key(key)):
         data.pop(key, None)
     else:

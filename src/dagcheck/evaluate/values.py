@@ -129,6 +129,7 @@ class Items(list[Value]):
 
     seen: Seen | None = None
     is_exposed = False  # code that cannot be followed has had it, and may have added to it
+    has_stranger = False  # one item stands for whatever code that cannot be followed has added
     is_loose = False  # each item may occur any number of times, or not at all
     shuffle: Mark | None = None  # the order is that of a set, and differs from one process to the next
     round: tuple[Mark, int] | None = None  # of the loop over a set that last added an item
@@ -161,6 +162,7 @@ class Entries(dict[Value, Value]):
     """The content of a dict, with the place where each key was written."""
 
     spans = NO_SPANS
+    blurred = 0  # how many of the first entries allow for having been replaced by code that cannot be followed
     seen: Seen | None = None
     is_exposed = False  # code that cannot be followed has had it, and may have added to it
 
@@ -168,6 +170,10 @@ class Entries(dict[Value, Value]):
         result = Entries(self)
         vars(result).update(vars(self))
         return result
+
+    def start_over(self) -> None:
+        """An entry was replaced or removed, so what was noted of the first so many holds no more."""
+        self.seen, self.blurred = None, 0
 
 
 _serials = count()

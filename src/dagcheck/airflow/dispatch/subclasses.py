@@ -79,7 +79,7 @@ def _describe_task(m: Machine, instance: Instance, task: TaskValue) -> None:
         inits = (ancestor.data.get("__init__") for ancestor in cls.mro if type(ancestor) is Class)
         task.dag.own_parameters.update(*(init.code.signature.keywords for init in inits if type(init) is Function))
     for name in ("execute", "poke", "pre_execute", "post_execute", "execute_complete"):
-        if type(method := cls.find(name)) is Function:
+        if type(method := cls.find(name)) in (Function, Native):
             state_of(m).task_code[Bound(method, instance)] = None
-            if name == "execute" and "defer" in method.code.called_attributes:
+            if name == "execute" and type(method) is Function and "defer" in method.code.called_attributes:
                 task.assigned["deferrable"] = UNKNOWN

@@ -60,7 +60,7 @@ class TaskPhase:
                 for root in run.start(entry):
                     run.take_notes(root)
         for function in state.task_code:
-            if function not in run.started and (span := _span_of(function)):
+            if _identity(function) not in run.started and (span := _span_of(function)):
                 run.start(Entry(function, Call(span, [], is_open=True)))
         questions |= run.record.reads
         return [*run.record.events, *gathering.events_of(run.roots, loaded, questions)]
@@ -118,7 +118,7 @@ class _Run:
             return UNKNOWN
 
         m.run_function, m.steps = at_root, 1000
-        self.started.add(entry.function)
+        self.started.add(_identity(entry.function))
         with suppress(Raised, Exhausted):
             call_value(m, entry.function, entry.call)
         return self.roots[first:]
@@ -129,6 +129,10 @@ class _Run:
         references, misses, returns = gathering.notes_of(root, is_branch)
         self.record.events.update(dict.fromkeys(misses))
         return references + [Reference("branch", name, site) for value, site in returns for name in named_ids(value)]
+
+
+def _identity(function: Value) -> object:
+    return (function.function, function.receiver) if type(function) is Bound else function
 
 
 def _is_run_here(m: Machine, task: TaskValue) -> bool:
