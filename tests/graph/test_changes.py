@@ -300,3 +300,20 @@ def test_a_member_of_an_enumeration_stands_for_its_text(compare, source):
     member = "Empty(task_id='a', owner=Team.OPS)"
     assert compare(source("Empty(task_id='a', owner='ops')"), source(member, top=top.format("ops"))) == NOTHING
     assert arguments(compare({}, source(member, top=top.format("sre")))["dags"]) == [("a", "owner", "ops", "sre")]
+
+
+def test_mending_a_duplicate_id_loses_no_dag(compare, source):
+    found = compare({"dags/a.py": source(), "dags/b.py": source()}, {"dags/b.py": source(name="b")})
+    assert kinds(found["dags"]) == [("b", "added")]
+
+
+def test_naming_a_folder_in_the_settings_adds_no_dag(compare, source):
+    before = {"dags/a.py": source(), "flows/b.py": source(name="b")}
+    assert compare(before, {"dagcheck.toml": 'airflow-version = "2.10"\ndag-folders = ["dags", "flows"]'}) == NOTHING
+
+
+def test_a_project_that_the_commit_lacks(repo, source, monkeypatch):
+    repo.commit()
+    repo.write({"new/dagcheck.toml": "", "new/dags/a.py": source()})
+    monkeypatch.chdir("new")
+    assert kinds(repo.json("changes")["dags"]) == [("d", "added")]

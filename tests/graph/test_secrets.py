@@ -39,4 +39,4 @@ def test_no_format_shows_them(repo, source):
     ],
 )
 def test_references_to_credentials_are_left_alone(text):
-    assert masked_text(text, ()) == text
+    assert masked_text(text) == text

@@ -16,6 +16,8 @@ from dagcheck.cli.options import Parser
 from dagcheck.errors import UsageError
 from dagcheck.graph.base import find_base
 from dagcheck.graph.changes import changes_since
+from dagcheck.project.root import group_by_root
+from dagcheck.project.types import Project
 from dagcheck.report.context import Context
 
 
@@ -26,7 +28,7 @@ def main(argv: list[str]) -> int:
     project = load(options.path, options)
     base = find_base(project.root, options.base)
     try:
-        earlier = load(options.path, options, base.commit)
+        earlier = _earlier(project, base.commit, options)
     except UsageError as error:
         raise UsageError(f"in {base}: {error}") from error
     if not any(folder.files for each in (project, earlier) for folder in each.folders):
@@ -52,6 +54,18 @@ def main(argv: list[str]) -> int:
 
         draw(lines(changes, context), sys.stdout)
     return 0
+
+
+def _earlier(project: Project, commit: str, options: Namespace) -> Project:
+    """A folder that the settings have only just come to name had its DAGs before."""
+    earlier = load(options.path, options, commit)
+    known = {folder.path for folder in earlier.folders}
+    missed = [
+        project.root / each.path for each in project.folders if each.path not in known and earlier.tree.kind(each.path)
+    ]
+    if missed and list(group_by_root(Path.cwd(), missed)) == [project.root]:
+        return load([*options.path, *missed], options, commit)
+    return earlier
 
 
 def _options(argv: list[str]) -> Namespace:

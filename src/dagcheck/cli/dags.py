@@ -16,6 +16,7 @@ from dagcheck.cli.console import progress_line, tell
 from dagcheck.cli.loading import add_project_flags, load
 from dagcheck.cli.options import Parser
 from dagcheck.errors import UsageError
+from dagcheck.graph.links import ties
 from dagcheck.graph.model import Graph
 from dagcheck.graph.product import GRAPHS, opened
 from dagcheck.graph.render import dags_json, dags_mermaid, dags_text
@@ -49,13 +50,14 @@ def main(argv: list[str]) -> int:
     if options.format == "json":
         print(json.dumps(dags_json.document(graphs, files, context), indent=2))
     elif options.format == "mermaid":
-        chart, left_out = dags_mermaid.drawing(graphs, every_graph)
+        chart, left_out = dags_mermaid.drawing(graphs, ties(every_graph))
         print(chart, end="")
         if left_out:
             tell(left_out)
     elif options.dag:
+        between = ties(every_graph)
         for graph in graphs:
-            draw([*[[]] * (graph is not graphs[0]), *dags_text.picture(graph, every_graph, context)], sys.stdout)
+            draw([*[[]] * (graph is not graphs[0]), *dags_text.picture(graph, between, context)], sys.stdout)
     else:
         draw(dags_text.table(graphs, files, context, screen_width(sys.stdout)), sys.stdout)
         if not options.paths and os.path.isdir("dags"):

@@ -7,7 +7,7 @@ from collections.abc import Collection, Hashable, Mapping, Sequence
 from typing import NamedTuple
 
 from dagcheck.analysis import Analyser
-from dagcheck.findings import Finding, Report
+from dagcheck.findings import Finding, FoundDag, Report
 from dagcheck.graph.base import Base
 from dagcheck.graph.dag_changes import DagChange, dag_changes
 from dagcheck.graph.links import links
@@ -15,7 +15,7 @@ from dagcheck.graph.masking import masked_text
 from dagcheck.graph.pairing import Pairing
 from dagcheck.graph.product import GRAPHS, opened
 from dagcheck.project.git import git
-from dagcheck.project.paths import parents
+from dagcheck.project.paths import is_within, parents
 from dagcheck.project.types import Project
 
 
@@ -36,7 +36,7 @@ def changes_since(base: Base, earlier: Project, analyser: Analyser) -> Changes:
     old, new = at_base.made(GRAPHS), analyser.made(GRAPHS)
     ignored = _ignored(analyser.project, new.keys() - old.keys())
     new = {path: new[path] for path in new.keys() - ignored}
-    changes = _with_dependants(changed_dags(old, new, analyser), new)
+    changes = _with_dependants(changed_dags(old, new, analyser, now.dags), new)
     kept = [finding for finding in now.findings if not (finding.dag_files and ignored.issuperset(finding.dag_files))]
     findings = _paired_findings(then, now._replace(findings=kept))
     secrets = then.secrets | now.secrets
@@ -50,9 +50,24 @@ def changes_since(base: Base, earlier: Project, analyser: Analyser) -> Changes:
     )
 
 
-def changed_dags(old: Mapping[str, bytes], new: Mapping[str, bytes], analyser: Analyser) -> list[DagChange]:
-    differing = [path for path in {*old, *new} if old.get(path) != new.get(path)]
-    return dag_changes(opened(old, differing), opened(new, differing), lambda path: bool(analyser.files.kind(path)))
+def changed_dags(
+    old: Mapping[str, bytes], new: Mapping[str, bytes], analyser: Analyser, found: Sequence[FoundDag] = ()
+) -> list[DagChange]:
+    """`analyser` and `found` are of the new version."""
+    differing = {path for path in {*old, *new} if old.get(path) != new.get(path)}
+
+    def folder_of(path: str) -> str | None:
+        return next((folder.path for folder in analyser.project.folders if is_within(path, folder.path)), None)
+
+    kept = {
+        (folder_of(dag.dag_file), dag.dag_id) for dag in found if dag.dag_file in new and dag.dag_file not in differing
+    }
+    return dag_changes(
+        opened(old, differing),
+        opened(new, differing),
+        has_file=lambda path: bool(analyser.files.kind(path)),
+        has_twin=lambda graph: (folder_of(graph.file), graph.name) in kept,
+    )
 
 
 def _with_dependants(changes: list[DagChange], files: Mapping[str, bytes]) -> list[DagChange]:

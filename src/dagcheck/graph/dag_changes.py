@@ -32,9 +32,15 @@ class DagChange(NamedTuple):
 
 
 def dag_changes(
-    old: Mapping[str, DagFile], new: Mapping[str, DagFile], has_file: Callable[[str], bool]
+    old: Mapping[str, DagFile],
+    new: Mapping[str, DagFile],
+    has_file: Callable[[str], bool],
+    has_twin: Callable[[Graph], bool],
 ) -> list[DagChange]:
-    """The files that are the same in both versions may be left out. `has_file` asks the new version."""
+    """The files that are the same in both versions may be left out.
+
+    `has_file` asks the new version, and `has_twin` whether a file that was left out builds a DAG of the same id.
+    """
     differ = Differ()
     pairing = Pairing(_loaded(old, new), _loaded(new, old))
     pairs = [
@@ -42,6 +48,7 @@ def dag_changes(
         *pairing.by(lambda graph: graph.dag_id),
         *pairing.by(lambda graph: graph.name, lambda first, _: not has_file(first.file)),
     ]
+    pairing.old = [graph for graph in pairing.old if not has_twin(graph)]
     in_old, in_new = _Cover(old, new, pairing.old), _Cover(new, old, pairing.new)
     doubts = [
         *(DagChange(it, None, whole(it, False), False, why) for it in pairing.old if (why := in_new.doubt(it))),
@@ -94,6 +101,7 @@ class _Cover:
         self._files = files
         self._unpaired = unpaired
         self._unnamed = [graph for graph in unpaired if graph.pattern]
+        self._unnamed_in = {path: [each for each in file.graphs if each.pattern] for path, file in files.items()}
         # Another file can have taken a DAG over only if it has just become hard to follow.
         newly_blind = (file for path, file in files.items() if not (path in other and other[path].blind_spot))
         self._elsewhere = next((file.blind_spot for file in newly_blind if file.blind_spot and not file.failure), None)
@@ -103,7 +111,7 @@ class _Cover:
         file = self._files.get(graph.file, DagFile())
         if file.failure:
             return None
-        candidates = self._unpaired if graph.pattern else [*self._unnamed, *file.graphs]
+        candidates = self._unpaired if graph.pattern else [*self._unnamed, *self._unnamed_in.get(graph.file, ())]
         if twin := next((each for each in candidates if _may_be_one(graph, each)), None):
             return Remark("a DAG's id is only known when the file runs", (twin if twin.pattern else graph).place)
         return file.blind_spot or self._elsewhere

@@ -40,6 +40,8 @@ class Differ:
 
     def _compare(self, old: Val, new: Val) -> Sequence[Difference]:
         match old, new:
+            case _ if type(old) is type(new) and old == new:
+                return ()
             case (OneOf(), _) | (_, OneOf()):
                 return self._unordered(options(old), options(new))
             case Unknown(), Unknown():

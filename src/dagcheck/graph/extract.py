@@ -115,7 +115,7 @@ def _pattern(known: str | None, pattern: Text | None, detach: Detacher) -> Text 
 
 def _condition(guard: Guard) -> str:
     tests = dict.fromkeys(str(condition) for condition in sorted(guard, key=lambda each: each.number))
-    return masked_text(" and ".join(tests), ()) if tests else ""
+    return masked_text(" and ".join(tests)) if tests else ""
 
 
 def _gaps(dag: Dag) -> Iterator[Remark]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple
 
 from dagcheck.graph.masking import masked
@@ -40,6 +40,13 @@ def links(graph: Graph) -> list[Link]:
     for task in graph.tasks.values():
         found += _links_of(task, graph)
     return list(dict.fromkeys(found))
+
+
+Tie = tuple[Graph, Link]  # with the DAG that it starts from
+
+
+def ties(graphs: Iterable[Graph]) -> list[Tie]:
+    return [(graph, link) for graph in graphs for link in links(graph)]
 
 
 def _links_of(task: Node, graph: Graph) -> Iterator[Link]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection
+from functools import lru_cache
 
 from dagcheck.catalogue.secrets import literal_secret
 from dagcheck.snapshot.values import External, Map, Object, OneOf, Seq, Text, Val
@@ -22,7 +22,7 @@ _URL = re.compile(r"://\S+")
 _WEBHOOK = re.compile(r"(?<=hooks\.slack\.com/services/)[\w/]+|(?<=/api/webhooks/)[\w/-]+|(?<=/webhookb2/)\S+")
 
 
-def masked(value: Val, name: str, found: Collection[str]) -> Val:
+def masked(value: Val, name: str, found: frozenset[str]) -> Val:
     """`name` is that of the argument or key that holds the value, and `found` the credentials seen in the code."""
     match value:
         case str():
@@ -47,7 +47,8 @@ def masked(value: Val, name: str, found: Collection[str]) -> Val:
     return value
 
 
-def masked_text(text: str, found: Collection[str]) -> str:
+@lru_cache(maxsize=4096)
+def masked_text(text: str, found: frozenset[str] = frozenset()) -> str:
     if text in found:
         return STARS
     secrets = {secret for secret in found if len(secret) >= MIN_LENGTH and secret in text}
@@ -75,13 +76,13 @@ def _is_name(text: str) -> bool:
     return _secret(text, "a value") is not None
 
 
-def _masked_items(items: tuple[Val, ...], name: str, found: Collection[str]) -> tuple[Val, ...]:
+def _masked_items(items: tuple[Val, ...], name: str, found: frozenset[str]) -> tuple[Val, ...]:
     """An item after `--password` is named by it."""
     names = [item if isinstance(item, str) and item.startswith("-") else name for item in items]
     return tuple(masked(item, before, found) for item, before in zip(items, [name, *names], strict=False))
 
 
-def _masked_map(entries: Map, name: str, found: Collection[str]) -> Map:
+def _masked_map(entries: Map, name: str, found: frozenset[str]) -> Map:
     """Kubernetes and ECS write an environment variable as a `name` and a `value`."""
     label = entries.values.get("name", entries.values.get("Name"))
     holder = label if isinstance(label, str) else name

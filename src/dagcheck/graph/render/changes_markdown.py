@@ -6,8 +6,8 @@ from collections.abc import Iterator
 
 from dagcheck.graph.changes import Changes
 from dagcheck.graph.render.changes_mermaid import chart
-from dagcheck.graph.render.phrases import clipped
-from dagcheck.graph.render.sections import CODE, Entry, headline, same_shapes, sections
+from dagcheck.graph.render.phrases import CODE, Entry, clipped
+from dagcheck.graph.render.sections import headline, same_shapes, sections
 from dagcheck.report.context import Context
 from dagcheck.report.markup import code_span, escaped
 from dagcheck.report.terminal import Line

@@ -7,7 +7,7 @@ from collections.abc import Hashable, Iterator, Sequence
 from typing import NamedTuple
 
 from dagcheck.graph import summary
-from dagcheck.graph.links import Link, links
+from dagcheck.graph.links import Tie
 from dagcheck.graph.model import Graph, Node
 from dagcheck.graph.render.mermaid import MAX_EDGES, Box, Chart
 from dagcheck.report.wording import counted
@@ -18,9 +18,8 @@ class Drawing(NamedTuple):
     left_out: str  # what was done to make it fit
 
 
-def drawing(graphs: Sequence[Graph], all_graphs: Sequence[Graph]) -> Drawing:
+def drawing(graphs: Sequence[Graph], ties: Sequence[Tie]) -> Drawing:
     """These DAGs, and as single nodes the others that they are tied to."""
-    ties = [(graph, link) for graph in all_graphs for link in links(graph)]
     attempts = _attempts(graphs, ties)
     fullest = next(attempts)
     fitting = fullest if fullest.chart.fits() else next((each for each in attempts if each.chart.fits()), None)
@@ -28,7 +27,7 @@ def drawing(graphs: Sequence[Graph], all_graphs: Sequence[Graph]) -> Drawing:
     return fitting or Drawing(fullest.chart, advice)
 
 
-def _attempts(graphs: Sequence[Graph], ties: list[tuple[Graph, Link]]) -> Iterator[Drawing]:
+def _attempts(graphs: Sequence[Graph], ties: Sequence[Tie]) -> Iterator[Drawing]:
     deepest = max((len(graph.groups_around(task)) for graph in graphs for task in graph.tasks.values()), default=0)
     yield Drawing(_Painter(graphs, deepest).paint(ties), "")
     for depth in reversed(range(deepest)):
@@ -90,7 +89,7 @@ class _Painter:
             if first == then or self._parts[dag, first] != self._parts[dag, then]:
                 self._chart.edge(self._parts[dag, first], self._parts[dag, then], "unsure" if condition else "")
 
-    def paint(self, ties: list[tuple[Graph, Link]]) -> Chart:
+    def paint(self, ties: Sequence[Tie]) -> Chart:
         assets = {(link.kind, link.target) for graph, link in ties if link.is_known and _key(graph) in self._drawn}
         for graph, link in ties:
             is_relevant = (link.opposite, link.target) in assets if link.is_to_asset else link.target in self._by_id

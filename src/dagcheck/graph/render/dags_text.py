@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 
 from dagcheck.graph import summary
-from dagcheck.graph.links import Link, links
+from dagcheck.graph.links import Link, Tie, links
 from dagcheck.graph.model import DagFile, Graph, Remark
 from dagcheck.graph.notation import plain
 from dagcheck.graph.render import lanes
@@ -66,12 +66,12 @@ def _doubts(files: Mapping[str, DagFile], context: Context) -> Iterator[Line]:
         yield [(f"{words} {some(paths, 3)}: ", "yellow"), *_remark(cause, context)]
 
 
-def picture(graph: Graph, all_graphs: Sequence[Graph], context: Context) -> Iterator[Line]:
+def picture(graph: Graph, ties: Sequence[Tie], context: Context) -> Iterator[Line]:
     yield [(graph.name, "bold"), (f"  {context.path(graph.file)}", "dim")]
     facts = {
         "schedule": summary.schedule(graph),
         "catchup": plain(graph.arguments.get("catchup")),
-        "start": plain(graph.arguments.get("start_date")),
+        "start": plain(graph.arguments.get("start_date") or ""),
         "owner": ", ".join(summary.owners(graph)),
         "tags": ", ".join(summary.tags(graph)),
         "only if": graph.condition,
@@ -79,8 +79,8 @@ def picture(graph: Graph, all_graphs: Sequence[Graph], context: Context) -> Iter
     yield from ([(f"  {name:10}", "dim"), (text, "")] for name, text in facts.items() if text)
     yield []
     yield from _tasks(graph)
-    if ties := list(_ties(graph, all_graphs)):
-        yield from ([], [("Between DAGs:", "bold")], *([("  " + tie, "")] for tie in ties))
+    if between := list(_between(graph, ties)):
+        yield from ([], [("Between DAGs:", "bold")], *([("  " + tie, "")] for tie in between))
     size = f"{counted(len(graph.tasks), 'task')} and {counted(len(graph.edges), 'edge')}"
     yield []
     yield [(f"{size}{'.' if graph.is_complete else ' were found, but the graph is not known whole:'}", "bold")]
@@ -107,14 +107,14 @@ def _tasks(graph: Graph) -> Iterator[Line]:
             yield [("      after ", "cyan"), (", ".join(ordered[name]), "dim")]
 
 
-def _ties(graph: Graph, all_graphs: Sequence[Graph]) -> Iterator[str]:
+def _between(graph: Graph, ties: Sequence[Tie]) -> Iterator[str]:
     own = links(graph)
     yield from (f"{link.task or 'the DAG'} {link.kind} {_target(link)}" for link in own)
     assets = {(link.kind, link.target) for link in own if link.is_to_asset and link.is_known}
-    for other in all_graphs:
-        for link in links(other) if other is not graph else ():
-            if (link.opposite, link.target) in assets if link.is_to_asset else link.target == graph.dag_id:
-                yield f"DAG {other.name}{f' (task {link.task})' if link.task else ''} {link.kind} {_target(link)}"
+    for other, link in ties:
+        leads_here = (link.opposite, link.target) in assets if link.is_to_asset else link.target == graph.dag_id
+        if leads_here and other is not graph:
+            yield f"DAG {other.name}{f' (task {link.task})' if link.task else ''} {link.kind} {_target(link)}"
 
 
 def _target(link: Link) -> str:

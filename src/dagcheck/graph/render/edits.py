@@ -12,16 +12,11 @@ from dagcheck.graph.compare import ArgumentChange
 from dagcheck.graph.differences import Step, at
 from dagcheck.graph.model import Graph
 from dagcheck.graph.notation import spell
-from dagcheck.graph.render.phrases import clipped
+from dagcheck.graph.render.phrases import Use, clipped
 from dagcheck.snapshot.values import External, OneOf, Seq, Text, Val
 
 CONTEXT = 30  # characters on each side of what changed
 MAX_CHANGED = 100
-
-
-class Use(NamedTuple):
-    graph: Graph
-    task: str | None
 
 
 class Edit(NamedTuple):

@@ -10,27 +10,14 @@ from dagcheck.findings import Finding
 from dagcheck.graph import summary
 from dagcheck.graph.changes import Changes
 from dagcheck.graph.dag_changes import DagChange
-from dagcheck.graph.masking import STARS
 from dagcheck.graph.model import Edge, Graph, Remark
-from dagcheck.graph.notation import NOT_SET, plain
-from dagcheck.graph.render.edits import Edit, Use, edits
+from dagcheck.graph.render.argument_entries import argument_entries
+from dagcheck.graph.render.phrases import CODE, Entry, Phrases, Use, backfill, joined, quoted
 from dagcheck.report.context import Context
 from dagcheck.report.terminal import Line, Segment
 from dagcheck.report.wording import counted
-from dagcheck.snapshot.values import Absent
 
-CODE = "cyan"  # the style of whatever comes from the user's code
-MAX_NAMES = 8
-MAX_DETAILS = 20
-MIN_TOGETHER = 3
-TIMING = ("schedule", "catchup", "start_date", "end_date", "max_active_runs", "is_paused_upon_creation")
-_UNSET = (NOT_SET, "None")
 _ADDED, _REMOVED = ("+ ", "green"), ("- ", "red")
-
-
-class Entry(NamedTuple):
-    line: Line
-    details: Sequence[Line] = ()
 
 
 class Section(NamedTuple):
@@ -41,7 +28,7 @@ class Section(NamedTuple):
 
 def sections(changes: Changes, context: Context) -> list[Section]:
     words = _Wording(context)
-    timing, others = words.edits(changes.dags)
+    timing, others = argument_entries(changes.dags, context)
     errors = [finding for finding in changes.new_findings if finding.level == "error"]
     milder = [finding for finding in changes.new_findings if finding.level != "error"]
     every = [
@@ -85,34 +72,30 @@ def same_shapes(changes: Iterable[DagChange]) -> list[list[DagChange]]:
     return sorted(alike.values(), key=lambda same: (not same[0].delta.tasks_removed, not same[0].delta.edges_removed))
 
 
-def _line(*parts: str | Segment | Line) -> Line:
-    lists = ([(part, "")] if isinstance(part, str) else part if isinstance(part, list) else [part] for part in parts)
-    return [segment for segments in lists for segment in segments]
-
-
 class _Wording:
     def __init__(self, context: Context) -> None:
         self._context = context
+        self._phrases = Phrases(context)
 
     def losses(self, changes: Sequence[DagChange]) -> Iterator[Entry]:
         gone = [change for change in changes if not change.new]
         for cause, same in _by_cause(gone).items():
-            dags = self._names(change.graph.name for change in same)
+            dags = self._phrases.names(change.graph.name for change in same)
             if cause:
-                yield Entry(_line("Airflow loses ", dags, ", as ", self._remark(cause)))
+                yield Entry(joined("Airflow loses ", dags, ", as ", self._phrases.remark(cause)))
                 continue
             for change in sorted(same, key=lambda each: not each.file_stays):
                 file = self._context.path(change.graph.file), CODE
-                why = _line(", though ", file, " is still there") if change.file_stays else _line(" with ", file)
-                yield Entry(_line((change.graph.name, CODE), " is removed", why, self._named_by(change)))
+                why = joined(", though ", file, " is still there") if change.file_stays else joined(" with ", file)
+                yield Entry(joined((change.graph.name, CODE), " is removed", why, self._named_by(change)))
         for change in changes:
             if change.old and change.is_renamed:
                 names = (change.old.name, CODE), " is renamed to ", (change.graph.name, CODE)
                 yield Entry(
-                    _line(
+                    joined(
                         *names,
                         ", which starts with no history of runs",
-                        _backfill(change.graph),
+                        backfill(change.graph),
                         self._named_by(change),
                     )
                 )
@@ -120,14 +103,14 @@ class _Wording:
     def arrivals(self, changes: Sequence[DagChange]) -> Iterator[Entry]:
         for cause, same in _by_cause(change for change in changes if not change.old).items():
             if cause:
-                yield Entry(_line(self._names(each.graph.name for each in same), " can be imported again"))
+                yield Entry(joined(self._phrases.names(each.graph.name for each in same), " can be imported again"))
                 continue
             for graph in (change.graph for change in same):
                 size = counted(len(graph.tasks), "task") + " or more" * graph.may_hide_tasks
                 about = " in ", (self._context.path(graph.file), CODE), f": {size}, schedule "
-                condition = _line(", only if ", (graph.condition, CODE)) if graph.condition else []
+                condition = joined(", only if ", (graph.condition, CODE)) if graph.condition else []
                 yield Entry(
-                    _line((graph.name, CODE), *about, (summary.schedule(graph), CODE), condition, _backfill(graph))
+                    joined((graph.name, CODE), *about, (summary.schedule(graph), CODE), condition, backfill(graph))
                 )
 
     def shapes(self, changes: Sequence[DagChange]) -> Iterator[Entry]:
@@ -141,27 +124,16 @@ class _Wording:
                 *self._edges(_ADDED, delta.edges_added),
             ]
             sizes = {
-                "task removed": delta.tasks_removed,
-                "task added": delta.tasks_added,
-                "edge removed": delta.edges_removed,
-                "edge added": delta.edges_added,
+                ("task", "removed"): delta.tasks_removed,
+                ("task", "added"): delta.tasks_added,
+                ("edge", "removed"): delta.edges_removed,
+                ("edge", "added"): delta.edges_added,
             }
-            totals = ", ".join(f"{counted(len(of), what[:4])}{what[4:]}" for what, of in sizes.items() if of)
-            line = _line(self._names(each.graph.name for each in same), f": {totals}", " in each" * (len(same) > 1))
-            yield Entry(line, self._shortened([*self._because(same[0]), *details]))
-
-    def edits(self, changes: Sequence[DagChange]) -> tuple[list[Entry], list[Entry]]:
-        """Those to when DAGs run, and the rest."""
-        pairs = [(change.graph, each) for change in changes for each in change.delta.arguments]
-        timing, others = (
-            edits(
-                (pair for pair in pairs if (pair[1].task is None and pair[1].name in TIMING) == wanted),
-                self._context.verbose,
+            totals = ", ".join(f"{counted(len(of), noun)} {verb}" for (noun, verb), of in sizes.items() if of)
+            line = joined(
+                self._phrases.names(each.graph.name for each in same), f": {totals}", " in each" * (len(same) > 1)
             )
-            for wanted in (True, False)
-        )
-        timing.sort(key=lambda edit: (edit.label, edit.after) != ("catchup", "True"))
-        return [self._edit(edit) for edit in timing], list(self._together(others))
+            yield Entry(line, self._phrases.shortened([*self._because(same[0]), *details]))
 
     def templates(self, changes: Sequence[DagChange]) -> Iterator[Entry]:
         readers: dict[str, list[Use]] = {}
@@ -169,7 +141,7 @@ class _Wording:
             for task, path in change.delta.templates:
                 readers.setdefault(path, []).append(Use(change.graph, task))
         for path in sorted(readers):
-            yield Entry(_line((self._context.path(path), CODE), " changed, for ", self._reach(readers[path])))
+            yield Entry(joined((self._context.path(path), CODE), " changed, for ", self._phrases.reach(readers[path])))
 
     def doubts(self, changes: Sequence[DagChange]) -> Iterator[Entry]:
         for words, chosen in (
@@ -182,10 +154,14 @@ class _Wording:
         ):
             for cause, same in _by_cause(chosen).items():
                 yield Entry(
-                    _line(self._names(each.graph.name for each in same), words, self._remark(cause) if cause else [])
+                    joined(
+                        self._phrases.names(each.graph.name for each in same),
+                        words,
+                        self._phrases.remark(cause) if cause else [],
+                    )
                 )
         yield from self.shapes(changes)
-        yield from (entry for entries in self.edits(changes) for entry in entries)
+        yield from (entry for entries in argument_entries(changes, self._context) for entry in entries)
 
     def findings(self, findings: Sequence[Finding]) -> Iterator[Entry]:
         """A rule that says the same in many places is given once."""
@@ -195,43 +171,7 @@ class _Wording:
                 self._context.line(finding.place)
             )
         for (code, rule, message), same in places.items():
-            yield Entry(_line(self._names(same), f" {code} {rule}: ", _quoted(message)))
-
-    def _together(self, every: Sequence[Edit]) -> Iterator[Entry]:
-        """Several edits to the same tasks name them once."""
-        by_reach: dict[tuple[tuple[int, str | None], ...], list[Edit]] = {}
-        for edit in every:
-            by_reach.setdefault(tuple((id(graph), task) for graph, task in edit.uses), []).append(edit)
-        for same in by_reach.values():
-            if len(same) < MIN_TOGETHER:
-                yield from map(self._edit, same)
-                continue
-            details = list(map(_difference, same))
-            if same[0].label == "operator" and not self._context.verbose:  # another class takes other arguments
-                gained = [edit.label for edit in same if edit.before in _UNSET]
-                lost = [edit.label for edit in same if edit.after in _UNSET]
-                details = [_difference(edit) for edit in same if edit.label not in (*gained, *lost)]
-                details += [
-                    _line(words, self._names(of))
-                    for words, of in (("now set: ", gained), ("no longer set: ", lost))
-                    if of
-                ]
-            yield Entry(_line("In ", self._reach(same[0].uses), ":"), self._shortened(details))
-
-    def _edit(self, edit: Edit) -> Entry:
-        graphs = [use.graph for use in edit.uses]
-        risk = _backfill(graphs[0], len(graphs) == 1) if edit.label == "catchup" and all(map(_backfill, graphs)) else []
-        return Entry(_line(_difference(edit), " in ", self._reach(edit.uses), risk))
-
-    def _reach(self, uses: Sequence[Use]) -> Line:
-        graphs = list({id(use.graph): use.graph for use in uses}.values())
-        dags = self._names(graph.name for graph in graphs)
-        tasks = [use.task for use in uses if use.task is not None]
-        if len(graphs) > 1:
-            return _line(f"{counted(len(tasks), 'task')} of " * bool(tasks), f"{len(graphs):,} DAGs: ", dags)
-        if len(tasks) > 2 and len(tasks) == len(graphs[0].tasks):
-            return _line(f"all {len(tasks):,} tasks of ", dags)
-        return _line(dags, ", tasks " if len(tasks) > 1 else ", task ", self._names(tasks)) if tasks else dags
+            yield Entry(joined(self._phrases.names(same), f" {code} {rule}: ", quoted(message)))
 
     def _edges(self, sign: Segment, edges: Sequence[Edge]) -> Iterator[Line]:
         downstream: dict[str, list[str]] = {}
@@ -240,34 +180,24 @@ class _Wording:
         upstream: dict[tuple[str, ...], list[str]] = {}
         for first, thens in downstream.items():
             upstream.setdefault(tuple(thens), []).append(first)
-        return (_line(sign, self._names(firsts), " → ", self._names(thens)) for thens, firsts in upstream.items())
+        return (
+            joined(sign, self._phrases.names(firsts), " → ", self._phrases.names(thens))
+            for thens, firsts in upstream.items()
+        )
 
     def _named_by(self, change: DagChange) -> Line:
         return (
-            _line(("; a trigger or sensor still names it in ", "yellow"), self._names(change.named_by))
+            joined(("; a trigger or sensor still names it in ", "yellow"), self._phrases.names(change.named_by))
             if change.named_by
             else []
         )
 
     def _because(self, change: DagChange) -> list[Line]:
-        return [_line("unsure because ", self._remark(change.cause))] if change.cause and not change.is_sure else []
-
-    def _remark(self, remark: Remark) -> Line:
-        return _line(_quoted(remark.text), " (", (self._context.line(remark.place), CODE), ")")
-
-    def _names(self, names: Iterable[str]) -> Line:
-        every = list(names)
-        shown = every if self._context.verbose or len(every) <= MAX_NAMES + 1 else every[:MAX_NAMES]
-        line = [segment for name in shown for segment in ((", ", ""), (name, CODE))][1:]
-        return _line(line, f" and {len(every) - len(shown):,} more" * (len(shown) < len(every)))
-
-    def _shortened(self, details: list[Line]) -> list[Line]:
-        if self._context.verbose or len(details) <= MAX_DETAILS + 1:
-            return details
-        return [
-            *details[:MAX_DETAILS],
-            [(f"and {len(details) - MAX_DETAILS:,} more lines, which --verbose shows", "dim")],
-        ]
+        return (
+            [joined("unsure because ", self._phrases.remark(change.cause))]
+            if change.cause and not change.is_sure
+            else []
+        )
 
 
 def _by_cause(changes: Iterable[DagChange]) -> dict[Remark | None, list[DagChange]]:
@@ -277,30 +207,7 @@ def _by_cause(changes: Iterable[DagChange]) -> dict[Remark | None, list[DagChang
     return causes
 
 
-def _difference(edit: Edit) -> Line:
-    label, before, after = (edit.label, CODE), (edit.before, CODE), (edit.after, CODE)
-    if edit.before == edit.after:
-        return _line(label, ": a masked value changed" if STARS in edit.before else ": changed")
-    if edit.before and edit.after:
-        return _line(label, ": ", before, " → ", after)
-    return _line(label, ": gains ", after) if edit.after else _line(label, ": loses ", before)
-
-
 def _task(sign: Segment, name: str, graph: Graph) -> Line:
     task = graph.tasks[name]
     traits = "".join(f", {trait}" for trait in summary.traits(task, graph))
-    return _line(sign, "task ", (name, CODE), " (", (task.operator, CODE), _quoted(traits), ")")
-
-
-def _backfill(graph: Graph, with_date: bool = True) -> Line:
-    schedule, start = graph.arguments.get("schedule"), graph.arguments.get("start_date")
-    is_periodic = summary.is_periodic(schedule) and start is not None and not isinstance(start, Absent)
-    if graph.arguments.get("catchup") is not True or not is_periodic:
-        return []
-    since = _line(" since ", (plain(start), CODE)) if with_date else []
-    return _line(("; with catchup on, Airflow makes up the runs missed", "yellow"), since)
-
-
-def _quoted(message: str) -> Line:
-    """Our messages put code between backticks."""
-    return [(piece, CODE if number % 2 else "") for number, piece in enumerate(message.split("`")) if piece]
+    return joined(sign, "task ", (name, CODE), " (", (task.operator, CODE), quoted(traits), ")")
