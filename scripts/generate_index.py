@@ -2,8 +2,9 @@
 
     python scripts/generate_index.py FOLDER PYTHON [PYTHON ...]
 
-The releases are unpacked into FOLDER by uv (about 1 GB), and read without being run. Those that are there already are
-kept, so delete FOLDER/latest to take in new providers. Name one interpreter for each Python from 3.9 to 3.14.
+The releases are unpacked into FOLDER by uv (about 3 GB), and read without being run. Those that are there already are
+kept, so delete FOLDER/latest to take in new providers. A few releases of Airflow are also installed there, with Python
+3.10, and run to see which values they refuse. Name one interpreter for each Python from 3.9 to 3.14.
 """
 
 import argparse
@@ -11,12 +12,13 @@ import gc
 import re
 from pathlib import Path
 
-from index.download import AIRFLOWS, LIBRARIES, STUBS, download
+from index.download import AIRFLOWS, LIBRARIES, STUBS, ZONES, download
 from index.lazy import OPEN
 from index.loads import slow_libraries
 from index.packages import Reader
+from index.refusals import read_refusals
 from index.stdlib import read_stdlib
-from index.vocabulary import vocabulary
+from index.vocabulary import MACROS, vocabulary
 from index.write import write_package
 from packaging.version import Version
 
@@ -25,13 +27,16 @@ PROVIDER = "apache-airflow-providers-"
 
 
 def namespaces_of(readings, root, loaded):
-    """A folder without `__init__.py` is a package too, and a real module wins over one that Airflow makes up."""
+    """Airflow may make up a module that has a file too, and a folder without `__init__.py` is a package."""
     namespaces = {}
     for module, reading in readings.items():
-        namespaces |= {key: names for key, names in reading.namespaces.items() if key not in readings}
-        namespaces[module] = dict(reading.namespaces[module])
+        for key, names in reading.namespaces.items():
+            merged = namespaces.setdefault(key, {})
+            merged |= {name: [*merged.get(name, ()), *entries] for name, entries in names.items()}
         if loaded.get(module):
-            namespaces[module][""] = [*namespaces[module][""], ["loads", sorted(loaded[module])]]
+            namespaces[module][""].append(["loads", sorted(loaded[module])])
+        if module in MACROS:  # plugins add theirs
+            namespaces[module][""].append(OPEN)
     for module in readings:
         while (module := module.rpartition(".")[0]).startswith(root):
             namespaces.setdefault(module, {"": [["exists", None]]})
@@ -114,6 +119,9 @@ def main():
     reader.save()
     pythons = read_stdlib(options.pythons, [options.folder / name for name in STUBS])
     write_package(DATA / "python.tsv", [([name], namespaces) for name, namespaces in pythons.items()])
+    write_package(DATA / "refusals.tsv", list(read_refusals(options.folder)))
+    zones = (options.folder / ZONES / "tzdata" / "zones").read_text(encoding="ascii").split()
+    (DATA / "zones.txt").write_text("\n".join(sorted(zones)) + "\n", encoding="ascii")
 
 
 if __name__ == "__main__":

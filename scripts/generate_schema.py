@@ -3,9 +3,10 @@
 import json
 from pathlib import Path
 
-from dagcheck.api import releases
+from dagcheck.api.index import BASE_SENSOR, DAG, index_for
 from dagcheck.findings import LEVELS
 from dagcheck.project import cluster, policy_tables, settings
+from dagcheck.project.types import Requirements
 from dagcheck.project.version import UNKNOWN as EVERY_AIRFLOW
 from dagcheck.rules import RULES
 
@@ -58,11 +59,10 @@ def cluster_option(option):
     return described(f"Airflow's [{option.sections[0]}] {option.name}{unit}", shapes[option.kind])
 
 
-def arguments(*parameters):
+def arguments(origin):
     """Those of any release."""
-    (oldest, _), (newest, last) = EVERY_AIRFLOW.oldest, EVERY_AIRFLOW.newest
-    versions = [(major, minor) for major in range(oldest, newest + 1) for minor in range(20)]
-    names = {name for of in parameters for version in versions if version <= (newest, last) for name in of(version)}
+    names = {name for name in index_for(EVERY_AIRFLOW, Requirements()).parameters(origin) if name[0] != "_"}
+    names.discard("context")  # a mixin's, which no task's keywords reach
     return {name: {"$ref": "#/definitions/tests"} for name in sorted(names)}
 
 
@@ -107,14 +107,14 @@ def definitions():
     task = {
         "id": described("The task's id, with its group's prefix", tested),
         "operator": described("The name of the task's class, or of its decorator", tested),
-        **arguments(releases.task_parameters, releases.sensor_parameters),
+        **arguments(BASE_SENSOR),
     }
     banned = {"anyOf": [STRING, {**reference("banned"), "minProperties": 1}]}
     return {
         "rule": rule(),
         "policy": policy(),
         "selector": table(selector),
-        "dag": table({"id": described("The DAG's id", tested), **arguments(releases.dag_parameters)}),
+        "dag": table({"id": described("The DAG's id", tested), **arguments(DAG)}),
         "task": table(task, additionalProperties=tested),
         "tests": tests(),
         "banned": table({}, propertyNames=matching(policy_tables.BANNED_NAME), additionalProperties=banned),

@@ -1,4 +1,4 @@
-"""Times imports as a DAG file pays for them, in a fork of a loaded Airflow. Part of generate_data.py."""
+"""Times imports as a DAG file pays for them, in a fork of a loaded Airflow. Part of generate_import_times.py."""
 
 import gc
 import importlib

@@ -3,14 +3,18 @@
 import ast
 import re
 
-from index.functions import constructor_entry, function_entry
+from index.functions import constructor_entry, function_entries
 from index.scope import UNKNOWN, VALUE, bind, last_name, statements, strings_in, targets_of
 
 # Decorators and metaclasses, by their last name, that add no public member.
 PLAIN = {"deprecated", "total_ordering", "runtime_checkable", "final", "ABCMeta", "BaseOperatorMeta", "poke_mode_only"}
 WRITE_A_CONSTRUCTOR = {"dataclass", "define", "frozen", "mutable"}
+# SQLAlchemy may add members to a model through the relationships of others, but none points at these two.
+MODEL, PLAIN_MODELS = "airflow.models.base.Base", ("Variable", "Connection")
 INSTANCE_ATTRIBUTE = re.compile(r"\b(?:self|cls)\.([a-zA-Z]\w*)\b(?!\()|setattr_*\(\s*self,\s*[\"'](\w+)")
-DYNAMIC_ATTRIBUTES = re.compile(r"def __getattr(ibute)?__\(|\bsetattr\(\s*self,\s*[^\"'\s]|self\.__dict__\.update")
+DYNAMIC_ATTRIBUTES = re.compile(
+    r"def __getattr(ibute)?__\(|\bsetattr\(\s*self,\s*(?!self\.conn_name)[^\"'\s]|self\.__dict__\.update"
+)
 RENDERING = re.compile(r"render_template|_render_nested|prepare_template|resolve_template_files|get_template_env|jinja")
 # These fill in what `copy` and `pickle` took from another instance, and so bring no new name.
 COPYING = {"__deepcopy__", "__setstate__", "__copy__"}
@@ -24,12 +28,16 @@ def read_class(scope, node, key):
     for statement, is_certain in statements(node.body):
         if isinstance(statement, ast.FunctionDef | ast.AsyncFunctionDef):
             methods[statement.name] = statement
-        for name, entry in _members(scope, statement, key, names):
-            bind(names, name, [entry], is_certain)
+        for name, *entries in _members(scope, statement, key, names):
+            bind(names, name, entries, is_certain)
 
     makers = {last_name(each) for each in [*node.decorator_list, *(each.value for each in node.keywords)]}
-    if makers - PLAIN - WRITE_A_CONSTRUCTOR or "__new__" in methods:
-        names[""].append(["open", None])
+    if node.name in PLAIN_MODELS and MODEL in bases:
+        bases.remove(MODEL)
+        names |= {"metadata": [VALUE], "registry": [VALUE]}
+        names[""].append(["open-instances", None])
+    if (is_unknown := makers - PLAIN - WRITE_A_CONSTRUCTOR) or "__new__" in methods:
+        names[""].append(["open" if is_unknown else "open-instances", None])
         names["__init__"] = [VALUE]
     elif makers & WRITE_A_CONSTRUCTOR and "__init__" not in names:
         names["__init__"] = [_written_constructor(scope, node)]
@@ -41,6 +49,8 @@ def read_class(scope, node, key):
     texts = {name: scope.text(method) for name, method in methods.items()}
     if any(DYNAMIC_ATTRIBUTES.search(text) for name, text in texts.items() if name not in COPYING):
         names[""].append(["open-instances", None])
+    if methods.keys() & {"__getattr__", "__getattribute__"}:
+        names[""].append(["answers-all", None])
     for name in {"".join(groups) for groups in INSTANCE_ATTRIBUTE.findall(scope.text(node))}:
         names.setdefault(name, [["attribute", None]])
     if re.search(r"self\.template_fields\b[^=\n]*\+?= ", texts.get("__init__", "")):
@@ -61,7 +71,7 @@ def _members(scope, statement, key, earlier):
         case ast.FunctionDef("__init__"):
             yield "__init__", constructor_entry(scope, statement)
         case ast.FunctionDef(name) | ast.AsyncFunctionDef(name):
-            yield name, function_entry(statement, is_in_class=True)
+            yield name, *function_entries(scope, statement, key.partition(":")[2])
         case ast.ClassDef(name):
             yield name, read_class(scope, statement, f"{key}.{name}")
         case ast.Import() | ast.ImportFrom():
@@ -72,6 +82,8 @@ def _members(scope, statement, key, earlier):
             yield name, fields_entry(scope, value)
         elif last_name(value) == "staticmethod" and last_name(value.args[0]) not in earlier:
             yield name, ["is", origin] if (origin := scope.origin(value.args[0])) else VALUE
+        elif name == "conn_name_attr" and isinstance(attribute := scope.literal(value), str):
+            yield from ((name, VALUE), (attribute, ["attribute", None]))
         elif name.isupper() and key.endswith("Rule") and isinstance(text := scope.literal(value), str):
             yield name, ["value", text]
         else:
@@ -99,6 +111,8 @@ def fields_entry(scope, node):
                 detail["without"] += strings_in(right)
             case ast.Call(ast.Name("tuple" | "set" | "list" | "sorted" | "frozenset"), items):
                 add(ast.Tuple(items))
+            case ast.Call(ast.Attribute(first, "union"), items):
+                add(ast.Tuple([first, *items]))
             case ast.Call(function, items) if last_name(function).endswith("template_fields"):
                 add(ast.Tuple([function, *items]))
             case ast.Name(name) if isinstance(scope.expressions.get(name), ast.Tuple | ast.List | ast.Set):

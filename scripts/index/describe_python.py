@@ -1,5 +1,6 @@
 """Prints the namespaces of the standard library of the Python that runs it, which may be as old as 3.8."""
 
+import dis
 import importlib
 import inspect
 import json
@@ -42,16 +43,25 @@ def members(owner):
     return {name: [entry(owner, name, raw)] for name, raw in list(vars(owner).items()) if not name.startswith("_")}
 
 
+def stored_by(cls):
+    """The attributes that its methods assign."""
+    methods = filter(inspect.isfunction, list(vars(cls).values()))
+    return {each.argval for method in methods for each in dis.get_instructions(method) if each.opname == "STORE_ATTR"}
+
+
 def describe_class(cls):
     key = f"{cls.__module__}:{cls.__qualname__}"
     if key not in namespaces:
         names = namespaces[key] = {}
         names.update({name: [["attribute", None]] for name in dir(type(cls)) if not name.startswith("_")})
+        names.update({name: [["attribute", None]] for name in stored_by(cls)})
         names.update(members(cls))
         names[""] = [["exists", None], ["bases", [describe_class(base) for base in cls.__bases__]]]
         own = vars(cls)
         if (cls.__dictoffset__ and cls.__module__ != "enum") or "__getattr__" in own:
             names[""].append(["open-instances", None])
+        if "__getattr__" in own:
+            names[""].append(["answers-all", None])
         if cls is not object and own.keys() & {"__init__", "__new__"} and cls.__module__ != "typing":
             text = signature(cls)
             names["__init__"] = [["value", None] if text is None else ["init", constructor(text)]]

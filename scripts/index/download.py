@@ -18,6 +18,7 @@ LIBRARIES = [
 ]  # fmt: skip
 # For their stubs of the standard library on every platform. The first goes back to Python 3.7.
 STUBS = ["mypy==1.0.1", "mypy"]
+ZONES = "tzdata"
 PROVIDER = re.compile(r"apache-airflow-providers-[a-z0-9-]*[a-z0-9]")
 
 
@@ -31,7 +32,7 @@ def download(folder):
         providers |= providers_named_in(target)
     if not (folder / "latest").exists():
         unpack_released(providers, folder / "latest")
-    for requirement in LIBRARIES + STUBS:
+    for requirement in [*LIBRARIES, *STUBS, ZONES]:
         # The last Python and platform for which pendulum 2 has a wheel.
         old = ["--python-version=3.9", "--python-platform=x86_64-manylinux2014"] if "==2.1.2" in requirement else []
         unpack([requirement], folder / requirement, *old).check_returncode()

@@ -15,6 +15,7 @@ FILL_IN_ARGUMENTS = [
     "apply_defaults", "fallback_to_default_account", "fallback_to_default_project_id", "provide_bucket_name",
     "provide_session", "unify_bucket_name_and_key",
 ]  # fmt: skip
+HAVE_PLAIN_RESULTS = ["get_connection", "get_connection_from_secrets", "initialize_config"]
 
 
 def parameters(function):
@@ -46,6 +47,21 @@ def function_entry(function, is_in_class=False):
     if "classmethod" in decorators:
         return ["function", re.sub(r"^\w+=? ?(/ ?)?", "", text)]
     return ["method" if is_in_class and "staticmethod" not in decorators else "function", text]
+
+
+def returned_class(function, owner=""):
+    """The bare name in its annotation, with that of its class for `Self`."""
+    name = getattr(function.returns, "id", None) or getattr(function.returns, "value", None)
+    return owner if name == "Self" else name if isinstance(name, str) and name.isidentifier() else ""
+
+
+def function_entries(scope, function, owner=""):
+    """The class of its result is kept only where subclasses add little."""
+    entries = [function_entry(function, bool(owner))]
+    is_wanted = scope.module.startswith("pendulum") or function.name in HAVE_PLAIN_RESULTS
+    if is_wanted and entries[0] != VALUE and (name := returned_class(function, owner)):
+        entries.append(["returns", f"{scope.module}.{name}"])
+    return entries
 
 
 def constructor_entry(scope, function):

@@ -69,10 +69,16 @@ def _refuses_the_rest(function):
 
     for statement in function.body:
         match statement:
-            case ast.Raise() | ast.If(ast.UnaryOp(ast.Not()) | ast.Compare(_, [ast.NotIn()]), [*_, ast.Raise()]):
+            case ast.Raise() | ast.If(
+                ast.UnaryOp(ast.Not()) | ast.Compare(_, [ast.NotIn() | ast.Is()]), [*_, ast.Raise()]
+            ):
+                return True
+            case ast.If(ast.Compare(_, [ast.NotEq()])) if _refuses_the_rest(statement):
                 return True
             case ast.Try() | ast.With() if fetches_anything(statement):
                 return False
+            case ast.Try([ast.Assign(_, ast.Subscript())], [ast.ExceptHandler(_, _, [ast.Raise()])]):
+                return True
     return False
 
 

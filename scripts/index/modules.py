@@ -5,7 +5,7 @@ import re
 from typing import NamedTuple
 
 from index.classes import fields_entry, read_class
-from index.functions import function_entry
+from index.functions import function_entries
 from index.lazy import OPEN, read_getattr, read_redirects
 from index.scope import VALUE, Scope, bind, last_name, statements, strings_in, targets_of
 
@@ -60,7 +60,7 @@ def _bindings(scope, tree, statement):
             own = [each for part in ast.walk(value) if isinstance(part, ast.Set) for each in part.elts]
             yield name, [fields_entry(scope, ast.Set(own) if own else value)]
         case ast.FunctionDef(name) | ast.AsyncFunctionDef(name):
-            yield name, [function_entry(statement), *_decorated_class(scope, statement)]
+            yield name, [*function_entries(scope, statement), *_decorated_class(scope, statement)]
         case ast.Assign([ast.Name(name)], ast.Call(ast.Name(maker))) if name.endswith("Mixin") and maker.islower():
             yield name, [["is", origin] for origin in _made_of(scope, tree, name, maker)] or [VALUE]
         case ast.Assign([ast.Name(name)], ast.Constant(None)) if name in scope.names:

@@ -24,7 +24,7 @@ def vocabulary(readings, namespaces, folder):
         classes = [names for place, names in namespaces.items() if place.endswith(ending)]
         entries = (entry for names in classes for each in names.values() for entry in each)
         lists[key] = [detail for kind, detail in entries if kind == "value" and detail]
-    result = {key: {word: [VALUE] for word in words if word} for key, words in lists.items() if words}
+    result = {key: {word: [VALUE] for word in words if word[:1].isalpha()} for key, words in lists.items() if words}
     result["#decorators"] = {flavour: [["is", origin]] for flavour, origin in _task_decorators(folder)}
     return {key: {**names, "": [["exists", None]]} for key, names in result.items()}
 

@@ -11,6 +11,7 @@ from dagcheck.airflow.library import Library
 from dagcheck.airflow.objects.arms import rejoin
 from dagcheck.airflow.objects.nodes import DagValue
 from dagcheck.airflow.state import FileState, building
+from dagcheck.airflow.validation.calls import check_call
 from dagcheck.evaluate.arguments import Call
 from dagcheck.evaluate.library import FUNCTIONS
 from dagcheck.evaluate.machine import Machine, Modelled
@@ -26,6 +27,7 @@ class AirflowHost(FileState):
     read = staticmethod(outside_names.read)
     cost = staticmethod(costs.note_cost)
     call = staticmethod(outside_calls.call_outside)
+    check_call = staticmethod(check_call)
     call_unknown = staticmethod(outside_calls.call_unknown)
     inherited = staticmethod(subclasses.inherited)
     before_init = staticmethod(subclasses.before_init)

@@ -11,10 +11,13 @@ from dagcheck.airflow import versions
 from dagcheck.airflow.bans import Bans
 from dagcheck.airflow.defaults import Defaults
 from dagcheck.airflow.packages import Packages
-from dagcheck.api import providers, releases
+from dagcheck.api.classes import ClassInfo
+from dagcheck.api.index import BASE_OPERATOR, every_release, index_for
+from dagcheck.api.refusals import Refusals
 from dagcheck.catalogue.costs import Catalogue, Exemption
 from dagcheck.evaluate.values import Outside
 from dagcheck.project.types import Project
+from dagcheck.snapshot.dags import Operator
 
 _TASK_DECORATOR = re.compile(r"airflow\.(?:decorators|sdk|sdk\.definitions\.decorators)\.task(?:\.(\w+))?")
 _CONNECTORS = ("Hook", "Connection", "connect", "create_engine", "client", "resource", "Client", "Session")
@@ -48,9 +51,11 @@ class Library:
         self.project = project
         self.catalogue = Catalogue(project.settings, airflow)
         self.packages = Packages(self.catalogue, project.requirements)
-        self.task_parameters = releases.task_parameters(airflow.oldest) | releases.task_parameters(airflow.newest)
-        dag_parameters = releases.dag_parameters((2, 11)) | releases.dag_parameters(airflow.newest)
-        self.dag_settings = dag_parameters - self.task_parameters  # those that no task takes
+        self.index = index_for(airflow, project.requirements)
+        self.refusals = Refusals(airflow)
+        self.task_parameters = self.index.parameters(BASE_OPERATOR)
+        self.dag_settings = self.index.dag_settings()
+        self.operator = cache(self._operator)
         self.meaning = cache(self._meaning)
         self.attribute = cache(self._attribute)
         self.parameters_of = cache(self._parameters_of)
@@ -67,20 +72,30 @@ class Library:
         """Whether it only shows or stores a task or a result that it is given."""
         return bool(_HARMLESS.search(origin))
 
+    def class_info(self, origin: str) -> ClassInfo | None:
+        """If the project's releases lack the class, it is still of the kind that it is in the others."""
+        return self.index.class_info(origin) or every_release().class_info(origin)
+
+    def _operator(self, origin: str) -> Operator:
+        name, info = origin.rpartition(".")[2], self.class_info(origin)
+        if info is None or not info.is_task:
+            return Operator(name, origin, is_empty=name in ("EmptyOperator", "DummyOperator"))
+        fields, endings = tuple(sorted(info.template_fields.always)), tuple(sorted(info.template_ext.sometimes))
+        parameters = info.constructor.accepted - self.task_parameters
+        return Operator(name, origin, info.kind == "sensor", info.empty, fields, endings, parameters, info.defaults)
+
     def _parameters_of(self, own: frozenset[str] | None) -> frozenset[str] | None:
         """All that an operator with these parameters of its own takes."""
         return None if own is None else own | self.task_parameters
 
-    def _attribute(self, origin: str) -> tuple[str | None, object, releases.Removal | None]:
-        """The kind of cost that reading it has, its value if that is known, and whether it is gone."""
+    def _attribute(self, origin: str) -> tuple[str | None, object]:
+        """The kind of cost that reading it has, and its value if that is known."""
         owner, _, name = origin.rpartition(".")
         if origin.startswith(_COMPATIBILITY):
-            return None, Outside(f"airflow.sdk.{origin.removeprefix(_COMPATIBILITY)}"), None
-        if name in ("template_fields", "template_ext") and (info := providers.class_info(owner.removesuffix("()"))):
-            return None, getattr(info, name), None
-        removal = releases.removed_name(origin, self.airflow)
-        value = versions.version_constant(origin, self.airflow)
-        return self.catalogue.cost_of_attribute(origin), value, removal if removal and removal.name == origin else None
+            return None, Outside(f"airflow.sdk.{origin.removeprefix(_COMPATIBILITY)}").unchecked()
+        if name in ("template_fields", "template_ext") and (info := self.class_info(owner.removesuffix("()"))):
+            return None, tuple(sorted(getattr(info, name).always))
+        return self.catalogue.cost_of_attribute(origin), versions.version_constant(origin, self.airflow)
 
     def _meaning(self, origin: str) -> Meaning:
         package, name = origin.partition(".")[0], origin.rpartition(".")[2]
@@ -92,9 +107,9 @@ class Library:
             api = ""
         if decorator := _TASK_DECORATOR.fullmatch(origin):
             api = f"task.{decorator[1] or ''}"
-        info = providers.class_info(origin) if is_airflow else None
+        info = self.class_info(origin) if is_airflow else None
         if info:
-            may_be_task = info.kind in ("operator", "sensor")
+            may_be_task = info.is_task
         else:  # Airflow's own models, such as TaskInstance, take a `task_id` too
             may_be_task = is_class and (not is_airflow or bool(re.search(r"(?i)operator|sensor|transfers", origin)))
         cost = self.catalogue.cost_of_call(origin)

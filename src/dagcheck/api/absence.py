@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from dagcheck.api.names import NAMESPACES, Definition, Names, parts_of
+from dagcheck.api.names import NAMESPACES, UNKNOWN, Definition, Names, parts_of
 from dagcheck.api.packages import PROVIDERS, Package
 from dagcheck.api.store import provider_names
 from dagcheck.datafiles import load
+from dagcheck.spelling import edits
 
 
 class Absence:
@@ -29,28 +30,51 @@ class Absence:
         self.removed = versions[max(gone)] if gone else None
         self.added = versions[min(to_come)] if to_come else None
 
+    def is_slip(self) -> bool:
+        """An instance may have gained any attribute, but hardly one that is a letter away from a member's name."""
+        if len(self.name) < 5 or not self.name[0].isalpha() or not self.package.is_indexed:
+            return False
+        keys = self._namespaces()
+        if keys is None or any(
+            self._names.entries(key, self.name) or self._names.facts(key, "answers-all") for key in keys
+        ):
+            return False
+        known = (name for key in keys for name in self._package(key).table.names(key))
+        return any(edits(self.name, name, 1) == 1 and self.name not in (f"{name}s", name[:-1]) for name in known)
+
+    def _namespaces(self) -> list[str] | None:
+        """The keys of the owners, and of all that they inherit from. None if one is not known."""
+        keys = [each.detail for each in self._owners]
+        for key in keys:
+            sources = [base for bases in self._names.facts(key, "bases") for base in bases]
+            for kind, other in (
+                each for source in sources + self._names.facts(key, "star") for each in self._names.resolve(source)
+            ):
+                if kind not in NAMESPACES:
+                    return None
+                keys += [other] if other not in keys else []
+        return keys
+
     def neighbours(self) -> list[str]:
         """The names that are there."""
-        keys, found = [each.detail for each in self._owners], set()
-        for key in keys:
+        found = set()
+        for key in self._namespaces() or [each.detail for each in self._owners]:
             table = self._package(key).table
             children = (child.removeprefix(f"{key}.") for child in table.keys_from(f"{key}."))
             found |= {name for name in table.names(key) if self._names.entries(key, name)}
             found |= {name for name in children if name.isidentifier() and self._names.entries(f"{key}.{name}")}
-            sources = [base for bases in self._names.facts(key, "bases") for base in bases]
-            for source in sources + self._names.facts(key, "star"):
-                more = (each.detail for each in self._names.resolve(source) if each.kind in NAMESPACES)
-                keys += [other for other in more if other not in keys and self._names.packages.holding(other)]
         return sorted(name for name in found if not name.startswith("_"))
 
     def homes(self, name: str) -> list[str]:
         """The modules that define a class or function of this name, nearest first."""
         return list(self._homes(name))
 
-    def advice(self) -> str | None:
+    def advice(self, wanted: str | None = None) -> str | None:
         """What to use in its place, to be read after "use". Empty if it is simply to be deleted."""
-        advice: str | None = load("api/data/advice.toml")["names"].get(self.origin)
-        return advice
+        tables: dict[str, dict[str, str]] = load("api/data/advice.toml")
+        if self.origin.startswith(PROVIDERS):
+            return tables["providers"].get(wanted or self.name) if self.removed else None
+        return tables["names"].get(self.origin) if self.removed and self.removed >= "3" else None
 
     def _homes(self, name: str) -> Iterator[str]:
         packages = {self.package.name: self.package}
@@ -75,5 +99,8 @@ def find_absence(names: Names, origin: str) -> Absence | None:
     for part in rest:
         if not (found := names.step(owners, part)):
             return Absence(names, owner, part, owners)
+        is_instance = all(each.kind in ("instance", "result") for each in owners)
+        if is_instance and found == [UNKNOWN] and (absence := Absence(names, owner, part, owners)).is_slip():
+            return absence
         owner, owners = owner + part if part == "()" else f"{owner}.{part}", found
     return None

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from functools import cached_property
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
-from dagcheck.api.constructors import UNKNOWN_CONSTRUCTOR, Constructor, Constructors, either
+from dagcheck.api.constructors import UNKNOWN_CONSTRUCTOR, Constructor, Constructors, either, signature_of
 from dagcheck.api.names import Definition, Names
 
 Kind = Literal["operator", "sensor", "hook", "sql-hook", "other"]
@@ -39,13 +39,7 @@ class ClassInfo:
 
     @cached_property
     def _lineage(self) -> list[str]:
-        """The keys of the class and its ancestors, nearest first."""
-        keys = [each.detail for each in self._definitions if each.kind == "class"]
-        for key in keys:
-            bases = (base for variant in self._names.bases(self._names.entries(key)) for base in variant)
-            found = dict.fromkeys(each.detail for base in bases for each in base if each.kind == "class")
-            keys += [each for each in found if each not in keys]
-        return keys
+        return self._names.lineage([each.detail for each in self._definitions if each.kind == "class"])
 
     @cached_property
     def ancestors(self) -> tuple[str, ...]:
@@ -80,6 +74,15 @@ class ClassInfo:
         )
 
     @cached_property
+    def redefined(self) -> frozenset[str]:
+        """The parameters that an operator's own constructors name, take out or set, and so may treat as they like."""
+        keys = (key for key in self._lineage if key.partition(":")[2] not in _KINDS)
+        constructors = [each.detail for key in keys for each in self._names.entries(key, "__init__") if each.detail]
+        named = (signature_of(each["signature"]).keywords for each in constructors)
+        others = (each.get(part, ()) for each in constructors for part in ("takes", "gives"))
+        return frozenset[str]().union(*named, *others) - {"task_id"}
+
+    @cached_property
     def template_fields(self) -> Words:
         fields = self._collection(self._names.step(self._definitions, "template_fields"))
         return fields._replace(is_complete=False) if self._has_fact("more-fields") else fields
@@ -103,7 +106,7 @@ class ClassInfo:
         return self._all_connect(self._definitions, ())
 
     @cached_property
-    def defaults(self) -> Mapping[str, object]:
+    def defaults(self) -> Mapping[str, Any]:
         """`mode`, `timeout`, `execution_timeout` and `deferrable`, if the class changes them. Times are in seconds."""
         given = self.constructor.defaults
         names = ("mode", "timeout", "execution_timeout") if self.kind == "sensor" else ("execution_timeout",)

@@ -19,6 +19,7 @@ class Constructor(NamedTuple):
     defaults: Mapping[str, object] = MappingProxyType({})  # scalars and timedeltas, where the releases agree
     used: frozenset[str] = frozenset()  # the parameters with which it does more than store them under their name
     signatures: tuple[Signature, ...] = ()  # of the nearest constructor, one for each release; none if unknown
+    has_fields: bool = False  # attrs or dataclasses may have written it
 
     def then(self, parent: Constructor, given: frozenset[str] | None = frozenset()) -> Constructor:
         """This one, if it hands the other keywords to `parent` with those `given` by itself. None may be any."""
@@ -29,10 +30,11 @@ class Constructor(NamedTuple):
             takes_any=self.takes_any or parent.takes_any,
             defaults={**_without(parent.defaults, self.accepted | (given or frozenset())), **self.defaults},
             used=self.used | parent.used,
+            has_fields=self.has_fields or parent.has_fields,
         )
 
 
-UNKNOWN_CONSTRUCTOR = Constructor(takes_any=True)
+UNKNOWN_CONSTRUCTOR = Constructor(takes_any=True, has_fields=True)
 
 
 @cache
@@ -72,6 +74,7 @@ def either(options: Sequence[Constructor]) -> Constructor:
         defaults=defaults,
         used=first.used.union(*(each.used for each in others)),
         signatures=tuple(signatures) if all(each.signatures for each in options) else (),
+        has_fields=any(each.has_fields for each in options),
     )
 
 
@@ -112,8 +115,6 @@ def _goes_on(detail: dict[str, Any]) -> bool:
 
 
 def _own(detail: dict[str, Any], parent: Constructor | None) -> Constructor:
-    if "written" in detail and parent:  # it has its parent's fields too, in an order that is not known
-        return UNKNOWN_CONSTRUCTOR
     signature, rest = signature_of(detail["signature"]).without_receiver(), detail.get("rest")
     own = Constructor(
         accepted=frozenset(signature.keywords).union(detail.get("takes", ())),
@@ -122,8 +123,11 @@ def _own(detail: dict[str, Any], parent: Constructor | None) -> Constructor:
         defaults={name: _value(each) for name, each in (detail.get("sets", {}) | detail.get("defaults", {})).items()},
         used=frozenset(detail.get("uses", ())).union(detail.get("takes", ())),
         signatures=(signature,),
+        has_fields="written" in detail,
     )
-    if parent is None or not _goes_on(detail):
+    if own.has_fields and parent and parent.has_fields:  # its parent's come first, in an order that is not known
+        return own.then(parent)._replace(signatures=())
+    if parent is None or rest not in ("forwarded", "kept"):
         return own
     return own.then(parent, None if "gives_more" in detail or rest == "kept" else frozenset(detail.get("gives", ())))
 

@@ -11,10 +11,10 @@ from typing import Literal
 from dagcheck.api.absence import Absence, find_absence
 from dagcheck.api.classes import ClassInfo, Words
 from dagcheck.api.constructors import Constructors, signature_of
-from dagcheck.api.names import UNKNOWN, Definition, Names
+from dagcheck.api.names import FUNCTIONS, UNKNOWN, Definition, Names
 from dagcheck.api.packages import Packages, numbers
-from dagcheck.api.store import table
-from dagcheck.project.types import Airflow, Requirements
+from dagcheck.api.store import DATA, table
+from dagcheck.project.types import Airflow, Requirements, Version
 from dagcheck.signatures import Signature
 
 DAG = "airflow.DAG"
@@ -26,6 +26,7 @@ TASK_GROUP = "airflow.utils.task_group.TaskGroup"
 class Index:
     def __init__(self, airflow: Airflow, requirements: Requirements) -> None:
         self._names = Names(Packages(airflow, requirements))
+        self.is_indexed = airflow.newest <= newest_airflow()
         self._constructors = Constructors(self._names)
         self.absence = cache(self._absence)
         self.signatures = cache(self._signatures)
@@ -41,6 +42,10 @@ class Index:
     def is_module(self, origin: str) -> bool:
         return any(each.kind == "module" for each in self._names.resolve(origin))
 
+    def is_no_module(self, origin: str) -> bool:
+        """Whether it is surely a class or a function."""
+        return self.is_indexed and all(each.kind in ("class", "function") for each in self._names.resolve(origin))
+
     def definitions(self, origin: str) -> list[str]:
         """Where the class is defined, the newest release first."""
         return [each.detail.replace(":", ".") for each in self._names.resolve(origin) if each.kind == "class"]
@@ -49,6 +54,11 @@ class Index:
         """The keywords that a class takes in any release."""
         info = self.class_info(origin)
         return info.constructor.accepted if info else frozenset()
+
+    def dag_settings(self) -> frozenset[str]:
+        """What only a DAG takes. One that it took in Airflow 2 is no more a task's for having been removed."""
+        earlier = index_for(Airflow((2, 11), (2, 11), ""), Requirements())
+        return (self.parameters(DAG) | earlier.parameters(DAG)) - self.parameters(BASE_OPERATOR)
 
     def loads(self, module: str) -> frozenset[str]:
         """The candidates of imports.toml that importing one of Airflow's or a provider's modules always loads."""
@@ -63,11 +73,11 @@ class Index:
 
     def _signatures(self, origin: str) -> tuple[Signature, ...]:
         """A call is wrong only if it fits none. There are none if one is unknown, and for operators."""
-        found = [each for each in self._names.resolve(origin) if each.kind not in ("module", "decorates")]
+        found = [each for each in self._names.resolve(origin) if each.kind not in ("module", "decorates", "returns")]
         if info := self.class_info(origin):
             return () if info.is_task else info.constructor.signatures
         package = self._names.packages.holding(origin)
-        if not (package and package.is_indexed) or any(each.kind not in _CALLABLES for each in found):
+        if not (package and package.is_indexed) or any(each.kind not in FUNCTIONS for each in found):
             return ()
         return tuple(dict.fromkeys(map(_signature, found)))
 
@@ -79,8 +89,8 @@ class Index:
         names = self._names
         functions = [each for each in names.resolve(f"airflow.decorators.task.{flavour}") if each != UNKNOWN]
         if not functions:
-            origins = [entry.detail for entry in table("airflow").entries("#decorators", flavour)]
-            functions = [each for origin in origins for each in names.resolve(origin)]
+            entries = table("airflow").entries("#decorators", flavour)
+            functions = [each for entry in entries for each in names.resolve(entry.detail)]
         classes = [each for kind, origin in functions if kind == "decorates" for each in names.resolve(origin)]
         return self._class_of(classes)
 
@@ -107,9 +117,6 @@ class Index:
         )
 
 
-_CALLABLES = ("function", "method", "bound")
-
-
 def _signature(definition: Definition) -> Signature:
     signature = signature_of(definition.detail)
     return signature.without_receiver() if definition.kind == "bound" else signature
@@ -121,8 +128,18 @@ index_for = cache(Index)
 @cache
 def every_release() -> Index:
     """For what a name has meant at any time, whatever the project runs on."""
+    return Index(Airflow((2, 0), newest_airflow(), ""), Requirements())
+
+
+def newest_airflow() -> Version:
     major, minor, _ = numbers(table("airflow").releases[-1].version)
-    return Index(Airflow((2, 0), (major, minor), ""), Requirements())
+    return major, minor
+
+
+@cache
+def time_zones() -> dict[str, str]:
+    """By their names in lower case."""
+    return {name.lower(): name for name in (DATA / "zones.txt").read_text(encoding="ascii").split()}
 
 
 @cache

@@ -14,18 +14,20 @@ _PARTS = re.compile(r"\(\)|[^.(]+|\(")
 
 
 class Definition(NamedTuple):
-    kind: str  # as in an entry, or `module`, `instance` or `bound`
+    kind: str  # as in an entry, or `module`, `instance`, `result` (an instance, perhaps of a subclass) or `bound`
     detail: Any = None  # for a module, a class or an instance: the key of its namespace
 
 
 class Member(NamedTuple):
-    kind: str  # of its owner: `module`, `class` or `instance`
+    kind: str  # of its owner: one of NAMESPACES
     key: str
     name: str
 
 
 UNKNOWN = Definition("value")
-NAMESPACES = ("module", "class", "instance")
+FUNCTIONS = ("function", "method", "bound")
+NAMESPACES = ("module", "class", "instance", "result")
+_INSTANCES = ("instance", "result")
 # The bases of a class in some releases: for each in turn, all that it may be.
 Bases = list[list[Definition]]
 
@@ -57,15 +59,23 @@ class Names:
     def step(self, owners: list[Definition], part: str) -> list[Definition]:
         """`part` is an attribute, or `()`."""
         if part == "()":
-            # A module is not called: it has the name of a function beside it.
-            called = [each for each in owners if each.kind != "module"] or owners
-            return _distinct(
-                Definition("instance", each.detail) if each.kind == "class" else UNKNOWN for each in called
-            )
+            return self._results(owners)
+        if any(each.kind == "module" for each in owners):  # and not the function of the same name
+            owners = [each for each in owners if each.kind not in (*FUNCTIONS, "returns")]
         return _distinct(
             found
             for kind, key in owners
             for found in (self.member(Member(kind, key, part)) if kind in NAMESPACES else [UNKNOWN])
+        )
+
+    def _results(self, callees: list[Definition]) -> list[Definition]:
+        """A module is not called: it has the name of a function beside it."""
+        callees = [each for each in callees if each.kind != "module"] or callees
+        classes = [each for kind, origin in callees if kind == "returns" for each in self.resolve(origin)]
+        results = [Definition("result", key) for kind, key in classes if kind == "class"]
+        others = [each for each in callees if not (results and each.kind in (*FUNCTIONS, "returns"))]
+        return _distinct(
+            results + [Definition("instance", key) if kind == "class" else UNKNOWN for kind, key in others]
         )
 
     def entries(self, key: str, name: str = "") -> list[Entry]:
@@ -92,7 +102,7 @@ class Names:
         is_group = name.startswith(PROVIDERS) and any(
             f"{PROVIDERS}.{provider}".startswith(f"{name}.") for provider in provider_names()
         )
-        return [Definition("module", name)] if is_group or self.entries(name) else []
+        return [Definition("module", name)] if is_group or (name and self.entries(name)) else []
 
     def _member(self, member: Member) -> list[Definition]:
         owner, key, name = member
@@ -100,40 +110,59 @@ class Names:
         submodule = self._module(f"{key}.{name}") if owner == "module" else []
         if package is None or not name.isidentifier():
             return submodule or [UNKNOWN]
-        entries = package.entries(key, name)
+        is_instance, entries = owner in _INSTANCES, package.entries(key, name)
         own = [entry for entry in entries if entry.kind != "attribute"]
         found = [each for entry in own for each in self._defined_by(entry, owner)] + submodule
         if not submodule:
             facts = self.lacking(key, own)
             more = self._starred(facts, name) if owner == "module" else self._inherited(facts, member)
             found = more + found if own and facts and facts[0].last > own[0].last else found + more
-            if any(fact.kind == "open" or (fact.kind == "open-instances" and owner == "instance") for fact in facts):
+            if any(fact.kind == "open" or (fact.kind == "open-instances" and is_instance) for fact in facts):
                 found.append(UNKNOWN)
-        if not found and (entries or name.startswith("_") or not _is_judged(package, key, name)):
+        if not found and (entries or owner == "result" or name.startswith("_") or not _is_judged(package, key, name)):
             return [UNKNOWN]
         return _distinct(found)
 
     def _defined_by(self, entry: Entry, owner: str) -> list[Definition]:
         if entry.kind == "is":
-            found = self.resolve(entry.detail)
-            return found if owner != "instance" else [each if each.kind == "class" else UNKNOWN for each in found]
-        return [Definition("bound" if entry.kind == "method" and owner == "instance" else entry.kind, entry.detail)]
+            return self.resolve(entry.detail)
+        return [Definition("bound" if entry.kind == "method" and owner in _INSTANCES else entry.kind, entry.detail)]
 
     def _starred(self, facts: list[Entry], name: str) -> list[Definition]:
         sources = (self.resolve(fact.detail) or [UNKNOWN] for fact in facts if fact.kind == "star")
         return [each for source in sources for each in self.step(source, name)]
 
     def _inherited(self, facts: list[Entry], member: Member) -> list[Definition]:
-        """Every base is asked, since the first that has the name need not come first in the order of resolution."""
         result: list[Definition] = []
         for variant in self.bases(facts):
-            found: list[Definition] = []
-            for base in variant:
-                owners = [each._replace(kind=member.kind) if each.kind == "class" else UNKNOWN for each in base]
-                more = self.step(owners, member.name)
-                found += [each for each in more if each != UNKNOWN] if found else more
-            result += found
+            owners = [
+                [each._replace(kind=member.kind) if each.kind == "class" else UNKNOWN for each in base]
+                for base in variant
+            ]
+            having = [(base, found) for base in owners if (found := self.step(base, member.name))]
+            while len(having) > 1 and self._is_overridden(having[0][0], [base for base, _ in having[1:]], member.name):
+                del having[0]
+            result += having[0][1] if having else ()
         return result
+
+    def _is_overridden(self, base: list[Definition], later: Bases, name: str) -> bool:
+        """Whether a base has the name only from an ancestor of a later base, which defines it anew."""
+        homes, rivals = self._homes(base, name), self._homes([each for other in later for each in other], name)
+        below = {ancestor for rival in rivals for ancestor in self.lineage([rival])[1:]}
+        return bool(homes) and below.issuperset(homes) and not set(homes).issuperset(rivals)
+
+    def _homes(self, classes: list[Definition], name: str) -> list[str]:
+        lineage = self.lineage([each.detail for each in classes if each.kind in NAMESPACES])
+        return [key for key in lineage if any(entry.kind != "attribute" for entry in self.entries(key, name))]
+
+    def lineage(self, keys: list[str]) -> list[str]:
+        """These classes and their ancestors in any release, nearest first."""
+        keys = list(keys)
+        for key in keys:
+            bases = (base for variant in self.bases(self.entries(key)) for base in variant)
+            found = dict.fromkeys(each.detail for base in bases for each in base if each.kind == "class")
+            keys += [each for each in found if each not in keys]
+        return keys
 
 
 def _is_judged(package: Package, key: str, name: str) -> bool:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 
-from dagcheck.api import providers
+from dagcheck.api.index import canonical_name, every_release
 from dagcheck.catalogue.patterns import Node, split_last, tree
 from dagcheck.datafiles import load
 from dagcheck.project.types import Airflow, Settings
@@ -140,11 +140,16 @@ class Catalogue:
 
     def _aliases(self, origin: str, nodes: list[Node[_Fact]]) -> list[str]:
         aliases = [fact.value for node in nodes for fact in node.labels if fact.topic == "alias"]
-        if "(" not in origin and (info := providers.class_info(origin)):
+        if (
+            "(" not in origin
+            and origin.startswith("airflow.")
+            and (info := every_release().class_info(origin))
+            and info.kind != "other"
+        ):
             aliases.append(f"<{info.kind}>")
             if info.connects:
                 aliases.append("<connects>")
-            if (current := providers.current_name(origin)) != origin:
+            if (current := canonical_name(origin)) != origin:
                 aliases.append(current)
         return aliases
 

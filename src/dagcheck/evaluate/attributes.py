@@ -179,7 +179,7 @@ def find_attribute(m: Machine, owner: Value, name: str, span: Span) -> Value:
         m.heap.own(owner)["taken"] = UNKNOWN if name in ("__next__", "send") else owner.data["taken"]
         return UNKNOWN
     if kind in TYPE_NAMES:
-        return _builtin_attribute(m, owner, name)
+        return _builtin_attribute(m, owner, name, span)
     if kind is Either:
         return m.each(owner, partial(find_attribute, m, name=name, span=span))
     if kind is Function or kind is Bound:
@@ -204,7 +204,7 @@ def _outside_attribute(m: Machine, owner: Outside, name: str, span: Span) -> Val
     return m.host.read(m, owner.derived(f".{name}", owner.marks), span)
 
 
-def _builtin_attribute(m: Machine, owner: Value, name: str) -> Value:
+def _builtin_attribute(m: Machine, owner: Value, name: str, span: Span) -> Value:
     kind = type(owner)
     if kind in CONSTANT_TYPES:
         if name.startswith("_"):
@@ -214,6 +214,8 @@ def _builtin_attribute(m: Machine, owner: Value, name: str) -> Value:
         # Dates may be pendulum's and paths concrete ones, which have more methods than ours.
         if not hasattr(kind, name) and (owner is None or kind.__module__ == "builtins"):
             return MISSING
+        if not hasattr(kind, name) and m.host.read(m, Outside(f"{TYPE_NAMES[kind]}().{name}"), span) is UNKNOWN:
+            return UNKNOWN
     elif kind in _MEMBERS and name not in _MEMBERS[kind]:
         return MISSING
     return Bound(Outside(f"{TYPE_NAMES[kind]}.{name}"), owner)

@@ -35,7 +35,11 @@ def fail_to_bind(
     if problem.kind == "unexpected":
         meant = near_miss(first, set(signature.keywords) - call.kwargs.keys())
         message = f"`{name}()` takes no `{first}`"
-        help = f"did you mean `{meant}`?" if meant else "delete the argument, or add the parameter"
+        help = (
+            f"did you mean `{meant}`?"
+            if meant
+            else f"delete the argument{', or add the parameter' if defined_at else ''}"
+        )
     elif problem.kind == "repeated":
         message, help = f"`{name}()` gets `{first}` both by position and by name", "pass it once"
     elif problem.kind == "surplus":
@@ -44,7 +48,10 @@ def fail_to_bind(
         help = "delete what it does not take, or pass it by name"
     else:
         listed = ", ".join(f"`{each}`" for each in problem.names[:5])
-        message, help = f"`{name}()` is called without {listed}", "pass what is missing, or give it a default"
+        message, help = (
+            f"`{name}()` is called without {listed}",
+            f"pass what is missing{', or give it a default' if defined_at else ''}",
+        )
     is_written_here = (span := call.spans.get(first)) and span.path == call.span.path and call.span[1:3] <= span[1:3]
     site = m.site(span if span and is_written_here and cause != "crash" else call.span)
     related = (Link(defined_at, "is defined here"),) if defined_at else ()

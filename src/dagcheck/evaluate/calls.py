@@ -58,6 +58,8 @@ def call_value(m: Machine, callee: Value, call: Call) -> Value:
     if kind is Bound:
         return call_value(m, callee.function, call.with_args([callee.receiver, *call.args]))
     if kind is Outside:
+        if m.host.check_call(m, callee, call):
+            return opaque_result(m, None, call)
         modelled = m.host.functions.get(callee.origin)
         return modelled(m, call) if modelled else m.host.call(m, callee, call)
     if isinstance(callee, Foreign):

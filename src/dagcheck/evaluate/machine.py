@@ -143,6 +143,9 @@ class Host(Protocol):
     def inherited(self, m: Machine, cls: Class, attribute: Value) -> Value:
         """A class attribute that a project class gets from a library base."""
 
+    def check_call(self, m: Machine, callee: Outside, call: Call) -> bool:
+        """Report the call if the library refuses it, and say whether it does."""
+
     def call(self, m: Machine, callee: Outside, call: Call) -> Value: ...
 
     def rebinding(self, m: Machine, value: Value, is_global: bool) -> None:

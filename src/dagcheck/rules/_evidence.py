@@ -9,8 +9,6 @@ from dagcheck.findings import Place
 if TYPE_CHECKING:
     from dagcheck.snapshot.files import Snapshot
 
-CURRENT_NAMES = {"concurrency": "max_active_tasks", "task_concurrency": "max_active_tis_per_dag"}
-
 
 class Sink(NamedTuple):
     """A templated argument that a Variable's value reaches."""

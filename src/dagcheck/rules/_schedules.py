@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from datetime import timedelta
 from typing import TYPE_CHECKING
 
@@ -14,18 +13,6 @@ if TYPE_CHECKING:
 
 DEFAULT_RUNS = 16
 _SCHEDULES = ("schedule", "schedule_interval", "timetable")
-_PRESETS = [
-    "@once",
-    "@continuous",
-    "@hourly",
-    "@daily",
-    "@midnight",
-    "@weekly",
-    "@monthly",
-    "@quarterly",
-    "@yearly",
-    "@annually",
-]
 
 
 def schedule_of(dag: Dag, project: Project) -> Val:
@@ -53,15 +40,6 @@ def _repeats(schedule: Val) -> bool:
     if isinstance(schedule, External):
         return any(word in schedule.origin for word in ("Cron", "Delta", "relativedelta"))
     return schedule not in ("@once", "@continuous") if isinstance(schedule, str) else isinstance(schedule, timedelta)
-
-
-def is_surely_not_cron(text: str) -> bool:
-    """Only the plain mistakes: too few fields, an unknown preset, or a minute, hour, day or month out of range."""
-    fields = text.split()
-    if len(fields) < 5:
-        return bool(fields) and text.strip().lower() not in _PRESETS
-    numbers = [re.findall(r"(?<![/#\d])\d{1,9}", field) for field in fields]
-    return any(int(number) > most for found, most in zip(numbers, (59, 23, 31, 12), strict=False) for number in found)
 
 
 def has_no_run_limit(dag: Dag, project: Project) -> bool:

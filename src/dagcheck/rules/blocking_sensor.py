@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 
 LONG_WAIT = 15 * 60
-_OTHER_BOUNDS = ("execution_timeout", "delta", "time_to_wait")
+_OTHER_BOUNDS = ("execution_timeout", "delta")
 DEFAULT_TIMEOUT = 7 * 24 * 3600
 
 
@@ -29,6 +29,8 @@ def check(snapshot: Snapshot, project: Project) -> Iterator[Draft]:
         waits = (
             task.settings.value("timeout", cluster.sensor_timeout or DEFAULT_TIMEOUT),
             *map(task.settings.value, _OTHER_BOUNDS),
+            # WaitSensor takes a bare number as minutes.
+            wait * 60 if isinstance(wait := task.settings.value("time_to_wait"), (int, float)) else wait,
         )
         seconds = [wait.total_seconds() if isinstance(wait, timedelta) else wait for wait in waits if wait is not None]
         long = [wait for wait in seconds if isinstance(wait, (int, float)) and wait > LONG_WAIT]

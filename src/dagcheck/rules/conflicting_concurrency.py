@@ -3,9 +3,9 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
+from dagcheck.api.keywords import CURRENT_NAMES
 from dagcheck.project.types import Project
 from dagcheck.rules._base import Draft, Rule
-from dagcheck.rules._evidence import CURRENT_NAMES
 
 if TYPE_CHECKING:
     from dagcheck.snapshot.files import Snapshot

@@ -1,14 +1,12 @@
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 from datetime import timedelta
 from typing import TYPE_CHECKING, Any
 
-from dagcheck.project.types import Airflow, Project
-from dagcheck.rules._arguments import Parameters, near_miss
+from dagcheck.api.keywords import CURRENT_NAMES, meant_keyword
+from dagcheck.project.types import Airflow, Project, Requirements
 from dagcheck.rules._base import Draft, Rule
-from dagcheck.rules._evidence import CURRENT_NAMES
 from dagcheck.snapshot.values import Seq
 
 if TYPE_CHECKING:
@@ -16,16 +14,16 @@ if TYPE_CHECKING:
     from dagcheck.snapshot.files import Snapshot
 
 _SCHEDULES = ("schedule", "schedule_interval", "timetable")
-_PRESETS = ("@once", "@hourly", "@daily", "@weekly", "@monthly", "@quarterly", "@yearly")
 _CRON_RANGES = (range(60), range(24), range(1, 29), range(1, 13), range(7))  # the values that any calendar has
 
 
 def check(snapshot: Snapshot, project: Project) -> Iterator[Draft]:
-    known = Parameters(project.airflow)
+    from dagcheck.api.index import BASE_SENSOR, index_for
+
+    index = index_for(project.airflow, project.requirements)
+    of_tasks, dag_only = index.parameters(BASE_SENSOR) - {"context"}, index.dag_settings()
     for dag in snapshot.dags:
-        taken = known.task.union(
-            known.sensor, dag.own_parameters, *{task.operator.parameters or () for task in dag.tasks}
-        )
+        taken = of_tasks.union(dag.own_parameters, *{task.operator.parameters or () for task in dag.tasks})
         has_strangers = bool(dag.gaps) or any(
             task.operator.parameters is None and not task.operator.is_taskflow for task in dag.tasks
         )
@@ -35,7 +33,7 @@ def check(snapshot: Snapshot, project: Project) -> Iterator[Draft]:
         ):
             for key in set(defaults.names()) - taken:
                 where = site.at(defaults.spans.get(key))
-                if key in known.dag_only and not (has_strangers and key in ("tags", "description")):
+                if key in dag_only and not (has_strangers and key in ("tags", "description")):
                     message = f"`{key}` is a setting of the DAG, and has no effect in `default_args`"
                     evidence = _move(key, dag, project.airflow) if defaults is dag.default_args else None
                     yield Draft(where, message, _how_to_move(key, dag), key, data=evidence)
@@ -44,9 +42,9 @@ def check(snapshot: Snapshot, project: Project) -> Iterator[Draft]:
                     value = defaults.values[key]
                     can_rename = type(value) is int and value > 0 and defaults.lacks(current)
                     yield Draft(where, message, f"use `{current}`", key, data=(None, current) if can_rename else None)
-                elif meant := near_miss(key, known.task | known.sensor | known.dag_only):
+                elif meant := meant_keyword(key, of_tasks | dag_only):
                     message = f"no task takes `{key}`, so Airflow drops it from `default_args`"
-                    to_dag = ", given to the DAG itself" if meant in known.dag_only else ""
+                    to_dag = ", given to the DAG itself" if meant in dag_only else ""
                     yield Draft(where, message, f"did you mean `{meant}`{to_dag}?", key)
 
 
@@ -58,7 +56,7 @@ def _how_to_move(key: str, dag: Dag) -> str:
 
 def _move(key: str, dag: Dag, airflow: Airflow) -> tuple[Any, str] | None:
     """Where `default_args` is given, and the keyword to add there (none if the DAG has it), if the DAG will load."""
-    from dagcheck.api.releases import dag_parameters
+    from dagcheck.api.index import DAG, index_for
 
     given, value = dag.arguments, dag.default_args.values[key]
     if given.is_open or dag.is_foreign or "default_args" not in given.spans:
@@ -71,7 +69,8 @@ def _move(key: str, dag: Dag, airflow: Airflow) -> tuple[Any, str] | None:
         return span, ""
     if sum(name in dag.default_args.values for name in names) > 1:
         return None
-    accepted = dag_parameters(airflow.oldest) & dag_parameters(airflow.newest)
+    ends = (index_for(Airflow(version, version, ""), Requirements()) for version in (airflow.oldest, airflow.newest))
+    accepted = frozenset.intersection(*(index.parameters(DAG) for index in ends))
     keyword = next((name for name in ("schedule" if key in _SCHEDULES else current, key) if name in accepted), None)
     has_start = any(source.values.get("start_date") is not None for source in (given, dag.default_args))
     is_continuous = dag.settings.value("schedule") == "@continuous"  # it allows one run limit only
@@ -81,7 +80,10 @@ def _move(key: str, dag: Dag, airflow: Airflow) -> tuple[Any, str] | None:
 def _is_accepted(key: str, value: Any, has_start: bool) -> bool:
     """Whether the DAG is sure to take this value, which nothing has looked at so far."""
     if key in ("schedule", "schedule_interval"):
-        is_timed = (isinstance(value, timedelta) and value > timedelta()) or value in _PRESETS or _is_cron(value)
+        from dagcheck.api.cron import PRESETS, is_plain_cron
+
+        is_cron = type(value) is str and (value in PRESETS or is_plain_cron(value, _CRON_RANGES))
+        is_timed = is_cron or (isinstance(value, timedelta) and value > timedelta())
         return value is None or (is_timed and has_start)
     if key in ("max_active_runs", "max_active_tasks", "max_consecutive_failed_dag_runs"):
         return type(value) is int and value > 0
@@ -90,16 +92,6 @@ def _is_accepted(key: str, value: Any, has_start: bool) -> bool:
         return is_list and all(type(tag) is str and len(tag) <= 100 for tag in value.items)
     kinds = {"catchup": bool, "is_paused_upon_creation": bool, "description": str, "dagrun_timeout": timedelta}
     return type(value) is kinds.get(key) and (has_start or key != "catchup" or not value)
-
-
-def _is_cron(value: Any) -> bool:
-    fields = value.split() if type(value) is str else []
-    return len(fields) == len(_CRON_RANGES) and all(
-        re.fullmatch(r"\*(/[1-9][0-9]?)?|[0-9]+(-[0-9]+)?(,[0-9]+(-[0-9]+)?)*", field)
-        and all(int(low) < int(high) for low, high in re.findall(r"(\d+)-(\d+)", field))
-        and all(int(number) in allowed for number in re.findall(r"[0-9]+", field))
-        for field, allowed in zip(fields, _CRON_RANGES, strict=True)
-    )
 
 
 RULE = Rule("DAG205", "misplaced-argument", "warning", "A key in default_args has no effect", check)

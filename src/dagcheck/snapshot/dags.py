@@ -30,11 +30,6 @@ class Operator(NamedTuple):
     own_members: frozenset[str] = frozenset()  # the methods and attributes that those define
     renders_by_hand: bool = False  # their code seems to render text itself
 
-    @property
-    def is_core(self) -> bool:
-        """Whether it is one of Airflow's own, whose parameters we have for every release."""
-        return self.name in ("BashOperator", "PythonOperator", "BranchPythonOperator", "EmptyOperator")
-
 
 class Reference(NamedTuple):
     """A task id that a task's Python code names."""

@@ -9,6 +9,7 @@ from dagcheck.airflow.builders.decorators import decorator
 from dagcheck.airflow.builders.placement import adopt, as_dict
 from dagcheck.airflow.objects.nodes import METHODS, DagValue, TaskValue, known_text
 from dagcheck.airflow.state import building, reject, state_of
+from dagcheck.airflow.validation.building import check_dag
 from dagcheck.evaluate.arguments import Call
 from dagcheck.evaluate.binding import bind
 from dagcheck.evaluate.calls import call_value
@@ -24,7 +25,7 @@ from dagcheck.snapshot.sites import Site, Span, Trail
 from dagcheck.snapshot.values import Map
 
 
-def make_dag(m: Machine, call: Call, site: Site | None = None) -> DagValue:
+def make_dag(m: Machine, call: Call, site: Site | None = None, is_foreign: bool = False) -> DagValue:
     site = site or m.site(call.span)
     if len(call.args) > 1 and state_of(m).library.airflow.oldest >= (3, 0):
         reject(m, "TypeError", call.span, "Airflow 3 takes only a DAG's id by position", "name the other arguments")
@@ -35,6 +36,8 @@ def make_dag(m: Machine, call: Call, site: Site | None = None) -> DagValue:
     for name, value in values.items():
         inspect_dag_argument(m, name, defaults if name == "default_args" else value, call.spans.get(name, site.span))
     dag = DagValue(m, values.get("dag_id"), site, arguments, defaults, state_of(m).changes)
+    dag.is_foreign = is_foreign
+    check_dag(m, dag)
     building(m).dags.append(dag)
     return dag
 

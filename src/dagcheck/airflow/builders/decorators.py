@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable
 from copy import copy
 
+from dagcheck.airflow.validation.mapping import check_shape
+from dagcheck.airflow.validation.names import check_method
 from dagcheck.evaluate.arguments import Call
 from dagcheck.evaluate.calls import call_value
 from dagcheck.evaluate.foreign import Foreign, Native, name_of
@@ -57,12 +59,21 @@ class Decorated(Foreign):
         if name == "override":
             return Native(lambda m, call: self.changed(settings=call.over(self.settings)))
         if name == "partial":
-            return Native(lambda m, call: self.changed(fixed=call.over(self.fixed)))
-        if name in ("expand", "expand_kwargs"):
+            return Native(lambda m, call: self.changed(fixed=self.checked(m, name, call).over(self.fixed)))
+        if name == "expand":
+            return Native(lambda m, call: self.build(m, self.fixed, self.checked(m, name, call)))
+        if name == "expand_kwargs":
             return Native(lambda m, call: self.build(m, self.fixed, call))
         if name in ("function", "__wrapped__"):
             return self.function
-        return name_of(self.function) if name == "__name__" else UNKNOWN
+        if name == "__name__":
+            return name_of(self.function)
+        return check_method(m, "a decorated function", name, ("override", "partial", "expand", "expand_kwargs"), span)
+
+    def checked(self, m: Machine, method: str, call: Call) -> Call:
+        """A call of `partial` or `expand`."""
+        check_shape(m, method, call)
+        return call
 
     def named_settings(self, keyword: str, span: Span) -> Call:
         """The settings, with the function's name as the id unless one is given."""

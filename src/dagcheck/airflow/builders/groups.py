@@ -8,6 +8,7 @@ from dagcheck.airflow.builders.edges import combined, link
 from dagcheck.airflow.builders.placement import as_dict, surroundings
 from dagcheck.airflow.objects.nodes import METHODS, DagValue, GroupValue, known_text
 from dagcheck.airflow.state import building, state_of
+from dagcheck.airflow.validation.building import check_group
 from dagcheck.evaluate.arguments import Call
 from dagcheck.evaluate.calls import call_value
 from dagcheck.evaluate.comparison import truth
@@ -40,13 +41,14 @@ def make_group(m: Machine, call: Call, site: Site | None = None) -> Value:
         state.lose_dag("a group is made for a DAG that is not known")
         return GroupValue(None, None, site, defaults, is_prefix)
     label = known_text(given.get(0, "group_id"))
+    is_checked = is_prefix or majors == {3}  # Airflow 2 allows any id that is not a prefix
+    check_group(m, given, site, label if is_checked else None)
     renames = truth(m, given.get(0, "add_suffix_on_collision", False))
     group_id = _group_id(m, dag, parent, label, renames) if label else None
     if label and label != group_id and renames is False and majors == {2} and dag.all_ids.has(label, m.guard):
         dag.take_id(m, label, site)  # Airflow 2 refuses it, though the whole id is free
     elif group_id:
         dag.take_id(m, group_id, site)
-    is_checked = is_prefix or majors == {3}  # Airflow 2 allows any id that is not a prefix
     group = GroupValue(dag, parent, site, defaults, is_prefix)
     group.group_id, group.label, group.id_span = group_id, label if is_checked else None, call.spans.get("group_id")
     dag.groups.append(group)

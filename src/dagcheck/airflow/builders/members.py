@@ -20,6 +20,7 @@ from dagcheck.airflow.objects.nodes import (
     once_each,
 )
 from dagcheck.airflow.state import building
+from dagcheck.airflow.validation.names import check_attribute
 from dagcheck.evaluate.arguments import Call
 from dagcheck.evaluate.comparison import truth
 from dagcheck.evaluate.containers import get_item, new_set
@@ -58,7 +59,8 @@ def _of_dag(m: Machine, dag: DagValue, name: str, span: Span) -> Value:
         return tasks if name == "task_dict" else m.new_list(iterate(m, tasks, span))
     if name in dag.assigned or name in ("description", "doc_md", "catchup", "max_active_runs"):
         return _written(dag, name, UNKNOWN)
-    return m.host.read(m, Outside(f"airflow.DAG().{name}"), span)
+    attribute = Outside(f"airflow.DAG().{name}")
+    return m.host.read(m, attribute.unchecked() if dag.is_foreign or dag.is_found is None else attribute, span)
 
 
 def _set_on_dag(m: Machine, dag: DagValue, name: str, value: Value, span: Span) -> None:
@@ -167,7 +169,11 @@ def _copy_task(m: Machine, task: TaskValue) -> Value:
 def _of_output(m: Machine, output: Output, name: str, span: Span) -> Value:
     if name == "__str__":
         return Native(lambda m, call: to_text(m, output, call.span))
-    return output.tasks[0] if name == "operator" and len(output.tasks) == 1 else UNKNOWN
+    if name == "operator":
+        return output.tasks[0] if len(output.tasks) == 1 else UNKNOWN
+    if name not in ("key", "is_multiple_outputs"):  # which only its commonest subclass has
+        check_attribute(m, f"airflow.XComArg.{name}", span, output.noun)
+    return UNKNOWN
 
 
 GETTERS.update({DagValue: _of_dag, GroupValue: _of_group, TaskValue: _of_task, Output: _of_output})

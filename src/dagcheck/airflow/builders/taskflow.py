@@ -5,10 +5,12 @@ from __future__ import annotations
 from functools import cache
 
 from dagcheck.airflow.builders.decorators import Decorated, decorator
+from dagcheck.airflow.builders.placement import place_task
 from dagcheck.airflow.builders.results import result_of
 from dagcheck.airflow.builders.tasks import make_task
 from dagcheck.airflow.objects.nodes import METHODS, DagValue, GroupValue, TaskValue
 from dagcheck.airflow.state import reject, state_of
+from dagcheck.airflow.validation import taskflow as checks
 from dagcheck.evaluate.arguments import Call
 from dagcheck.evaluate.foreign import Native
 from dagcheck.evaluate.machine import Machine, Modelled
@@ -29,6 +31,11 @@ class TaskFunction(Decorated):
     def build(self, m: Machine, call: Call, mapped: Call | None) -> Value:
         span = (mapped or call).span
         settings = self.named_settings("task_id", span)
+        if not mapped and not state_of(m).is_task_time:
+            dag, _, defaults = place_task(m, settings)
+            checks.check_call(
+                m, self.function, call, defaults if type(dag) is DagValue and not dag.is_foreign else None
+            )
         if self.role == "teardown":
             self._check_unused(m, span)
             m.heap.own(self.used)[self] = True
@@ -46,6 +53,10 @@ class TaskFunction(Decorated):
             if task.rounds and task.group:
                 _forget_suffixes(m, task.group, task.label)
         return join(*(result_of(m, task) for task in tasks))
+
+    def checked(self, m: Machine, method: str, call: Call) -> Call:
+        checks.check_mapping(m, self.function, method, call)
+        return super().checked(m, method, call)
 
     def get(self, m: Machine, name: str, span: Span) -> Value:
         if self.role == "teardown" and name == "override":

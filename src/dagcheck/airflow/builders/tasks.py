@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from functools import cache, lru_cache
+from functools import lru_cache, partial
 
 from dagcheck.airflow.builders.arguments import inspect_task_argument
 from dagcheck.airflow.builders.edges import combined
@@ -11,7 +11,8 @@ from dagcheck.airflow.builders.placement import Placement, place_task
 from dagcheck.airflow.builders.results import result_of
 from dagcheck.airflow.objects.nodes import TaskValue
 from dagcheck.airflow.state import building, reject, state_of
-from dagcheck.api import providers
+from dagcheck.airflow.validation import building as checks
+from dagcheck.airflow.validation.names import check_method
 from dagcheck.evaluate.arguments import Call
 from dagcheck.evaluate.foreign import Foreign, Native
 from dagcheck.evaluate.iterating import iterate
@@ -24,25 +25,20 @@ from dagcheck.snapshot.values import Map
 from dagcheck.syntax import nodes
 
 
-@cache
-def library_operator(origin: str) -> Operator:
-    name, info = origin.rpartition(".")[2], providers.class_info(origin)
-    if info is None:
-        return Operator(name, origin, is_empty=name in ("EmptyOperator", "DummyOperator"))
-    is_sensor = info.kind == "sensor"
-    return Operator(
-        name, origin, is_sensor, info.empty, info.template_fields, info.template_ext, info.parameters, info.defaults
-    )
-
-
 def project_operator(m: Machine, cls: Class, base: Outside, span: Span) -> Operator:
     """A project's subclass, which may name template fields of its own."""
     own = [ancestor for ancestor in cls.mro if type(ancestor) is Class]
-    operator = library_operator(base.origin)._replace(
-        name=cls.name,
-        own_classes=tuple(f"{each.module}.{each.name}" for each in own),
-        own_members=frozenset(name for each in own for name in each.data),
-        renders_by_hand=any(_renders(each.code) for one in own for each in one.data.values() if type(each) is Function),
+    operator = (
+        state_of(m)
+        .library.operator(base.origin)
+        ._replace(
+            name=cls.name,
+            own_classes=tuple(f"{each.module}.{each.name}" for each in own),
+            own_members=frozenset(name for each in own for name in each.data),
+            renders_by_hand=any(
+                _renders(each.code) for one in own for each in one.data.values() if type(each) is Function
+            ),
+        )
     )
     if (declared := cls.find("template_ext")) is not MISSING:
         operator = operator._replace(template_ext=tuple(ext for ext in iterate(m, declared, span) if type(ext) is str))
@@ -65,6 +61,14 @@ def defaults_in_force(m: Machine, call: Call) -> Map:
     return place_task(m, call).defaults
 
 
+def check_without_id(m: Machine, operator: Operator, call: Call, site: Site) -> None:
+    """A call of an operator class that names no task."""
+    if operator.parameters is not None and not state_of(m).is_task_time:
+        m.depend_on_importer()
+        dag, _, defaults = place_task(m, call)
+        checks.check_operator(m, operator, call, site, dag, defaults)
+
+
 def make_task(
     m: Machine,
     operator: Operator,
@@ -85,12 +89,15 @@ def make_task(
 
         return m.each(dag, make_in)
     m.spend(2)
+    if not mapped:
+        checks.check_operator(m, operator, call, site, dag, defaults)
     task = TaskValue(m, len(state.tasks), operator, site, Map(call.kwargs, call.spans, call.is_open))
     parameters = state.library.parameters_of(operator.parameters)
     task.settings = Settings(task.settings.assigned, task.settings.arguments, defaults, parameters, operator.defaults)
+    task.task_id = group.child_id(task.label) if group else task.label
+    checks.check_task(m, task, dag, is_mapped=mapped is not None)
     building(m).tasks.append(task)
     if group:
-        task.task_id = group.child_id(task.label)
         if operator.is_taskflow and task.task_id:
             task.task_id = dag.task_ids.free(task.task_id, m.guard)
         task.join(m, dag, group)
@@ -121,16 +128,23 @@ def _map(m: Machine, task: TaskValue, mapped: Call) -> None:
 class PartialOperator(Foreign):
     """`Operator.partial(...)`. It becomes a task when it is expanded, but belongs where it was made."""
 
-    def __init__(self, m: Machine, operator: Operator, call: Call) -> None:
+    def __init__(self, m: Machine, operator: Operator, call: Call, own: frozenset[str] | None) -> None:
+        """`own` are the parameters of the project's constructors in its class. None if those are not known."""
+        checks.check_mapping(m, operator, own, "partial", call)
         self.operator = operator
+        self.own = own
         self.given = call
         self.site = m.site(call.span)
         self.placement = place_task(m, call)
 
     def get(self, m: Machine, name: str, span: Span) -> Value:
-        return Native(self.expand) if name in ("expand", "expand_kwargs") else UNKNOWN
+        if name in ("expand", "expand_kwargs"):
+            return Native(partial(self.expand, name))
+        return check_method(m, "a partial operator", name, ("expand", "expand_kwargs"), span)
 
-    def expand(self, m: Machine, mapped: Call) -> Value:
+    def expand(self, method: str, m: Machine, mapped: Call) -> Value:
+        if method == "expand":
+            checks.check_mapping(m, self.operator, self.own, method, mapped)
         site = self.site._replace(guard=m.guard)
         task = make_task(m, self.operator, self.given, site, mapped, self.placement)
         if type(task) is TaskValue:

@@ -9,7 +9,7 @@ from functools import partial
 from dagcheck.airflow import versions
 from dagcheck.airflow.builders import assets, dags, edges, groups, taskflow, tasks
 from dagcheck.airflow.builders.dags import make_dag
-from dagcheck.airflow.builders.tasks import PartialOperator, library_operator, make_task
+from dagcheck.airflow.builders.tasks import PartialOperator, check_without_id, make_task
 from dagcheck.airflow.effects.costs import charge, is_local
 from dagcheck.airflow.library import Meaning
 from dagcheck.airflow.objects.nodes import DagValue, known_text
@@ -58,7 +58,9 @@ def call_outside(m: Machine, callee: Outside, call: Call) -> Value:
         return Outside("builtins.object()", opaque_result(m, callee, call).marks).unchecked()
     marks = charge(m, meaning, call)
     if meaning.may_be_task and names_a_task(origin, call):
-        return make_task(m, library_operator(origin), call, m.site(call.span))
+        return make_task(m, state.library.operator(origin), call, m.site(call.span))
+    if meaning.may_be_task and not callee.is_guess:
+        check_without_id(m, state.library.operator(origin), call, m.site(call.span))
     if meaning.may_be_dag and "dag_id" in call.kwargs and not state.is_task_time:
         return foreign_dag(m, call, m.site(call.span))
     if marks:
@@ -81,8 +83,8 @@ def names_a_task(origin: str, call: Call) -> bool:
 
 def foreign_dag(m: Machine, call: Call, site: Site) -> DagValue:
     """Another library's DAG class, which may add tasks and arguments, and may register itself."""
-    dag = make_dag(m, Call(call.span, [], call.kwargs, call.spans, True), site)
-    dag.is_foreign, dag.is_found = True, None
+    dag = make_dag(m, Call(call.span, [], call.kwargs, call.spans, True), site, is_foreign=True)
+    dag.is_found = None
     dag.blur("it is of another library's class")
     return dag
 
@@ -124,7 +126,7 @@ def _other_call(m: Machine, callee: Outside, call: Call) -> Value:
     state, origin = state_of(m), callee.origin
     owner, _, name = origin.rpartition(".")
     if name == "partial" and state.library.meaning(owner).may_be_task and names_a_task(owner, call):
-        return PartialOperator(m, library_operator(owner), call)
+        return PartialOperator(m, state.library.operator(owner), call, frozenset())
     if name == "__init__" and type(instance := call.get(0)) is Instance:
         m.host.init_base(m, instance, Outside(owner), call.with_args(call.args[1:]))
         return None

@@ -5,11 +5,18 @@ from __future__ import annotations
 from dagcheck.airflow.builders.dags import make_dag
 from dagcheck.airflow.builders.groups import make_group
 from dagcheck.airflow.builders.placement import as_dict
-from dagcheck.airflow.builders.tasks import PartialOperator, defaults_in_force, make_task, project_operator
+from dagcheck.airflow.builders.tasks import (
+    PartialOperator,
+    check_without_id,
+    defaults_in_force,
+    make_task,
+    project_operator,
+)
 from dagcheck.airflow.dispatch.outside_calls import foreign_dag, names_a_task
 from dagcheck.airflow.effects.costs import charge
 from dagcheck.airflow.objects.nodes import FOR_TEMPLATES, TaskValue, as_map
 from dagcheck.airflow.state import state_of
+from dagcheck.airflow.validation.calls import check_call
 from dagcheck.evaluate.arguments import Call
 from dagcheck.evaluate.calls import call_value, opaque_result
 from dagcheck.evaluate.foreign import Native
@@ -20,10 +27,20 @@ from dagcheck.snapshot.values import Map
 
 def inherited(m: Machine, cls: Class, attribute: Value) -> Value:
     if type(attribute) is Outside and type(base := cls.base) is Outside and attribute.name == "partial":
-        return Native(lambda m, call: PartialOperator(m, project_operator(m, cls, base, call.span), call))
+        return Native(
+            lambda m, call: PartialOperator(m, project_operator(m, cls, base, call.span), call, _parameters(cls))
+        )
     if cls.fields is not None and getattr(attribute, "name", "") in ("model_validate", "parse_obj"):  # pydantic
         return Native(lambda m, call: call_value(m, cls, _as_keywords(m, call)))
     return attribute
+
+
+def _parameters(cls: Class) -> frozenset[str] | None:
+    """Of the project's constructors in a class, if all are plain functions."""
+    inits = [each.data["__init__"] for each in cls.mro if type(each) is Class and "__init__" in each.data]
+    if cls.is_open or not all(type(init) is Function and not init.data for init in inits):
+        return None
+    return frozenset(name for init in inits for name in init.code.signature.keywords)
 
 
 def _as_keywords(m: Machine, call: Call) -> Call:
@@ -64,6 +81,10 @@ def init_base(m: Machine, instance: Instance, base: Outside, call: Call) -> None
         if type(instance.core) is TaskValue:
             _describe_task(m, instance, instance.core)
     else:
+        if meaning.may_be_task and not base.is_guess:
+            check_without_id(m, project_operator(m, instance.cls, base, call.span), call, site)
+        elif sum(type(each) is not Class for each in instance.cls.mro) == 1 and base.origin.startswith("airflow."):
+            check_call(m, base, call)
         opaque_result(m, None, call)
 
 

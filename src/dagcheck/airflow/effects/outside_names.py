@@ -7,10 +7,10 @@ import sys
 from dagcheck.airflow.effects.costs import charge_listing, note_cost
 from dagcheck.airflow.library import subject_of
 from dagcheck.airflow.state import state_of
-from dagcheck.api import releases
+from dagcheck.airflow.validation.names import check_attribute, check_import
 from dagcheck.evaluate.library import CONSTANTS
-from dagcheck.evaluate.machine import Doubt, Machine
-from dagcheck.evaluate.values import Mark, Marks, Outside, Value
+from dagcheck.evaluate.machine import Machine
+from dagcheck.evaluate.values import UNKNOWN, Mark, Marks, Outside, Value
 from dagcheck.snapshot.events import Cost, ProviderImport
 from dagcheck.snapshot.sites import Span
 
@@ -20,6 +20,7 @@ def imported(m: Machine, module: str, name: str | None, span: Span) -> Marks:
     package, dotted = module.partition(".")[0], f"{module}.{name}" if name else module
     if library.bans:
         library.bans.importing(m, dotted, span)
+    check_import(m, module, name, span)
     if package in sys.stdlib_module_names:
         return ()
     if package != "airflow":
@@ -27,21 +28,9 @@ def imported(m: Machine, module: str, name: str | None, span: Span) -> Marks:
         if heavy := library.catalogue.heavy_import(dotted):
             m.note(Cost("import", heavy.library, m.moment(span), milliseconds=heavy.milliseconds))
             return (Mark("import", heavy.library, m.moment(span)),)
-    elif removal := releases.removed_name(dotted, library.airflow):
-        _removed(m, removal, "ModuleNotFoundError", span)
-    elif library.airflow.newest < (3, 0) and f"{dotted}.".startswith("airflow.sdk."):
-        m.fail(
-            "ModuleNotFoundError", span, "Airflow 2 has no `airflow.sdk`", "import it from `airflow`", cause="import"
-        )
     elif dotted.startswith("airflow.providers."):
         m.note(ProviderImport(dotted, m.moment(span)))
     return ()
-
-
-def _removed(m: Machine, removal: releases.Removal, exception: str, span: Span) -> None:
-    message = f"`{removal.name}` was removed in Airflow {removal.since[0]}.{removal.since[1]}"
-    advice = f"use {removal.instead}" if removal.instead else "delete it, with what uses it"
-    m.fail(exception, span, message, advice, cause="removed", despite=Doubt.MUCH)
 
 
 def read(m: Machine, attribute: Outside, span: Span) -> Value:
@@ -54,11 +43,11 @@ def read(m: Machine, attribute: Outside, span: Span) -> Value:
         return state.dag_folder
     if attribute.marks and origin.endswith("()[]"):
         charge_listing(m, state.library.meaning(origin.removesuffix("()[]")), attribute.marks)
-    cost, value, removal = state.library.attribute(origin)
+    if not attribute.is_guess and check_attribute(m, origin, span):
+        return UNKNOWN
+    cost, value = state.library.attribute(origin)
     if cost:
         return Outside(origin, note_cost(m, cost, subject_of(origin), span))
-    if removal:
-        _removed(m, removal, "AttributeError", span)
     if attribute.marks and attribute.name in ("tzinfo", "timezone", "tz"):  # a zone does not move with the clock
         return Outside(origin)
     return attribute if value is None else value

@@ -212,7 +212,7 @@ def _try_attribute(m: Machine, owner: Value, name: str, span: Span) -> Value:
         m.heap.own(found)[""] = join(value, MISSING) if None in options(owner) and not hasattr(None, name) else value
         return 0
 
-    if type(owner) not in (Instance, Module, Either, Outside):
+    if not isinstance(owner, (Instance, Module, Either, Outside, Foreign, *CONSTANT_TYPES)):
         look()
     else:
         protect(m, m.caller, look, [(frozenset(["AttributeError"]), skip)])

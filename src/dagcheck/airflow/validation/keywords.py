@@ -1,0 +1,121 @@
+"""Keywords that a DAG, a group or an operator does not take, and those that it needs."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Container
+
+from dagcheck.airflow.state import state_of
+from dagcheck.airflow.validation.faults import Given
+from dagcheck.api.classes import ClassInfo
+from dagcheck.api.index import BASE_OPERATOR, DAG, TASK_GROUP, Index, index_for
+from dagcheck.api.keywords import CURRENT_NAMES, keyword_advice, meant_keyword
+from dagcheck.project.types import Airflow, Requirements, Version
+from dagcheck.snapshot.dags import Operator
+from dagcheck.snapshot.values import Map
+
+# Airflow keeps these for itself when they are given to `@task`.
+_OF_THE_DECORATOR = frozenset(["multiple_outputs", "on_failure_fail_dagrun"])
+
+
+def check_dag_keywords(given: Given, is_foreign: bool) -> None:
+    library = state_of(given.m).library
+    info = library.index.class_info(DAG)
+    for name in _unknown(given, info):
+        if _was_removed(given, name, DAG) or is_foreign or _takes_any(info):
+            continue
+        if name in library.task_parameters:
+            message = f"`{name}` is an argument of tasks, and the DAG rejects it"
+            given.refuse(name, "TypeError", message, "put it in `default_args`")
+        else:
+            given.refuse(name, "TypeError", f"the DAG takes no `{name}`", _help(name, library.index.parameters(DAG)))
+        return
+    if not given.arguments.may_hold("dag_id") and not _unknown(given, info):
+        given.refuse("dag_id", "TypeError", "the DAG has no id", "pass `dag_id`")
+
+
+def check_group_keywords(given: Given) -> None:
+    index = state_of(given.m).library.index
+    info = index.class_info(TASK_GROUP)
+    for name in () if _takes_any(info) else _unknown(given, info):
+        given.refuse(name, "TypeError", f"a task group takes no `{name}`", _help(name, index.parameters(TASK_GROUP)))
+
+
+def check_task_keywords(given: Given, operator: Operator, info: ClassInfo, defaults: Map | None) -> None:
+    """`defaults` are the `default_args` in force, or None if it is not to be said that something is missing."""
+    library = state_of(given.m).library
+    exception = "AirflowException" if library.airflow.newest < (3, 0) else "TypeError"
+    unknown = check_operator_takes(given, operator, info, _OF_THE_DECORATOR if operator.is_taskflow else (), exception)
+    if unknown or defaults is None or operator.is_taskflow:
+        return
+    sources = given.arguments, defaults
+    if missing := [name for name in sorted(info.constructor.required) if not any(s.may_hold(name) for s in sources)]:
+        listed = ", ".join(f"`{name}`" for name in missing)
+        exception = "TypeError" if missing == ["task_id"] else exception
+        given.refuse(missing[0], exception, f"`{operator.name}` needs {listed}", "pass what is missing")
+
+
+def check_operator_takes(
+    given: Given, operator: Operator, info: ClassInfo, also: Container[str], exception: str
+) -> bool:
+    """Whether a keyword is neither the operator's nor among `also`."""
+    library, accepted = state_of(given.m).library, info.constructor.accepted
+    unknown = [name for name in _unknown(given, info) if name not in also]
+    for name in unknown:
+        if _takes_any(info) and not (name in keyword_advice("task") and not library.index.is_indexed):
+            continue
+        if _was_removed(given, name, BASE_OPERATOR) or _was_removed(given, name, operator.origin):
+            continue
+        if name in library.dag_settings and name not in ("tags", "description"):
+            otherwise = "pass it to the DAG"
+        elif operator.is_taskflow:
+            otherwise = "if the function takes it, pass it where the function is called"
+        else:
+            otherwise = "put it in `op_kwargs`" if "op_kwargs" in accepted else "delete it"
+        given.refuse(name, exception, f"`{operator.name}` takes no `{name}`", _help(name, accepted, otherwise))
+    return bool(unknown)
+
+
+def _unknown(given: Given, info: ClassInfo | None) -> list[str]:
+    if info is None or given.arguments.values.keys() <= info.constructor.accepted:
+        return []
+    return [name for name in given.sure_names() if name not in info.constructor.accepted]
+
+
+def _takes_any(info: ClassInfo | None) -> bool:
+    return info is None or info.constructor.takes_any
+
+
+def _help(name: str, accepted: Collection[str], otherwise: str = "delete it") -> str:
+    if meant := meant_keyword(name, accepted):
+        return f"did you mean `{meant}`?"
+    advice = keyword_advice("task").get(name, "")
+    return f"use {advice}" if advice.strip("`") in accepted else otherwise
+
+
+def _was_removed(given: Given, name: str, origin: str) -> bool:
+    """Whether Airflow 2 took it, though the project's Airflow 3 does not. That is reported."""
+    oldest = state_of(given.m).library.airflow.oldest
+    advice = keyword_advice("dag" if origin == DAG else "task") if oldest >= (3, 0) else None
+    # The standard provider took Airflow 2's own operators over, nearly all under the same paths.
+    earlier = origin.replace(".providers.standard.", ".")
+    if advice is None or not (name in _releases((2, 4), (2, 11)).parameters(earlier) or name == "provide_context"):
+        return False
+    if earlier.startswith("airflow.providers."):
+        message = f"the argument `{name}` is gone from the provider's releases for Airflow 3"
+    else:
+        minors = (minor for minor in range(oldest[1] + 1) if name not in _releases((3, minor)).parameters(origin))
+        message = f"the argument `{name}` was removed in Airflow 3.{next(minors, oldest[1])}"
+    help = f"use {advice[name]}" if advice.get(name) else "delete it"
+    given.refuse(name, "TypeError", message, help, cause="removed", evidence=_renaming(name, given.arguments))
+    return True
+
+
+def _releases(oldest: Version, newest: Version | None = None) -> Index:
+    return index_for(Airflow(oldest, newest or oldest, ""), Requirements())
+
+
+def _renaming(name: str, arguments: Map) -> tuple[str, str, str] | None:
+    """As conflicting-concurrency records it. A zero was ignored under the old name, and stops work under the new."""
+    current = CURRENT_NAMES.get(name)
+    is_plain = current and current not in arguments.values and arguments.values[name] not in (0, None)
+    return (current, name, "") if current and is_plain else None

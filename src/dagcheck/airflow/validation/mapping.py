@@ -1,0 +1,35 @@
+"""What `partial` and `expand` refuse."""
+
+from __future__ import annotations
+
+from dagcheck.airflow.state import reject
+from dagcheck.airflow.validation.faults import Given
+from dagcheck.evaluate.arguments import Call
+from dagcheck.evaluate.describing import describe
+from dagcheck.evaluate.machine import Doubt, Machine
+from dagcheck.evaluate.uncertainty import options
+from dagcheck.evaluate.values import Set, Unknown, Value
+
+
+def check_shape(m: Machine, method: str, call: Call) -> None:
+    """Of a call to `partial` or `expand`, whatever it is called on."""
+    if not call.is_checked:
+        return
+    if call.args:
+        help = f"name the argument, as in `{method}(item=...)`"
+        reject(m, "TypeError", call.span, f"`{method}()` takes its arguments only by name", help, method)
+    elif method == "expand" and not (call.kwargs or call.is_open):
+        reject(m, "TypeError", call.span, "`expand()` is given nothing to map over", "pass a list by name", method)
+
+
+def check_mappable(given: Given) -> None:
+    for name, value in given.arguments.values.items():
+        if all(map(_is_unmappable, options(value))):
+            message = f"Airflow cannot map `{name}` over {describe(options(value)[0])}"
+            help = "give a list, a dict or a task's result, or move it to `partial()`"
+            given.refuse(name, "ValueError", message, help, despite=Doubt.SLIGHT if value is None else Doubt.SOME)
+
+
+def _is_unmappable(value: Value) -> bool:
+    is_text = isinstance(value, Unknown) and value.kind in ("text", "filled")
+    return is_text or value is None or type(value) in (str, int, float, bool, Set)

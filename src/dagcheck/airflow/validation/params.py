@@ -1,0 +1,75 @@
+"""A `Param` whose default breaks its own schema. Only the plain parts of JSON Schema are judged."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+from dagcheck.airflow.state import state_of
+from dagcheck.airflow.validation.faults import Given
+from dagcheck.evaluate.values import CONSTANT_TYPES, REST, Dict, List, Outside, Value
+from dagcheck.snapshot.values import Map
+
+_TYPES: dict[type, tuple[str, ...]] = {
+    str: ("string",),
+    bool: ("boolean",),
+    int: ("integer", "number"),
+    float: ("number", "integer"),  # 2.0 is an integer
+    type(None): ("null",),
+    List: ("array",),
+    Dict: ("object",),
+}
+
+
+def check_params(given: Given) -> None:
+    """For a DAG whose params Airflow validates."""
+    params = given.get("params")
+    for name, param in params.data.items() if type(params) is Dict else ():
+        is_param = type(param) is Outside and param.origin.startswith("airflow.") and param.name == "Param()"
+        if type(name) is str and is_param and param.given and not param.given.is_open:
+            args, schema = param.given.args, param.given.kwargs
+            if "schema" in schema:
+                schema = {"default": schema["default"]} if "default" in schema else {}
+                whole = param.given.kwargs["schema"]
+                if type(whole) is not Dict or REST in whole.data:
+                    continue
+                schema |= {key: value for key, value in whole.data.items() if key != "default"}
+            if problem := _problem(args[:1] or [schema[key] for key in ("default",) if key in schema], schema):
+                _refuse(
+                    given._replace(arguments=Map(spans={**given.arguments.spans, **params.data.spans})), name, problem
+                )
+
+
+def _refuse(given: Given, name: str, problem: str) -> None:
+    newest = state_of(given.m).library.airflow.newest
+    exception = "ParamValidationError" if newest < (2, 8) else "AirflowException" if newest < (3, 0) else "ValueError"
+    keyword = name if name in given.arguments.spans else "params"
+    help = "give it a default that its schema allows"
+    given.refuse(keyword, exception, f"the param `{name}` {problem}", help, subject=name)
+
+
+def _problem(defaults: list[Value], schema: Mapping[str, Value]) -> str | None:
+    types = _constants(schema["type"]) if "type" in schema else []
+    if not defaults:
+        return None if types is None or "null" in types else "has no default, which this DAG needs"
+    (default,) = defaults
+    if type(default) not in _TYPES:
+        return None
+    if types and not set(types).intersection(_TYPES[type(default)]):
+        return f"has a default that is not of type {' or '.join(f'`{each}`' for each in types)}"
+    if type(default) in CONSTANT_TYPES and (choices := _constants(schema.get("enum", ()))) and default not in choices:
+        return "has a default that is not in its `enum`"
+    limits = {str: ("minLength", "maxLength"), int: ("minimum", "maximum"), float: ("minimum", "maximum")}
+    least, most = limits.get(type(default), ("", ""))
+    size = len(default) if type(default) is str else default
+    if type(schema.get(least)) in (int, float) and size < schema[least]:
+        return f"has a default below its `{least}`"
+    if type(schema.get(most)) in (int, float) and size > schema[most]:
+        return f"has a default above its `{most}`"
+    return None
+
+
+def _constants(value: Value) -> list[Value] | None:
+    """A string, or a list of constants. None if it is neither."""
+    if type(value) is List and not value.data.is_loose and not value.data.is_exposed:
+        return list(value.data) if all(type(each) in CONSTANT_TYPES for each in value.data) else None
+    return [value] if type(value) is str else None

@@ -1,0 +1,60 @@
+"""A DAG's schedule, and what a schedule asks of its start date and its params."""
+
+from __future__ import annotations
+
+from datetime import timedelta
+
+from dagcheck.airflow.objects.nodes import DagValue
+from dagcheck.airflow.state import state_of
+from dagcheck.airflow.validation.faults import Given
+from dagcheck.airflow.validation.params import check_params
+from dagcheck.api.cron import is_surely_not_a_schedule
+from dagcheck.evaluate.comparison import truth
+from dagcheck.evaluate.values import Outside, Value
+from dagcheck.snapshot.values import Map
+
+_SCHEDULES = ("schedule", "schedule_interval", "timetable")
+_CRON_TIMETABLES = ("CronTriggerTimetable()", "CronDataIntervalTimetable()")
+
+
+def check_schedule(given: Given, dag: DagValue) -> None:
+    airflow = state_of(given.m).library.airflow
+    names = [name for name in given.sure_names() if name in _SCHEDULES and truth(given.m, given.get(name))]
+    if len(names) > 1 and airflow.newest < (3, 0):
+        message = f"the DAG takes only one of `{names[0]}` and `{names[1]}`"
+        given.refuse(names[1], "ValueError", message, "delete one of them")
+    for name in _SCHEDULES:
+        if type(text := _cron_of(given.get(name))) is str and is_surely_not_a_schedule(text):
+            help = "write five cron fields, a preset such as `@daily`, or `None` without quotes"
+            given.refuse(name, "AirflowTimetableInvalid", f"`{text[:80]}` is not a schedule", help)
+    if airflow.oldest >= (2, 8):  # older releases ask only when a task is added
+        check_start_date(given, dag, Map())
+    is_daily = airflow.newest < (3, 0) and not any(map(given.arguments.may_hold, _SCHEDULES))
+    if _is_timed(given.arguments) or is_daily or airflow.newest < (2, 8):
+        check_params(given)
+
+
+def check_start_date(given: Given, dag: DagValue, *of_task: Map) -> None:
+    airflow, arguments = state_of(given.m).library.airflow, dag.settings.arguments
+    sources = arguments, dag.settings.assigned, dag.first_default_args, *of_task
+    if any(source.may_hold("start_date") for source in sources):
+        return
+    if _is_timed(arguments) and (airflow.newest < (3, 0) or arguments.values.get("catchup") is True):
+        problem = "has a schedule but no `start_date`"
+    elif airflow.newest < (2, 8):
+        problem = "has no `start_date`, which Airflow needs before 2.8"
+    else:
+        return
+    label = f"DAG `{dag.dag_id}`" if dag.dag_id else "this DAG"
+    exception = "AirflowException" if airflow.newest < (2, 8) else "ValueError"
+    Given(given.m, dag.site, Map()).refuse("start_date", exception, f"{label} {problem}", "give it a fixed date")
+
+
+def _is_timed(arguments: Map) -> bool:
+    return any(type(value := arguments.values.get(name)) in (str, timedelta) and value for name in _SCHEDULES)
+
+
+def _cron_of(schedule: Value) -> Value:
+    if type(schedule) is Outside and schedule.origin.startswith("airflow.") and schedule.name in _CRON_TIMETABLES:
+        return schedule.given and next(iter(schedule.given.args), schedule.given.kwargs.get("cron"))
+    return schedule

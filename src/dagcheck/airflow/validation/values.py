@@ -1,0 +1,101 @@
+"""Values that an argument refuses: ids, choices, and values of the wrong type."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection, Container
+from datetime import date, datetime, timedelta
+
+from dagcheck.airflow.state import state_of
+from dagcheck.airflow.validation.faults import Given
+from dagcheck.api.index import every_release
+from dagcheck.api.keywords import keyword_advice
+from dagcheck.api.refusals import Owner, ValueKind
+from dagcheck.evaluate.describing import describe
+from dagcheck.evaluate.machine import Doubt
+from dagcheck.evaluate.uncertainty import options
+from dagcheck.evaluate.values import Dict, List, Unknown, Value
+
+_ID, _GROUP_ID = r"[\w.-]{1,250}\n?", r"[\w-]{1,200}\n?"
+_KINDS: dict[type, tuple[ValueKind, ...]] = {
+    bool: ("flag",),
+    type(None): ("none",),
+    tuple: ("tuple",),
+    List: ("list", "tuple"),  # the evaluator's lists stand for tuples too
+    Dict: ("dict",),
+    timedelta: ("timedelta",),
+    datetime: ("datetime",),
+    date: ("date",),
+}
+_EXPECTED = {
+    "timedelta": ("a timedelta", "write `timedelta(minutes=30)`"),
+    "datetime": ("a datetime", "write `datetime(year, month, day)`"),
+    "number": ("a whole number", "convert it with `int()`"),
+    "text": ("a string", "convert it with `str()`"),
+    "flag": ("True or False", "write one of them, without quotes"),
+}
+# A number for these is reported whatever the release, though some fail only when the task runs.
+_DURATIONS = ("execution_timeout", "dagrun_timeout")
+
+
+def check_id(given: Given, kind: str, keyword: str, name: str | None) -> None:
+    if name is not None and not re.fullmatch(_GROUP_ID if kind == "group" else _ID, name):
+        allowed = "200 letters, digits, `_` and `-`" if kind == "group" else "250 letters, digits, `_`, `-` and `.`"
+        exception = "AirflowException" if state_of(given.m).library.airflow.newest < (3, 0) else "ValueError"
+        message = f"Airflow rejects the {kind} id `{name[:80]}`"
+        given.refuse(keyword, exception, message, f"use 1 to {allowed}", subject=name)
+
+
+def check_choice(given: Given, name: str, choices: Collection[str]) -> None:
+    if type(value := given.get(name)) is str and value not in choices:
+        from difflib import get_close_matches
+
+        library = state_of(given.m).library
+        help = f"did you mean `{get_close_matches(value, choices, 1, 0)[0]}`?"
+        if name == "trigger_rule" and value in every_release().words("trigger-rules").sometimes:
+            instead = keyword_advice("trigger-rules").get(value)
+            help = f"use {instead}" if instead else "it came with a later Airflow: upgrade, or use another rule"
+        exception = "AirflowException" if library.airflow.newest < (3, 0) else "ValueError"
+        given.refuse(name, exception, f"`{value[:80]}` is not a valid `{name}`", help)
+
+
+def check_types(given: Given, owner: Owner, skipped: Container[str] = ()) -> None:
+    refusals = state_of(given.m).library.refusals
+    for name, value in given.arguments.values.items():
+        if name == _DURATIONS[owner == "dag"]:
+            _check_duration(given, name, value)
+        elif (refused := refusals.of(owner, name)) and name not in skipped:
+            kinds = [kind for option in options(value) for kind in _kinds_of(option) or ["unknown"]]
+            if all(kind in refused for kind in kinds):
+                _wrong_type(given, name, options(value)[0], refused[kinds[0]], refused)
+
+
+def _check_duration(given: Given, name: str, value: Value) -> None:
+    if type(value) in (int, float, str) and value:
+        example = f"timedelta(seconds={value})" if type(value) is not str else "timedelta(minutes=30)"
+        exception = "TypeError" if name == "dagrun_timeout" else "ValueError"
+        given.refuse(name, exception, f"`{name}` must be a timedelta", f"write `{example}`")
+
+
+def _kinds_of(value: Value) -> tuple[ValueKind, ...]:
+    """All that it may be. None if that is not known."""
+    if type(value) in (int, float):
+        return ("zero" if not value else "fraction" if type(value) is float else "number" if value > 0 else "negative",)
+    if (type(value) is str and value) or (isinstance(value, Unknown) and value.kind in ("text", "filled")):
+        return ("text",)
+    return _KINDS.get(type(value), ())
+
+
+def _wrong_type(given: Given, name: str, value: Value, exception: str, refused: Container[str]) -> None:
+    # One that takes any empty value is no flag, though it takes False.
+    taken = (kind for kind in _EXPECTED if kind not in refused and (kind != "flag" or "zero" in refused))
+    noun, help = _EXPECTED.get(next(taken, ""), ("", "leave it out" if value is None else "check its value"))
+    if name == "tags":
+        noun, help = "a list", "put it in square brackets"
+    if name == "task_id" and type(value) is int:
+        message, help = f"the task id {value} is not a string", "build it with an f-string"
+    elif type(value) is int and "number" not in refused:
+        message, help = f"`{name}` cannot be {value}", "give a number above 0"
+    else:
+        message = f"`{name}` must be {noun}" if noun else f"`{name}` cannot be {describe(value)}"
+    given.refuse(name, exception, message, help, despite=Doubt.MUCH if value is not None else Doubt.SLIGHT)

@@ -1,0 +1,33 @@
+"""Whether a text is a schedule, as croniter, which Airflow uses, judges it."""
+
+from __future__ import annotations
+
+import re
+from functools import lru_cache
+
+PRESETS = ("@once", "@hourly", "@daily", "@weekly", "@monthly", "@quarterly", "@yearly")
+_RANGES = (range(60), range(24), range(1, 32), range(1, 13), range(8))
+_LONGEST = 1000  # characters; croniter is not asked about more
+
+
+def is_plain_cron(text: str, ranges: tuple[range, ...] = _RANGES) -> bool:
+    """Whether it is five fields of the forms that every release of croniter takes."""
+    fields = text.split()
+    return len(fields) == len(ranges) and all(
+        re.fullmatch(r"(\*|[0-9]{1,2}(-[0-9]{1,2})?(,[0-9]{1,2}(-[0-9]{1,2})?)*)|\*/[1-9][0-9]?", field)
+        and all(int(low) < int(high) for low, high in re.findall(r"(\d+)-(\d+)", field))
+        and all(int(number) in allowed for number in re.findall(r"[0-9]+", field))
+        for field, allowed in zip(fields, ranges, strict=True)
+    )
+
+
+@lru_cache(maxsize=1024)
+def is_surely_not_a_schedule(text: str) -> bool:
+    if text in (*PRESETS, "@continuous") or len(text) > _LONGEST or is_plain_cron(text):
+        return False
+    from croniter import croniter  # it takes longer to import than most checks take
+
+    fields = text.split()
+    if len(fields) > 5:  # beside a field for seconds, older releases read a day or month of 0 as 1
+        fields[2:4] = ["1" if field == "0" else field for field in fields[2:4]]
+    return not croniter.is_valid(" ".join(fields))

@@ -1,0 +1,173 @@
+"""Bodies of DAG files, right and wrong. Real Airflow says which are which."""
+
+START = """
+import datetime as dt, json, logging, os, pathlib, shutil, zoneinfo
+import pendulum
+from airflow import DAG
+from airflow.decorators import dag, task, task_group
+from airflow.models import BaseOperator
+from airflow.models.param import Param
+from airflow.operators.bash import BashOperator
+from airflow.operators.python import PythonOperator
+from airflow.providers.common.sql.operators.sql import SQLExecuteQueryOperator
+from airflow.sensors.time_delta import TimeDeltaSensor
+from airflow.timetables.trigger import CronTriggerTimetable
+from airflow.utils.task_group import TaskGroup
+
+DAY = dt.datetime(2024, 1, 1)
+
+@task
+def sow(bed, depth=2): ...
+
+class Shell(BashOperator):
+    def __init__(self, tool="sh", **kwargs):
+        self.shell = kwargs.pop("shell", None)
+        super().__init__(**kwargs)
+"""
+
+# At the top level.
+STATEMENTS = """
+from airflow import Dag
+from airflow.models import Varible
+from airflow.operators.bash import BashOperater
+from airflow.operators.dummy import DummyOperator
+from airflow.sdk import Asset
+from airflow.datasets import Dataset
+from airflow.hooks.base import BaseHook
+from airflow.utils.dates import days_ago
+from airflow.utils.trigger_rule import TriggerRule; TriggerRule.ALL_DON
+from airflow.providers.common.sql.operator.sql import SQLCheckOperator
+from airflow.providers.common.compat.sdk import AirflowException
+from airflow.configuration import conf; conf.getint("core")
+from airflow.models import Variable; Variable.gett("x")
+import datetime.datetime
+import os.path
+from os.path import jion
+try:\\n    from airflow import Dag\\nexcept ImportError:\\n    pass
+if hasattr(os, "forkk"):\\n    os.forkk()
+getattr(os, "forkk", None)
+getattr(DAY, "yeer", None)
+os.seperator = "/"; os.seperator
+os.path.basename("a", "b")
+shutil.copy()
+json.dumps()
+dt.now()
+dt(2024, 1, 1)
+dt.timedelta(minute=5)
+DAY.strfime("%Y")
+dt.datetime.now().strfime("%Y")
+DAY.now()
+pendulum.datetime(2024, 1, 1, tz="UTC").subtract(days=1)
+pendulum.datetime(2024, 1)
+pendulum.datetime(2024, 1, 1, tz="America/Los_Anegles")
+pendulum.timezone("Asia/Kolkata")
+zoneinfo.ZoneInfo("Europe/Pariss")
+pathlib.Path("/a").parnet
+logging.getLogger().seteLvel(10)
+logging.getLogger().setLevel()
+logging.getLogger().handlers
+DAG(schedule=None)
+DAG("d", scedule=None)
+DAG("d", schedule_interval=None)
+DAG("d", schedule=None, retries=2)
+DAG("d", schedule=None).dag_idd
+getattr(DAG("d", schedule=None), "team", None)
+DAG("d", schedule=None, max_active_runs="3")
+DAG("d", schedule=None, max_active_runs=os.environ.get("RUNS", "3"))
+DAG("d", schedule=None, max_active_runs=int(os.environ.get("RUNS", "3")))
+DAG("d", schedule=None, default_args=None)
+DAG("d", schedule=None, tags="etl")
+DAG("d", schedule=None, catchup="False")
+DAG("d", schedule=None, start_date="2024-01-01")
+DAG("d", schedule=None, description=("a", "b"))
+DAG("d", schedule="@daily")
+DAG("d", schedule="@daily", catchup=True)
+DAG("d", schedule="@daily", default_args={"start_date": DAY}, catchup=True)
+DAG("d", schedule="@daily", schedule_interval=None, start_date=DAY)
+DAG("d", schedule="0 0 * * 8", start_date=DAY)
+DAG("d", schedule="0 0 0 * *", start_date=DAY)
+DAG("d", schedule="0 0 * * 7", start_date=DAY)
+DAG("d", schedule="0 0 L * *", start_date=DAY)
+DAG("d", schedule="0 9 * * MON#2", start_date=DAY)
+DAG("d", schedule="0 9 * * MOM", start_date=DAY)
+DAG("d", schedule="*/0 * * * *", start_date=DAY)
+DAG("d", schedule="@midnight", start_date=DAY)
+DAG("d", schedule="", start_date=DAY)
+DAG("d", schedule=CronTriggerTimetable("0 25 * * *", timezone="UTC"), start_date=DAY)
+DAG("d", schedule="@daily", start_date=DAY, params={"n": Param("3", type="integer")})
+DAG("d", schedule="@daily", start_date=DAY, params={"n": Param(3.0, type="integer", minimum=1)})
+DAG("d", schedule="@daily", start_date=DAY, params={"n": Param(0, type="integer", minimum=1)})
+DAG("d", schedule="@daily", start_date=DAY, params={"n": Param("c", enum=["a", "b"])})
+DAG("d", schedule="@daily", start_date=DAY, params={"n": Param(None, type=["null", "string"])})
+DAG("d", schedule="@daily", start_date=DAY, params={"n": Param(default=None, schema={"type": "string"})})
+DAG("d", schedule="@daily", start_date=DAY, params={"n": Param(type="string")})
+DAG("d", schedule=None, params={"n": Param("3", type="integer")})
+try:\\n    DAG("d", scedule=None)\\nexcept TypeError:\\n    pass
+"""
+
+# In a DAG whose `default_args` hold `retries` and `sql`.
+IN_A_DAG = """
+BashOperator(task_id="t")
+BashOperator(bash_command="x")
+BashOperator("t", bash_command="x")
+BashOperator(task_d="t", bash_command="x")
+BashOperator(task_id="t", bash_command="x", xcom_push=True)
+BashOperator(task_id="t", bash_command="x", retries="3")
+BashOperator(task_id="t", bash_command="x", retry_delay="5m")
+BashOperator(task_id="t", bash_command="x", pool_slots=0)
+BashOperator(task_id="t", bash_command="x", depends_on_past="False")
+BashOperator(task_id="t", bash_command="x", resources={"cpus": 1})
+BashOperator(task_id="t", bash_command="x", resources={"request_memory": "1G"})
+BashOperator(task_id="t", bash_command="x", trigger_rule="all_done_min_one_success")
+BashOperator(task_id="t", bash_command="x", trigger_rule="none_failed_or_skipped")
+BashOperator(task_id="t", bash_command="x", default_args={"priority_weight": "1"})
+BashOperator(task_id="t", bash_command="x").taski_d
+PythonOperator(task_id="t", python_callable=print, provide_context=True)
+SQLExecuteQueryOperator(task_id="t")
+SQLExecuteQueryOperator(task_id="t", postgres_conn_id="db")
+TimeDeltaSensor(task_id="t", delta=dt.timedelta(1), poke_interval="60")
+Shell(task_id="t", bash_command="x", tool="bash", shell=True)
+Shell(task_id="t", bash_command="x", tol="bash")
+Shell(task_id="t")
+Shell(bash_command="x")
+Shell.partial(task_id="t", tool="bash").expand(bash_command=["x"])
+Shell.partial(task_id="t", tol="bash").expand(bash_command=["x"])
+BashOperator.partial(task_id="t").expand(bash_command="x")
+BashOperator.partial(task_id="t").expand(command=["x"])
+BashOperator.partial(task_id="t").expand()
+BashOperator.partial(task_id="t").exand(bash_command=["x"])
+TaskGroup("g", tooltop="x")
+task_group(group_id="g", prefix_id=False)(lambda: None)()
+sow("north")
+sow()
+sow("north", 1, 2)
+sow("north", bed="south")
+sow("north", retries=1)
+sow("north").get("a")
+sow("north").operator.retries
+sow.override(retrys=1)("north")
+sow.override(retries=1)("north")
+sow.exand(bed=["north"])
+sow.expand(["north"])
+sow.expand(bed="north")
+sow.expand(bed={"north"})
+sow.expand(bed=range(3))
+sow.expand(beds=["north"])
+sow.partial(dept=1).expand(bed=["north"])
+sow.partial(depth=1).expand(bed=sow("south"))
+@task\\ndef f(sql, ds, ti): ...\\nf()
+@task\\ndef f(sql): ...\\nf("x")
+@task\\ndef f(ds, bed): ...\\nf(bed=1)
+@task\\ndef f(ds="today"): ...\\nf()
+@task\\ndef f(params): ...\\nf.expand(params=[1])
+@task.bash(cwd="/")\\ndef f(): ...\\nf()
+@task.bash(workdir="/")\\ndef f(): ...\\nf()
+@task.sensor(poke_interval=5, mode="reschedule")\\ndef f(): ...\\nf()
+"""
+
+
+def bodies():
+    opening = 'with DAG("d", schedule=None, start_date=DAY, default_args={"retries": 1, "sql": "x"}):\n'
+    inside = (opening + "    " + line.replace("\\n", "\n    ") for line in IN_A_DAG.strip().splitlines())
+    outside = (f"made = {line}" if line.startswith("DAG(") else line for line in STATEMENTS.strip().splitlines())
+    return [*(line.replace("\\n", "\n") for line in outside), *inside]
