@@ -12,7 +12,7 @@ from dagcheck.airflow.freeze import freeze
 from dagcheck.airflow.host import AirflowHost
 from dagcheck.airflow.library import Library
 from dagcheck.airflow.task_phase.phase import TaskPhase
-from dagcheck.airflow.templating import find_templates
+from dagcheck.airflow.templating import with_templates
 from dagcheck.evaluate.exceptions import Raised
 from dagcheck.evaluate.importing import loading
 from dagcheck.evaluate.machine import Machine
@@ -67,10 +67,10 @@ class DagProcessor:
             task_events = self._task_phase.run(m, questions) if is_parsed else []
             in_tasks = Events(collection.without_staged_writes(task_events))
             dags, tasks = freeze(state, at_import)
-            templates = find_templates(m, self.library.project, path, dags)
+            snapshot = Snapshot(path, is_parsed, dags, tasks, at_import, in_tasks, is_cut_short, may_hide_dags, entered)
+            snapshot = with_templates(m, self.library.project, snapshot)
             questions |= m.record.reads  # the task phase has left a record of its own in place
-        snapshot = Snapshot(path, is_parsed, dags, tasks, at_import, in_tasks, is_cut_short, may_hide_dags, entered)
-        return snapshot._replace(templates=templates), questions | _questions(m)
+        return snapshot, questions | _questions(m)
 
     def preload(self, world: World, modules: Iterable[str]) -> set[str]:
         """Evaluate these modules ahead of the file that will share them, and return the questions asked."""

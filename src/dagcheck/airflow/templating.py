@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import posixpath
+import re
 from functools import lru_cache, partial
 from hashlib import blake2b
 
@@ -11,13 +12,28 @@ from dagcheck.evaluate import files
 from dagcheck.evaluate.machine import Machine
 from dagcheck.project.types import Project
 from dagcheck.snapshot.dags import Dag
+from dagcheck.snapshot.events import Import
+from dagcheck.snapshot.files import Snapshot
 from dagcheck.snapshot.templates import Outline, Template
 from dagcheck.templates.collect import Collector
 from dagcheck.templates.lookup import Files
+from dagcheck.templates.scope import has_jinja_in_params
+
+_RENDERS = re.compile(rb"render_template\b|render\w*\(|jinja|Template\(")
 
 
-def find_templates(m: Machine, project: Project, path: str, dags: tuple[Dag, ...]) -> dict[int, tuple[Template, ...]]:
-    """By the numbers of the tasks that have any."""
+def with_templates(m: Machine, project: Project, snapshot: Snapshot) -> Snapshot:
+    templates = _find_templates(m, project, snapshot.path, snapshot.dags)
+    may_render = not any(map(has_jinja_in_params, snapshot.dags)) or _may_render_by_hand(m, snapshot)
+    return snapshot._replace(templates=templates, may_render_by_hand=may_render)
+
+
+def _may_render_by_hand(m: Machine, snapshot: Snapshot) -> bool:
+    imported = (link.path for events in (snapshot.at_import, snapshot.in_tasks) for link in events.of(Import))
+    return any(not path or _RENDERS.search(m.modules.world.source(path)) for path in {snapshot.path, *imported})
+
+
+def _find_templates(m: Machine, project: Project, path: str, dags: tuple[Dag, ...]) -> dict[int, tuple[Template, ...]]:
     world, index = m.modules.world, index_for(project.airflow, project.requirements)
     asked = Files(
         partial(files.kind, m),

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from dagcheck.evaluate.arguments import Call
 from dagcheck.evaluate.contents import escape
 from dagcheck.evaluate.machine import Machine
-from dagcheck.evaluate.values import TEXT, UNKNOWN, Bound, Class, Function, Items, Outside, Value, loose
+from dagcheck.evaluate.values import TEXT, UNKNOWN, Bound, Class, Function, Items, Outside, Unknown, Value, loose
 from dagcheck.snapshot.sites import Span
 
 
@@ -40,6 +40,10 @@ class Foreign:
 
     def is_a(self, kind: Outside) -> bool | None:
         return False if kind.origin.startswith("builtins.") and kind.name != "object" else None
+
+    def text_pieces(self) -> list[Value]:
+        """What `str()` makes of it."""
+        return [Unknown(kind="filled")]
 
     def copied(self, m: Machine) -> Value:
         return self

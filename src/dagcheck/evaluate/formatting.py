@@ -44,8 +44,8 @@ def to_text(m: Machine, value: Value, span: Span) -> Value:
         return apply(m, method, span)
     if type(value) is Instance and value.cls.members is not None and value.core is None:
         return f"{value.cls.name}.{value.data['name']}"
-    if isinstance(core(value), Foreign):
-        return Unknown(kind="filled")
+    if isinstance(foreign := core(value), Foreign):
+        return concatenate(m, foreign.text_pieces(), span)
     marks = marks_of(value)
     if type(value) in (Set, List) and (shuffle := iterate(m, value, span).shuffle):
         marks += (shuffle,)

@@ -10,8 +10,7 @@ from dagcheck.api.index import index_for
 from dagcheck.project.types import Project
 from dagcheck.snapshot.dags import Dag, Task
 from dagcheck.snapshot.sites import Site
-from dagcheck.snapshot.values import Seq, Val
-from dagcheck.templates.texts import arguments, has_jinja
+from dagcheck.templates.texts import arguments, has_jinja, known_ids
 
 SENSOR, TRIGGER = "ExternalTaskSensor", "TriggerDagRunOperator"
 _NAMES_A_DAG = {SENSOR: "external_dag_id", "ExternalTaskMarker": "external_dag_id", TRIGGER: "trigger_dag_id"}
@@ -59,7 +58,7 @@ class DagLink(NamedTuple):
 
     def names(self, parameter: str) -> list[Name]:
         """The ids that an argument gives, as far as they are known before rendering."""
-        found = ((each, text) for each in arguments(self.task, (parameter,)) for text in _ids(each.value))
+        found = ((each, text) for each in arguments(self.task, (parameter,)) for text in known_ids(each.value))
         return [Name(text, each.site_of(self.task, text)) for each, text in found]
 
 
@@ -69,12 +68,3 @@ def links(dag: Dag, project: Project) -> Iterator[DagLink]:
         info = index.class_info(task.operator.origin)
         for kind in info.ancestor_names.intersection(_NAMES_A_DAG) if info else ():
             yield DagLink(task, kind)
-
-
-def _ids(value: Val) -> Iterator[str]:
-    """One of several possible values is left out, since the condition that picks it may pick what exists as well."""
-    if isinstance(value, Seq):
-        for item in value.items:
-            yield from _ids(item)
-    elif isinstance(value, str) and value and not has_jinja(value):
-        yield value

@@ -27,13 +27,13 @@ class Wait(NamedTuple):
 
 
 def check(snapshot: Snapshot, project: Project) -> Iterator[Draft]:
+    from dagcheck.rules._crons import cron_of
     from dagcheck.rules._links import links
     from dagcheck.rules._schedules import schedule_of
-    from dagcheck.rules._zones import zone_of
 
     for dag in snapshot.dags:
-        schedule, zone = schedule_of(dag, project), zone_of(dag)
-        own = Runs(schedule, zone) if isinstance(schedule, str) and zone is not None else Runs(None)
+        cron = cron_of(dag, schedule_of(dag, project))
+        own = Runs(*cron) if cron else Runs(None)
         if dag.dag_id and dag.is_found is not False:
             yield Draft(dag.site, "", "", dag.dag_id, data=own)
         for link in links(dag, project):

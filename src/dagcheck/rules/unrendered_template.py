@@ -12,11 +12,10 @@ if TYPE_CHECKING:
 
 def check(snapshot: Snapshot, project: Project) -> Iterator[Draft]:
     from dagcheck.api.index import index_for
-    from dagcheck.snapshot.events import EatenBraces
     from dagcheck.templates.unrendered import Finder
 
     for dag in snapshot.dags:
-        finder = Finder(dag, index_for(project.airflow, project.requirements), snapshot.at_import.of(EatenBraces))
+        finder = Finder(dag, index_for(project.airflow, project.requirements), snapshot)
         for task in dag.tasks:
             for site, message, help, subject, start in finder.find(task, snapshot.templates.get(task.number, ())):
                 yield Draft(site, message, help, subject, data=start)

@@ -24,6 +24,7 @@ class Snapshot(NamedTuple):
     may_hide_dags: bool  # it runs code that we cannot follow and that seems to make DAGs
     entered: frozenset[Span]  # the functions that run at parse time, by the spans of their names
     templates: Mapping[int, tuple[Template, ...]] = MappingProxyType({})  # by the numbers of the tasks that have any
+    may_render_by_hand: bool = True  # its code might render the Jinja in a param; not worked out if there is none
 
     def dag_of(self, task: Task) -> Dag | None:
         return None if task.dag is None else self.dags[task.dag]

@@ -87,6 +87,11 @@ class Site(NamedTuple):
         """Whether one of the two is sure to be reached whenever the other is."""
         return self.guard <= other.guard or other.guard <= self.guard
 
+    @property
+    def perhaps(self) -> Site:
+        """Under one more condition, of which nothing is known."""
+        return self._replace(guard=self.guard | {Condition(-1, "test")})
+
     def at(self, span: Span | None) -> Site:
         """The same moment, at one of the call's arguments."""
         return Site(span, self.trail, self.guard) if span else self

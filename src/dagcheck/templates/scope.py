@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from dagcheck.snapshot.dags import Dag, Task
 from dagcheck.snapshot.values import UNKNOWN, Absent, External, Map, Val, options
+from dagcheck.templates.texts import has_jinja, texts
 
 # The options of Jinja's environment that change neither what parses nor what is defined.
 _HARMLESS = {"trim_blocks", "lstrip_blocks", "keep_trailing_newline", "newline_sequence", "autoescape", "cache_size"}
@@ -43,6 +44,21 @@ def params_of(task: Task, dag: Dag) -> list[Val]:
     found = [layer.values.get("params", UNKNOWN) for layer in layers if layer.may_hold("params")]
     is_open = "params" in task.touched | dag.touched or bool(task.mapped and "expand_kwargs" in task.mapped.values)
     return [*found, Map(dict.fromkeys(dag.function_params, UNKNOWN), is_open=is_open)]
+
+
+def default_of(param: Val) -> Val:
+    """The value itself, or the one that a `Param` holds."""
+    if isinstance(param, External) and param.origin.endswith(".Param()"):
+        return param.args[0] if param.args else param.kwargs.values.get("default")
+    return param
+
+
+def has_jinja_in_params(dag: Dag) -> bool:
+    settings = dag.settings, *(task.settings for task in dag.tasks)
+    layers = [layer for each in settings for layer in (each.arguments, each.default_args)]
+    distinct = {id(params): params for layer in layers if isinstance(params := layer.values.get("params"), Map)}
+    values = (value for params in distinct.values() for value in params.values.values())
+    return any(has_jinja(text) for value in values for text in texts(default_of(value)))
 
 
 def _group_defaults(task: Task, dag: Dag) -> Iterator[Map]:

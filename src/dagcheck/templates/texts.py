@@ -86,3 +86,12 @@ def names_with_braces(task: Task) -> set[Key]:
     given = ((name, value) for layer in layers for name, value in layer.values.items() if type(value) in _MAY_HOLD_TEXT)
     names = {name for name, value in given if "{" in (value if type(value) is str else "".join(texts(value)))}
     return names.union(each.name for each in _mapped(task.mapped, task)) if task.mapped else names
+
+
+def known_ids(value: Val) -> Iterator[str]:
+    """One of several possible values is left out, since the condition that picks it may pick what exists as well."""
+    if isinstance(value, Seq):
+        for item in value.items:
+            yield from known_ids(item)
+    elif isinstance(value, str) and value and not has_jinja(value):
+        yield value

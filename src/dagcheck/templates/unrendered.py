@@ -4,17 +4,18 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
-from functools import cache
+from functools import cache, cached_property
 from typing import NamedTuple
 
 from dagcheck.api.index import BASE_OPERATOR, Index, every_release
 from dagcheck.snapshot.dags import Dag, Task
 from dagcheck.snapshot.events import EatenBraces
+from dagcheck.snapshot.files import Snapshot
 from dagcheck.snapshot.sites import Site
 from dagcheck.snapshot.templates import HOLE, Template
 from dagcheck.snapshot.values import Map
 from dagcheck.templates.fields import class_of, rendering_of
-from dagcheck.templates.scope import has_usual_syntax, params_of
+from dagcheck.templates.scope import default_of, has_jinja_in_params, has_usual_syntax, params_of
 from dagcheck.templates.texts import Argument, arguments, has_jinja, names_with_braces, texts
 
 # Prose, and what Airflow renders apart from the template fields.
@@ -37,13 +38,16 @@ class Unrendered(NamedTuple):
 class Finder:
     """For the tasks of one DAG."""
 
-    def __init__(self, dag: Dag, index: Index, eaten: Sequence[EatenBraces]) -> None:
+    def __init__(self, dag: Dag, index: Index, snapshot: Snapshot) -> None:
         self._dag = dag
         self._index = index
-        self._eaten = eaten
+        self._eaten = snapshot.at_import.of(EatenBraces)
+        self._has_jinja_in_params = has_jinja_in_params(dag)
+        self._may_render_by_hand = snapshot.may_render_by_hand
         self._has_usual_syntax = has_usual_syntax(dag)
-        macros = dag.settings.value("user_defined_macros")
+        macros, filters = map(dag.settings.value, ("user_defined_macros", "user_defined_filters"))
         self._macros = macros.names() if isinstance(macros, Map) else []
+        self._own = [*self._macros, *(filters.names() if isinstance(filters, Map) else ())]  # these might render
 
     def find(self, task: Task, templates: Sequence[Template]) -> Iterator[Unrendered]:
         names = names_with_braces(task)
@@ -52,7 +56,7 @@ class Finder:
                 if "{" in text:
                     yield from self._outside_fields(task, argument, text, templates)
                     yield from self._halved(task, argument, text) if self._eaten else ()
-        if templates and not task.operator.renders_by_hand:
+        if self._has_jinja_in_params:
             yield from self._in_params(task, templates)
 
     def _outside_fields(
@@ -77,17 +81,35 @@ class Finder:
             yield Unrendered(site, message, help, name)
 
     def _in_params(self, task: Task, templates: Sequence[Template]) -> Iterator[Unrendered]:
-        reads = [read for each in templates for read in each.outline.reads if read.kind == "name"]
-        if any(read.path[-1] == "render_template" for read in reads):
-            return
-        for key in dict.fromkeys(read.path[1] for read in reads if read.path[0] == "params" and read.path[1:]):
-            layers = (each for each in params_of(task, self._dag) if not isinstance(each, Map) or each.may_hold(key))
-            params = next(filter(None, layers), None)
-            tags = map(self._first_tag, texts(params.values.get(key))) if isinstance(params, Map) else ()
-            if tag := next(filter(None, tags), None):
+        """Those that a template reads; and all of them, where no code might render one."""
+        strongest: dict[str, Map] = {}
+        for params in params_of(task, self._dag):
+            if not isinstance(params, Map):
+                break
+            strongest = dict.fromkeys(params.names(), params) | strongest
+        for key, params in strongest.items():
+            tag = next(filter(None, map(self._first_tag, texts(default_of(params.values[key])))), None)
+            if tag and self._stays_in_param(task, key, templates):
                 message = f"Airflow does not render the values of `params`, so `params.{key}` gives `{_short(tag)}`"
-                help = "write it in the template itself, in place of the param"
+                help = "write it in a templated argument, in place of the param"
                 yield Unrendered(self._site_of_params(task, params), message, help, f"params.{key}")
+
+    def _stays_in_param(self, task: Task, key: str, templates: Sequence[Template]) -> bool:
+        paths = [read.path for each in templates for read in each.outline.reads]
+        if task.operator.renders_by_hand or any(
+            path[-1] == "render_template" or path[0] in self._own for path in paths
+        ):
+            return False
+        if any(path[:2] == ("params", key) for path in paths):
+            return True
+        return not self._may_render_by_hand and self._renders_only_fields
+
+    @cached_property
+    def _renders_only_fields(self) -> bool:
+        """`@task.bash` renders the command that its function returns."""
+        classes = ((task.operator, class_of(task.operator, self._index)) for task in self._dag.tasks)
+        is_plain = all(info and not info.renders and operator.name != "@task.bash" for operator, info in classes)
+        return is_plain and not self._dag.task_gaps
 
     def _site_of_params(self, task: Task, params: object) -> Site:
         for owner in (task, self._dag):

@@ -10,7 +10,7 @@ from dagcheck.evaluate.arguments import Call
 from dagcheck.evaluate.foreign import Foreign, Native
 from dagcheck.evaluate.machine import Machine
 from dagcheck.evaluate.uncertainty import join
-from dagcheck.evaluate.values import MISSING, REST, UNKNOWN, Dict, Items, Mark, Outside, Value, core, loose
+from dagcheck.evaluate.values import MISSING, REST, TEXT, UNKNOWN, Dict, Items, Mark, Outside, Value, core, loose
 from dagcheck.findings import Link
 from dagcheck.snapshot.dags import Edge, Loss, Operator, Reference, Role
 from dagcheck.snapshot.events import Failure
@@ -348,6 +348,14 @@ class Output(Node):
 
     def item(self, m: Machine, index: Value, span: Span) -> Value:
         return self
+
+    def text_pieces(self) -> list[Value]:
+        """A template that pulls it, which sets no dependency. Its key is not kept."""
+        task = self.tasks[0] if len(self.tasks) == 1 else None
+        if not (task and task.task_id and task.dag and task.dag.dag_id):
+            return super().text_pieces()
+        pull = f"task_instance.xcom_pull(task_ids='{task.task_id}', dag_id='{task.dag.dag_id}'"
+        return ["{{ " + pull + ", key='", TEXT, "') }}"]
 
     def ends(self, m: Machine, last: bool) -> list[TaskValue] | None:
         return list(self.tasks)

@@ -90,7 +90,7 @@ def notes_of(root: Callee, is_branch: bool) -> tuple[list[Reference], list[Failu
         return not (inspects or visit.has_dropped) or (visit.is_certain and is_certain(site.guard))
 
     references = [
-        reference._replace(site=visit.placed(reference.site))
+        reference._replace(site=visit.placed(reference.site if visit.is_certain else reference.site.perhaps))
         for visit in visits
         for reference in visit.summary.notes.references
         if counts(visit, reference.site)

@@ -1,4 +1,4 @@
-"""The time zone of a DAG's schedule, which is that of its start date."""
+"""A DAG's cron schedule and its time zone."""
 
 from __future__ import annotations
 
@@ -7,11 +7,20 @@ from datetime import date, datetime, timedelta
 from dagcheck.snapshot.dags import Dag
 from dagcheck.snapshot.values import External, Val
 
+_TIMETABLES = (".CronTriggerTimetable()", ".CronDataIntervalTimetable()")
 _NAMED_ZONES = ("pendulum.timezone()", "pendulum.tz.timezone()", "zoneinfo.ZoneInfo()", "pytz.timezone()")
 
 
-def zone_of(dag: Dag) -> str | None:
-    """Its name; empty for the cluster's own, and None if it is not known."""
+def cron_of(dag: Dag, schedule: Val) -> tuple[str, str] | None:
+    """With the name of its zone, which is empty for the cluster's own. None if either is not known."""
+    cron, zone = schedule, _of_start(dag)
+    if isinstance(schedule, External) and schedule.origin.endswith(_TIMETABLES) and not schedule.kwargs.is_open:
+        given = {**dict(zip(("cron", "timezone"), schedule.args, strict=False)), **schedule.kwargs.values}
+        cron, zone = given.get("cron"), _named(given.get("timezone")) if "interval" not in given else None
+    return (cron, zone) if isinstance(cron, str) and zone is not None else None
+
+
+def _of_start(dag: Dag) -> str | None:
     start, defaults = dag.settings.value("start_date"), dag.default_args
     if start is None and defaults.may_hold("start_date"):
         start = defaults.values.get("start_date", External(""))
