@@ -302,9 +302,11 @@ def test_a_member_of_an_enumeration_stands_for_its_text(compare, source):
     assert arguments(compare({}, source(member, top=top.format("sre")))["dags"]) == [("a", "owner", "ops", "sre")]
 
 
-def test_mending_a_duplicate_id_loses_no_dag(compare, source):
+def test_a_duplicate_id_neither_loses_nor_adds_a_dag(compare, source):
     found = compare({"dags/a.py": source(), "dags/b.py": source()}, {"dags/b.py": source(name="b")})
     assert kinds(found["dags"]) == [("b", "added")]
+    found = compare({}, {"dags/c.py": source()})
+    assert (found["dags"], found["findings_new"][0]["rule"]) == ([], "duplicate-dag-id")
 
 
 def test_naming_a_folder_in_the_settings_adds_no_dag(compare, source):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import filterfalse
 from typing import NamedTuple
 
 from dagcheck.graph.compare import Comparison, Delta, whole
@@ -48,7 +49,8 @@ def dag_changes(
         *pairing.by(lambda graph: graph.dag_id),
         *pairing.by(lambda graph: graph.name, lambda first, _: not has_file(first.file)),
     ]
-    pairing.old = [graph for graph in pairing.old if not has_twin(graph)]
+    # A duplicate that comes or goes is a finding, and leaves Airflow with the same ids.
+    pairing = Pairing(*(filterfalse(has_twin, side) for side in (pairing.old, pairing.new)))
     in_old, in_new = _Cover(old, new, pairing.old), _Cover(new, old, pairing.new)
     doubts = [
         *(DagChange(it, None, whole(it, False), False, why) for it in pairing.old if (why := in_new.doubt(it))),
