@@ -1,93 +1,48 @@
-"""Time dagcheck on generated projects of 500 and 5,000 DAG files. It reads memory from /proc, so needs Linux.
+"""Measure dagcheck on generated projects of two sizes. Ten times the size should cost at most twelve times as much.
 
-python benchmarks/scale.py
+python benchmarks/scale.py [SHAPE ...]
+
+Time is that of the CPU, in all processes, and memory is the peak of the largest process.
 """
 
-import re
+import os
 import subprocess
+import sys
 import tempfile
-import time
-from contextlib import suppress
 from pathlib import Path
 
-SHARED = """\
-from datetime import timedelta
+from shapes import SHAPES, generate
 
-import pandas
-from airflow.models import Variable
-from airflow.operators.bash import BashOperator
-
-
-def default_args(team):
-    return {"owner": team, "email": Variable.get(f"{team}_email"), "retry_delay": timedelta(minutes=5)}
-
-
-def step(name, table):
-    return BashOperator(task_id=f"{name}_{table}", bash_command=f"{name} {table}")
-"""
-DAG_FILE = """\
-from datetime import datetime
-
-from airflow import DAG
-from airflow.decorators import task
-from airflow.utils.task_group import TaskGroup
-
-from shared import default_args, step
-from team_{team}.tables import TABLES
-
-
-@task
-def summarise(name):
-    print(name)
-
-
-with DAG("job_{number}", start_date=datetime(2024, 1, 1), schedule="@daily", default_args=default_args("t{team}")):
-    done = summarise("job_{number}")
-    for table in TABLES:
-        with TaskGroup(table):
-            step("extract", table) >> step("load", table) >> done
-"""
-
-
-def generate(root, count):
-    (root / "dags").mkdir()
-    (root / "dags/shared.py").write_text(SHARED)
-    for number in range(count):
-        folder = root / f"dags/team_{number // 50}"
-        folder.mkdir(exist_ok=True)
-        (folder / "tables.py").write_text('TABLES = ["orders", "items", "users", "refunds"]\n')
-        (folder / f"job_{number}.py").write_text(DAG_FILE.format(team=number // 50, number=number))
-
-
-def megabytes(pid):
-    """Of a process and its children, with shared pages counted once."""
-    with suppress(OSError, TypeError):
-        own = int(re.search(r"Pss:\s+(\d+)", Path(f"/proc/{pid}/smaps_rollup").read_text())[1]) / 1024
-        return own + sum(map(megabytes, Path(f"/proc/{pid}/task/{pid}/children").read_text().split()))
-    return 0
+GROWTH, LIMIT = 10, 12
 
 
 def run(root):
-    start, peak = time.perf_counter(), 0
-    with subprocess.Popen(["dagcheck"], cwd=root, stdout=subprocess.DEVNULL) as process:
-        while process.poll() is None:
-            peak = max(peak, megabytes(process.pid))
-            with suppress(subprocess.TimeoutExpired):
-                process.wait(0.1)
-    if process.returncode != 1:
-        raise SystemExit(f"dagcheck should have had findings, but exited with {process.returncode}")
-    return time.perf_counter() - start, peak
+    process = subprocess.Popen(["dagcheck"], cwd=root, stdout=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    process.returncode = os.waitstatus_to_exitcode(status)
+    if process.returncode not in (0, 1):
+        raise SystemExit(f"dagcheck exited with {process.returncode}")
+    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / (1 << (20 if sys.platform == "darwin" else 10))
+
+
+def measure(shape, size):
+    with tempfile.TemporaryDirectory() as scratch:
+        generate(Path(scratch), shape, size)
+        (cold, memory), (unchanged, _) = run(scratch), run(scratch)
+    return {"cold s": cold, "MB": memory, "unchanged s": unchanged}
 
 
 def main():
-    cold = []
-    for count in (500, 5000):
-        with tempfile.TemporaryDirectory() as scratch:
-            generate(Path(scratch), count)
-            (seconds, peak), (warm, _) = run(scratch), run(scratch)
-        cold.append(seconds)
-        print(f"{count:5} files: cold {seconds:.2f} s and {peak:.0f} MB; unchanged {warm:.2f} s")
-    print(f"cold time grows {cold[1] / cold[0]:.1f} times")
+    worst = 0
+    for shape, size in SHAPES.items():
+        if shape.__name__ in sys.argv[1:] or not sys.argv[1:]:
+            small, large = measure(shape, size), measure(shape, size * GROWTH)
+            cells = (
+                f"{name} {small[name]:.2f} to {large[name]:.2f} ({large[name] / small[name]:.1f}x)" for name in small
+            )
+            print(f"{shape.__name__} {size} to {size * GROWTH}: {', '.join(cells)}", flush=True)
+            worst = max(worst, *(large[name] / small[name] for name in small))
+    sys.exit(worst > LIMIT)
 
 
 if __name__ == "__main__":
