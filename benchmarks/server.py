@@ -53,7 +53,7 @@ def latency(server, path):
 
 def main():
     with scratch_copy(Path(sys.argv[1])) as root:
-        files, pairs = dag_files(root)[::4], []
+        files, pairs = dag_files(root), []
         with subprocess.Popen(
             ["dagcheck", "server"], cwd=root, stdin=subprocess.PIPE, stdout=subprocess.PIPE
         ) as server:
@@ -66,7 +66,9 @@ def main():
     ratios = [ours / theirs for ours, theirs in pairs]
     ours, theirs = (statistics.median(times) * 1000 for times in zip(*pairs, strict=True))
     print(f"median {ours:.0f} ms, dagruff {theirs:.0f} ms; median ratio {statistics.median(ratios):.2f}")
-    print(f"{sum(ratio <= 0.5 for ratio in ratios)} of {len(ratios)} files at half or less; worst {max(ratios):.2f}")
+    print(f"{sum(ratio <= 0.5 for ratio in ratios)} of {len(ratios)} files at half or less")
+    (ours, theirs), file = max(zip(pairs, files, strict=True))
+    print(f"slowest {ours * 1000:.0f} ms, {ours / theirs:.2f} of dagruff: {file}")
 
 
 if __name__ == "__main__":

@@ -91,9 +91,9 @@ def shared_config(size):
     return {**project, "dags/all.yaml": "".join(f"d{n}:\n  id: job_{n}\n  tags: [a, b]\n" for n in range(size))}
 
 
-def shared_package(size):
-    """Every file imports the whole package, which grows too."""
-    helpers = range(size // 5)
+def shared_package(size, modules=None):
+    """Every file imports the whole package. That grows too, so there are a hundred times as many imports to run."""
+    helpers = range(modules or size // 5)
     lookups = "".join(f"V{n} = Variable.get('k{n}')\n" for n in range(10))
     return {
         "dags/lib/settings.py": f"from airflow.models import Variable\n{lookups}",
@@ -101,6 +101,14 @@ def shared_package(size):
         **{f"dags/lib/m{n}.py": f"from lib import settings\ndef f{n}(): pass\n" for n in helpers},
         **{f"dags/d{n}.py": f"{HEAD}from lib import f0\ndag = DAG('d{n}', schedule=None)\n" for n in range(size)},
     }
+
+
+def importers_of_a_package(size):
+    return shared_package(size, modules=20)
+
+
+def modules_of_a_package(size):
+    return shared_package(10, modules=size)
 
 
 def lookups(size):
@@ -121,7 +129,9 @@ SHAPES = {
     factory: 500,
     containers_passed_outside: 500,
     shared_config: 100,
-    shared_package: 100,
+    shared_package: 50,
+    importers_of_a_package: 200,
+    modules_of_a_package: 200,
     lookups: 500,
     unrelated_files: 2000,
 }
