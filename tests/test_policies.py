@@ -9,7 +9,6 @@ from dagcheck.analysis import Analyser
 from dagcheck.analysis.cache import Cache
 from dagcheck.analysis.checker import Checker
 from dagcheck.analysis.forms import Forms
-from dagcheck.analysis.workers import on_deep_stack
 from dagcheck.datafiles import load
 from dagcheck.project import policies
 from dagcheck.project.files import Files
@@ -17,6 +16,7 @@ from dagcheck.project.load import load_project
 from dagcheck.rules import RULES
 from dagcheck.rules.policies.reading import dag_value, task_value
 from dagcheck.rules.policies.verdicts import passes
+from dagcheck.syntax.stack import on_deep_stack
 
 START = """\
 import os

@@ -62,13 +62,7 @@ def growth(tmp_path):
 
 
 # A first check runs each file's imports, as Airflow does, and `shared_package` has quadratically many.
-@pytest.mark.parametrize(
-    "shape",
-    [
-        *(shape for shape in SHAPES if shape not in ("shared_package", "containers_passed_outside")),
-        pytest.param("containers_passed_outside", marks=pytest.mark.xfail(strict=True, reason="dicts are joined anew")),
-    ],
-)
+@pytest.mark.parametrize("shape", [shape for shape in SHAPES if shape != "shared_package"])
 def test_a_first_check(growth, shape):
     assert growth(shape, lambda root: analyser(root).run) < 2.15
 

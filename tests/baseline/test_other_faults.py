@@ -11,10 +11,12 @@ from dagcheck.rules import RULES
 HEAD = "from airflow import DAG\nfrom airflow.models import Variable\n"
 COMMON = """
     import os, requests
+    from datetime import datetime
     from airflow import DAG
     from airflow.models import Variable
     def setting(key): return Variable.get(key)
     def regions(): return requests.get(os.environ["URL"])
+    def defaults(team): return {"start_date": datetime.now(), "owner": team}
     def make(name): return DAG(name, schedule=None, description=setting("team"))
 """
 HOOKED = """
@@ -99,6 +101,7 @@ def test_a_credential_leaves_only_two_bytes_in_the_file(after, tmp_path):
     ("old", "added", "is_new"),
     [
         ("x = common.make('x')", "y = common.make('y')", False),
+        ("x = DAG('x', default_args=common.defaults('x'))", "y = DAG('y', default_args=common.defaults('y'))", False),
         ("common.setting('a')", "key = 'a'; common.setting(key)", False),
         ("key = 'a'; common.setting(key)", "key = 'b'; common.setting(key)", True),
         ("common.regions()", "from common import regions; regions()", False),

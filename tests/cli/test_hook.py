@@ -106,6 +106,25 @@ def test_a_deletion_that_loses_a_dag_is_stopped(project, write):
     assert "undiscovered-dag" in done.stdout
 
 
+@pytest.mark.parametrize("how", [["rm", "dags/shared.py"], ["mv", "dags/shared.py", "dags/common.py"]])
+def test_a_module_that_an_untouched_dag_needs_cannot_be_taken_away(project, how):
+    project.run("git", *how)
+    done = project.commit()
+    assert done.returncode == 1
+    assert "unresolved-import" in done.stdout
+    assert "old.py" not in done.stdout
+
+
+def test_a_file_of_any_kind_that_a_dag_reads_is_checked(project, write, code):
+    top = "import pathlib, time\nif (pathlib.Path(__file__).parent / 'mode.txt').read_text() == 'slow': time.sleep(1)"
+    write({"dags/b.py": code.dag("b", top), "dags/mode.txt": "quick"})
+    assert project.commit().returncode == 0
+    write({"dags/mode.txt": "slow"})
+    done = project.run("git", "commit", "--all", "--message", "Change", check=False)
+    assert done.returncode == 1
+    assert "dags/b.py" in done.stdout
+
+
 def test_uncovering_a_file_in_airflowignore_is_checked(project, write):
     write({"dags/.airflowignore": "old.py"})
     assert project.commit().returncode == 0

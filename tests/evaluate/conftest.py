@@ -3,12 +3,12 @@ import pytest
 from dagcheck.analysis.cache import Cache
 from dagcheck.analysis.checker import Checker
 from dagcheck.analysis.forms import Forms
-from dagcheck.analysis.workers import on_deep_stack
 from dagcheck.project.files import Files
 from dagcheck.project.load import load_project
 from dagcheck.rules import RULES
 from dagcheck.snapshot.events import Failure
 from dagcheck.snapshot.sites import Gap
+from dagcheck.syntax.stack import on_deep_stack
 
 
 @pytest.fixture

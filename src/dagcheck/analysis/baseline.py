@@ -98,7 +98,7 @@ class _Sites:
 
     def fault(self, rule: Rule, claim: Claim) -> Site | None:
         """One of the faults at a place, if it can be told from others."""
-        if claim.identity is None and not _breaks_a_dag(rule):
+        if claim.identity is None and rule.is_cost:
             return None
         digest = self._digests.fault(claim.identity or "", claim.span if _breaks_a_dag(rule) else None)
         return Site(claim.span, self.whole(rule.name, claim.span, claim.subject).entry._replace(fault=digest))
@@ -132,12 +132,10 @@ class _Sites:
 
             def is_accepted(claim: Claim) -> bool:
                 fault = self.fault(rule, claim)
-                if _breaks_a_dag(rule):
+                if _breaks_a_dag(rule) or (claim.identity is None and not rule.is_cost):
                     return (is_whole or fault in known) and is_reached_as_before(claim)
-                if fault and (fault in known or fault in implied):
-                    return True
-                if fault or not rule.is_cost:
-                    return is_whole and is_reached_as_before(claim)
+                if fault:
+                    return fault in known or fault in implied
                 return is_whole and looks_up_the_same(claim)
 
             def looks_up_the_same(claim: Claim) -> bool:

@@ -14,6 +14,8 @@ from dagcheck.project.files import Files
 from dagcheck.project.safe_mode import might_contain_dag
 from dagcheck.project.types import DagFolder, Project
 from dagcheck.snapshot.files import Snapshot
+from dagcheck.syntax import nodes
+from dagcheck.syntax.form import Form
 
 
 class Checker:
@@ -30,12 +32,25 @@ class Checker:
         return ProjectWorld(files, self._folder, self._forms)
 
     def evaluate(self, world: ProjectWorld, path: str) -> tuple[Snapshot, set[str]]:
-        project = self._project
-        is_parsed = not project.cluster.safe_mode or might_contain_dag(world.source(path), project.airflow)
-        return self.processor.evaluate(world, path, is_parsed)
+        return self.processor.evaluate(world, path, self._is_parsed(world, path))
 
     def make(self, products: Sequence[Product[Any]], files: Files, path: str, pool: Pool) -> list[Made]:
         world = self.world(files)
+        if not self._is_parsed(world, path) and _calls_nothing(world.form(path)):
+            return [Made.of(None, [f"data:{path}"], path, pool)] * len(products)
         snapshot, questions = self.evaluate(world, path)
         values = [product.make(Evaluation(snapshot, self._project, world, questions, pool)) for product in products]
         return [Made.of(value, questions, path, pool) for value in values]
+
+    def _is_parsed(self, world: ProjectWorld, path: str) -> bool:
+        return not self._project.cluster.safe_mode or might_contain_dag(world.source(path), self._project.airflow)
+
+
+def _calls_nothing(form: Form) -> bool:
+    """Whether a module only imports, assigns and defines, and so makes no DAG of its own."""
+    pending: list[nodes.Node] = list(form.body)
+    for node in pending:
+        if isinstance(node, (nodes.Call, nodes.Decorator, nodes.Class, nodes.Opaque)):
+            return False
+        pending += (child for field, child in nodes.children(node) if field != "suite")
+    return not form.problem

@@ -18,8 +18,6 @@ if TYPE_CHECKING:
     from concurrent.futures import Executor
     from multiprocessing.sharedctypes import Synchronized
 
-__all__ = ["on_deep_stack", "pool", "processes_for", "spread"]
-
 MAX_PROCESSES = 8
 START_METHOD = "fork" if sys.platform == "linux" else "spawn"
 T = TypeVar("T")

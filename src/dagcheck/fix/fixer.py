@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 from dagcheck.analysis import Analyser
-from dagcheck.analysis.workers import on_deep_stack
 from dagcheck.findings import Finding, Report
 from dagcheck.fix.borrowing import Borrowers
 from dagcheck.fix.edits import Edit, MoveImport
@@ -22,6 +21,7 @@ from dagcheck.fix.sources import Sources
 from dagcheck.project.files import Files
 from dagcheck.project.safe_mode import might_contain_dag
 from dagcheck.project.types import Project
+from dagcheck.syntax.stack import on_deep_stack
 from dagcheck.syntax.symbols import imported
 
 MAX_ROUNDS = 10  # one fix can make way for another; each round removes findings, so few are ever needed

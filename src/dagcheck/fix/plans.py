@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 
-from dagcheck.analysis.workers import on_deep_stack
 from dagcheck.findings import Finding
 from dagcheck.fix import arguments, braces, heavy_imports, invalid_templates, lookups, task_ids, templates
 from dagcheck.fix.edits import Fix
 from dagcheck.fix.module import Module
 from dagcheck.fix.sources import NotProved, Sources
+from dagcheck.syntax.stack import on_deep_stack
 
 # The rules that have fixes, with their planners in the order of trial. Each reads the evidence that its rule leaves.
 PLANNERS: dict[str, tuple[Callable[[Sources, Module, Finding], Fix | None], ...]] = {

@@ -18,7 +18,7 @@ def check(snapshot: Snapshot, project: Project) -> Iterator[Draft]:
     for cost in snapshot.at_import.costs("import"):
         rank, help = max(map(_advice, snapshot.at_import.uses(cost.site.span)), default=(0, _OTHERWISE))
         message, evidence = f"`{cost.subject}` is imported on every parse", (entered_in(cost.site.span.path, snapshot),)
-        yield Draft(cost.site, message, help, cost.subject, rank=rank, data=evidence)
+        yield Draft(cost.site, message, help, cost.subject, rank=rank, data=evidence, identity="")
 
 
 def _advice(use: Use) -> tuple[int, str]:

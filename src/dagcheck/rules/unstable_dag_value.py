@@ -34,6 +34,7 @@ def check(snapshot: Snapshot, project: Project) -> Iterator[Draft]:
             help,
             value.source,
             rank=rank,
+            identity="",  # it is the same fault whoever calls
         )
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from functools import reduce
 from pathlib import Path
 
-from dagcheck.analysis import BASELINE_NAME, Analyser, baseline
+from dagcheck.analysis import BASELINE_NAME, Analyser, baseline, select
 from dagcheck.findings import Report
 from dagcheck.fix import mark
 from dagcheck.fix.fixer import Fixer
@@ -36,7 +36,7 @@ class Workspace:
         return {root: {relative(root, path): by_path[path] for path in paths} for root, paths in groups.items()}
 
     def check(self, root: Path, buffers: Mapping[str, Buffer]) -> tuple[Project, Report]:
-        """The findings that the baseline leaves, with each broken buffer read as it last parsed."""
+        """The new findings that bear on the buffers, with each broken buffer read as it last parsed."""
         if root not in self._projects:
             self._projects[root] = load_project(self.cwd, [buffer.path for buffer in buffers.values()], rules=RULES)
         contents = {path: buffer.last_good for path, buffer in buffers.items() if buffer.last_good is not None}
@@ -50,8 +50,10 @@ class Workspace:
         report = self._analysers[root][1].run(unsaved)
         if (accepted := root / BASELINE_NAME).exists():
             report, _ = baseline.apply(report, accepted)
-        report = report._replace(findings=report.by_way_of(report.findings, buffers))
-        return project, mark(report, self._analysers[root][1])
+        # Proving fixes takes time, so only for the files that an open one leads to. Each is proved as a whole.
+        paths = {finding.place.path for finding in select(report, buffers).findings}
+        findings = report.by_way_of([finding for finding in report.findings if finding.place.path in paths], buffers)
+        return project, mark(report._replace(findings=findings), self._analysers[root][1])
 
     def fixer(self, root: Path) -> Fixer:
         """For a project as it was last checked."""
