@@ -111,7 +111,7 @@ def evaluated(monkeypatch):
 def test_only_files_that_may_make_a_dag_are_evaluated(write, evaluated):
     lost = "from flows import make\nflow = make()"
     files = {"dags/flows.py": "from airflow import DAG\ndef make(): return DAG('a')", "dags/lost.py": lost}
-    root = write({**files, "dags/tool.py": "import os, later\nfrom json import loads"})
+    root = write({**files, "dags/tool.py": "import os, later\nfrom json import loads\nlater.run()"})
     assert "undiscovered-dag" in {finding.rule for finding in analyser(root).run().findings}
     assert sorted(evaluated) == sorted(files)
     write({"plugins/later.py": "", "dags/later.py": ""})
