@@ -32,7 +32,8 @@ def with_settings(causes: Sequence[Cause], timings: Sequence[Timing], project: P
 def is_slow_and_unflagged(cause: Cause) -> bool:
     # What a DAG is written with, such as a dataset or a timetable, cannot move to a task.
     is_airflow_core = cause.name.startswith("airflow.") and not cause.name.startswith("airflow.providers.")
-    is_library = cause.kind == "import" or (cause.kind == "call" and not is_airflow_core)
+    is_logging = cause.name.startswith("logging.")  # it waits for whoever reads the log, which here is dagcheck
+    is_library = cause.kind == "import" or (cause.kind == "call" and not (is_airflow_core or is_logging))
     return is_library and cause.finding is None and max(cause.files.values()) >= SLOW_SECONDS
 
 
@@ -41,7 +42,7 @@ def _candidates(cause: Cause, timings: Sequence[Timing]) -> list[Setting]:
         return []
     if cause.kind == "import":
         return [Setting(_HEAVY_IMPORTS, cause.name)]
-    kind = "network" if _talks_to_a_server(cause, timings) else "data-load"
+    kind = "network" if _talks_to_a_server(cause, timings) else "setup"
     names = dict.fromkeys(name for _, part in cause.payments for name in part["names"])
     return [Setting(_COSTLY_CALLS + kind, name) for name in list(names)[:2]]
 

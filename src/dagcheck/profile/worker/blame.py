@@ -14,7 +14,7 @@ from types import FrameType, TracebackType
 from . import guard, positions, sources
 from .placeholder import MARK, Placeholder
 from .protocol import Line
-from .spread import ANY_NAME, Spread, header
+from .spread import ANY_NAME, Spread, header, own_nodes
 
 _MISTAKES = (NameError, AttributeError, TypeError)  # wrong in whichever branch they are
 _WRONG_ARGUMENTS = re.compile(
@@ -35,7 +35,7 @@ def made_up_led_to(error: BaseException, made_up: Collection[Line], paths: Colle
     if not own:  # Airflow rejected a DAG after the file had run
         return "Cycle" not in message and not _DUPLICATE_ID.search(message) and _shows_mark(error)
     spread = spread_of(made_up, paths, [step.tb_frame for step in own])
-    failing = _Operation(own[-1], spread)
+    failing = _Operation(own[-1], spread, message)
     libraries = [step.tb_frame for step in steps[steps.index(own[-1]) + 1 :] if not sources.is_worker(step.tb_frame)]
 
     if _WRONG_ARGUMENTS.search(message) and Placeholder.__name__ not in message:
@@ -63,7 +63,7 @@ def spread_of(made_up: Collection[Line], paths: Collection[str], running: Iterab
 class _Operation:
     """What the project's innermost frame was doing, with the values that it held."""
 
-    def __init__(self, step: TracebackType, spread: Spread) -> None:
+    def __init__(self, step: TracebackType, spread: Spread, message: str) -> None:
         self._frame = step.tb_frame
         self._spread = spread
         self._path, line = _line(step)
@@ -71,7 +71,7 @@ class _Operation:
         expression = positions.expression_at(self._path, self._frame.f_code, step.tb_lasti)
         self._nodes: list[ast.AST] = []
         if statement and not isinstance(statement, ast.Raise):  # only its branch can excuse a `raise`
-            self._nodes = [expression] if expression else list(header(statement))
+            self._nodes = [expression] if expression else _quoted_in(message, statement) or list(header(statement))
 
     def has_suspect_operand(self) -> bool:
         for node in self._nodes:
@@ -112,6 +112,16 @@ class _Operation:
         if isinstance(node, ast.Name):
             return self._frame.f_locals.get(node.id, self._frame.f_globals.get(node.id, _UNKNOWN))
         return _UNKNOWN
+
+
+def _quoted_in(message: str, statement: ast.stmt) -> list[ast.AST]:
+    """Before Python 3.11, only the attribute, key or argument that an error quotes tells which expression failed."""
+
+    def is_quoted(node: ast.AST) -> bool:
+        texts = [child.value for child in ast.iter_child_nodes(node) if isinstance(child, ast.Constant)]
+        return any(f"'{text}'" in message for text in ([node.attr] if isinstance(node, ast.Attribute) else texts))
+
+    return [node for node in own_nodes(statement) if is_quoted(node)]
 
 
 def _steps(error: BaseException) -> Iterator[TracebackType]:
