@@ -12,12 +12,12 @@ from rich.text import Text
 
 REPOSITORY = Path(__file__).parent.parent
 
-command = [sys.executable, "-m", "dagcheck", "--no-cache", "--select", "DAG101,DAG102"]
+command = [sys.executable, "-m", "dagcheck", "--no-cache"]
 report = subprocess.run(
     command, cwd=REPOSITORY / "examples", env={**os.environ, "FORCE_COLOR": "1"}, capture_output=True, text=True
 )
-console = Console(record=True, width=124, file=io.StringIO())
+console = Console(record=True, width=136, file=io.StringIO())
 console.print(Text.from_ansi(report.stdout.rstrip()))
-picture = console.export_svg(title=" ".join(command[2:3] + command[4:]), unique_id="dagcheck")
+picture = console.export_svg(title="dagcheck", unique_id="dagcheck")
 picture = picture.replace("<svg ", '<svg xml:space="preserve" ', 1)  # or some viewers drop the indentation
 (REPOSITORY / "docs/output.svg").write_text(re.sub(r"@font-face \{[^}]*\}", "", picture), encoding="utf-8")

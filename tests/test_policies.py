@@ -128,7 +128,12 @@ VERDICTS = {
         [],
     ),
     "task.on_failure_callback = { required = true }": (
-        ["on_failure_callback=notify", "on_failure_callback=acme.page", "on_failure_callback=MADE[0]"],
+        [
+            "on_failure_callback=notify",
+            "on_failure_callback=partial(acme.page)",
+            "on_failure_callback=acme.page",
+            "on_failure_callback=MADE[0]",
+        ],
         ["", "on_failure_callback=[]"],
         ["on_failure_callback=MADE[1]"],
     ),
@@ -251,6 +256,18 @@ def test_a_baseline_records_each_policy_apart_and_the_summary_counts_what_is_unc
     document = json.loads(dagcheck("--format", "json").stdout)
     assert [each["subject"] for each in document["findings"]] == ["q: task.retries"]
     assert [(each["name"], each["count"]) for each in document["unchecked"]] == [("p", 1)]
+
+
+def test_an_idle_policy_is_reported_when_the_whole_dag_folder_is_named(write, dagcheck):
+    settings = policy('where.tag = "prod"', "dag.catchup = { equals = false }")
+    write(
+        {
+            "dagcheck.toml": settings,
+            **{f"dags/{name}.py": f"from airflow import DAG\nd = DAG('{name}')" for name in "ab"},
+        }
+    )
+    assert "policy `p` matches no DAG" in dagcheck("check", "dags").stdout
+    assert "policy" not in dagcheck("check", "dags/a.py").stdout
 
 
 def test_explain_shows_a_policy(write, dagcheck):

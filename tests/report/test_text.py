@@ -59,7 +59,7 @@ def test_a_typo_is_one_cause_whichever_operator_takes_it_and_another_typo_is_ano
     findings = [typo("a"), typo("b", operator="PythonOperator"), typo("c", word="qeue")]
     output = text(*findings)
     assert re.findall(r"argument: (.*)", output) == [
-        "`BashOperator` takes no `retires` (2 places in 2 files)",
+        "`BashOperator` takes no `retires` (one of 2 like it in 2 files)",
         "`BashOperator` takes no `qeue`",
     ]
     assert "^ `PythonOperator` takes no `retires`\n" in output

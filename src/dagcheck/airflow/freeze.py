@@ -207,6 +207,8 @@ class _Freezer:
             return Result(tuple(task.number for task in value.tasks))
         if isinstance(value, Native):
             wrapped = self.value(value.wrapped)
+            if isinstance(wrapped, External) and "(" not in wrapped.origin:  # a library's function, under `partial`
+                return Func(wrapped.origin.rpartition(".")[2])
             return wrapped._replace(signature=None) if isinstance(wrapped, Func) else UNKNOWN
         if isinstance(value, Decorated):
             return Func(_name(value.function))

@@ -19,6 +19,7 @@ def select(
 
     A constant or a data file is on no route, yet it can give a DAG a duplicate id. So the errors in how DAGs are built
     are kept too for the DAG files in `readers`. And given a way to the findings `before` a change, all that are new.
+    A finding in the settings is about the whole project, and is kept if all of that is asked about.
     """
     wanted = set(paths)
 
@@ -28,6 +29,8 @@ def select(
 
     def is_touched(finding: Finding) -> bool:
         if finding.level == "error" and not RULES[finding.rule].is_cost and any(map(is_reader, finding.dag_files)):
+            return True
+        if finding.place.path.endswith(".toml") and all(map(is_wanted, report.parsed_files)):
             return True
         return is_wanted(finding.place.path) or any(
             is_wanted(route.dag_file) or any(is_wanted(link.place.path) for link in route.links)

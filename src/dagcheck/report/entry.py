@@ -50,7 +50,10 @@ def _message(cause: Cause) -> str:
 
 def _extent(cause: Cause) -> str:
     places, files = len(cause.findings), len({finding.place.path for finding in cause.findings})
-    return f" ({places:,} places{f' in {files:,} files' * (files > 1)})" if places > 1 else ""
+    spread = f" in {files:,} files" * (files > 1)
+    if not RULES[cause.first.rule].is_cost and any(each.message != cause.first.message for each in cause.findings):
+        return f" (one of {places:,} like it{spread})"
+    return f" ({places:,} places{spread})" if places > 1 else ""
 
 
 def _brief(cause: Cause, context: Context) -> Iterator[Line]:
