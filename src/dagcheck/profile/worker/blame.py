@@ -118,8 +118,8 @@ def _quoted_in(message: str, statement: ast.stmt) -> list[ast.AST]:
     """Before Python 3.11, only the attribute, key or argument that an error quotes tells which expression failed."""
 
     def is_quoted(node: ast.AST) -> bool:
-        texts = [child.value for child in ast.iter_child_nodes(node) if isinstance(child, ast.Constant)]
-        return any(f"'{text}'" in message for text in ([node.attr] if isinstance(node, ast.Attribute) else texts))
+        texts = [str(child.value) for child in ast.iter_child_nodes(node) if isinstance(child, ast.Constant)]
+        return any(repr(text) in message for text in ([node.attr] if isinstance(node, ast.Attribute) else texts))
 
     return [node for node in own_nodes(statement) if is_quoted(node)]
 
