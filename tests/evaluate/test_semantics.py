@@ -173,7 +173,7 @@ else:
     result.append(n)
 for value in ("a", None, 3):
     match value:
-        case "a" | "b": result.append("letter")
+        case ("a" | "b"): result.append("letter")
         case None: result.append("none")
         case other if other > 2: result.append(other)
 ---

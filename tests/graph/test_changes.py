@@ -161,6 +161,7 @@ UNSURE = [
     ("Empty(task_id='a', retries=1)", "Empty(task_id='a', **Variable.get('x', deserialize_json=True))"),
     ("Empty(task_id='load_eu')", "for n in Variable.get('x').split(): Empty(task_id=f'load_{n}')"),
     (CHAIN, "import tools\ntools.wire(Empty(task_id='a'), Empty(task_id='b'))"),
+    ("pass", "if Variable.get('x'): Empty(task_id='a')"),
     ("Empty(task_id='a')", "if Variable.get('x'): Empty(task_id='a')"),
 ]
 

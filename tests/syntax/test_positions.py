@@ -22,6 +22,7 @@ with (p() as q, r()): s = f"#{t('(')!r:>{u()}} {{ {v=} " "w" rf'\\d{x()}'; y()
 match m():
     case [1, *rest] | {"k": Point(x=0), **rest} if a(): b()
     case "(" | None: c()
+    case ((1 | (2 | 3))): e()
     case _: d()
 for i, (j, *k) in n(): del o()[0]
 else: assert p(), q()

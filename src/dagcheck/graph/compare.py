@@ -125,13 +125,15 @@ def _is_exact(arguments: Arguments, name: str) -> bool:
 
 
 def _missing_from(graph: Graph, other: Graph) -> dict[str, bool]:
-    """The other's tasks that this graph does not show, each with whether it surely lacks it."""
+    """The other's tasks that this graph does not show, each with whether only the other surely has it."""
     patterns = [task.pattern for task in graph.tasks.values() if task.pattern]
-    missing = [task for name, task in other.tasks.items() if name not in graph.tasks]
-    return {
-        task.name: not (graph.may_hide_tasks or task.pattern or any(may_match(each, task.name) for each in patterns))
-        for task in missing
-    }
+
+    def is_sure(task: Node) -> bool:
+        if graph.may_hide_tasks or task.pattern or task.condition:
+            return False
+        return not any(may_match(pattern, task.name) for pattern in patterns)
+
+    return {name: is_sure(task) for name, task in other.tasks.items() if name not in graph.tasks}
 
 
 def _edges_missing_from(graph: Graph, other: Graph, missing_tasks: dict[str, bool]) -> dict[Edge, bool]:

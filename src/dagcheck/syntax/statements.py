@@ -244,11 +244,15 @@ class Lowering(ExpressionLowering):
             start, value = self.located(pattern.value)
             equals = nodes.Operation(self.layout, start, self.at, "Equal", value)
             return nodes.Compare(self.layout, start, self.at, subject, (equals,))
-        if isinstance(pattern, cst.MatchOr) and not pattern.lpar:
+        if isinstance(pattern, cst.MatchOr):
+            for opening in pattern.lpar:
+                self._bracket(opening)
             test = self._pattern_test(pattern.patterns[0].pattern, subject)
             for option in pattern.patterns[1:]:
                 left, right = self._case(subject, test.start, test), self._pattern_test(option.pattern, subject)
                 test = nodes.Boolean(self.layout, test.start, self.at, False, left, right)
+            for closing in pattern.rpar:
+                self._bracket(closing)
             return test
         unknown = self.opaque(pattern, *_captures(pattern))
         if not isinstance(pattern, cst.MatchAs) or pattern.pattern:
