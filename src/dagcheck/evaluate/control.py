@@ -83,6 +83,8 @@ def _narrow(m: Machine, test: nodes.Expression, scope: Scope, answer: bool) -> N
 def returned(m: Machine, node: nodes.Return, scope: Scope) -> int:
     value = node.value and m.eval(node.value, scope)
     scope.returns += (value,)
+    if m.choices:
+        scope.exits += ((m.doubt, m.choices),)
     if m.on_return:
         m.on_return(m, scope, value, node.span)
     return RETURNS

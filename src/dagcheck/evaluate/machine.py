@@ -86,7 +86,7 @@ class Doubt(IntEnum):
     NONE = 0  # it is sure to run
     SLIGHT = 1  # under a test at the top level, which cannot be about a caller's arguments
     SOME = 2  # under a test in a function
-    MUCH = 3  # under a test in a loop, after an early exit, in an `except`, or for one of several possible values
+    MUCH = 3  # under a test in a loop, in an `except`, or for one of several possible values
     NEVER = 4  # Python does not run it, though we look at it
 
 
@@ -222,8 +222,17 @@ class Machine:
     def go_on(self, ending: int, statements: Iterable[nodes.Statement], scope: Scope) -> int:
         """Run what follows a statement that may have left its block."""
         if ending & GOES_ON and (rest := tuple(statements)):
-            return self.branch(scope, UNWRITTEN_TEST, partial(self.run, rest, scope), partial(int, ending & ~GOES_ON))
+            return self.branch(
+                scope, UNWRITTEN_TEST, partial(self._run_rest, rest, scope, self.doubt), partial(int, ending & ~GOES_ON)
+            )
         return ending
+
+    def _run_rest(self, block: nodes.Block, scope: Scope, doubt: Doubt) -> int:
+        """What follows a `return` that may be taken is as doubtful as that is, and kept out by the same tests."""
+        if scope.exits and not self.loops:
+            self.doubt = max(doubt, *(each for each, _ in scope.exits))
+            self.choices += tuple(choice for _, choices in scope.exits[-8:] for choice in choices[-3:])
+        return self.run(block, scope)
 
     def spend(self, steps: int = 1) -> None:
         self.steps -= steps + (self.heap.copied >> 6)

@@ -252,7 +252,7 @@ class Set(Dict):
 class Scope(Dict):
     """The names of a call, a class body or a module. It is a dict, since `globals()` hands it out."""
 
-    __slots__ = ("function", "is_over", "module", "parent", "receiver", "returns", "take_yield")
+    __slots__ = ("exits", "function", "is_over", "module", "parent", "receiver", "returns", "take_yield")
     take_yield: Take
     receiver: Value  # the first argument, for `super()`
 
@@ -264,6 +264,7 @@ class Scope(Dict):
         self.module = module
         self.function: Function | None = None
         self.returns: tuple[Value, ...] = ()
+        self.exits: tuple[Any, ...] = ()  # how doubtful each `return` so far was, and in which forks
         self.is_over = False  # the call has returned, though closures may still read its names
 
 

@@ -16,6 +16,7 @@ class Trail(NamedTuple):
     caller: Trail | None
     span: Span | None  # of the call; None at the bottom
     name: str  # of the function, or at the bottom the module's path
+    verb: str = "calls"
 
     @staticmethod
     def of_module(path: str) -> Trail:

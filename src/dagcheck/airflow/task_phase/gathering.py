@@ -41,7 +41,7 @@ def _onto(trail: Trail, bottom: Trail) -> Trail:
 def _visits(roots: Iterable[Callee], only_notes: bool = False) -> Iterator[_Visit]:
     """Breadth first, so that each summary is met by a shortest chain."""
     pending = [
-        _Visit(summary, Trail(site.trail, site.span, summary.title), caught, True, has_dropped)
+        _Visit(summary, Trail(site.trail, site.span, summary.title, "runs"), caught, True, has_dropped)
         for summary, site, caught, has_dropped in roots
     ]
     seen = set()

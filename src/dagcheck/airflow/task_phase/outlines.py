@@ -85,9 +85,10 @@ class Outliner:
         if kind is Outside:
             return Library(value.origin, value.is_guess)
         if kind in _CONSTANTS:
-            # A template is rendered before the code sees it.
+            if kind is str and "{{" in value:  # it is rendered before the code sees it
+                return None
             if self._keeps_constants:
-                return None if kind is str and "{" in value else Constant(kind, value)
+                return Constant(kind, value)
         elif kind is Function:
             return self.of_function(value, depth)
         elif kind is Instance and value.cls.members is None and value.cls.scope:

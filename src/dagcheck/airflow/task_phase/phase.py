@@ -10,7 +10,7 @@ from dagcheck.airflow.state import state_of
 from dagcheck.airflow.task_phase import callables, gathering
 from dagcheck.airflow.task_phase.callables import Entry, Keys
 from dagcheck.airflow.task_phase.context import TaskCode, instance_in, named_ids
-from dagcheck.airflow.task_phase.summaries import Callee, Summaries, Summariser
+from dagcheck.airflow.task_phase.summaries import Callee, Summaries, Summariser, Summary
 from dagcheck.api.index import index_for
 from dagcheck.evaluate.arguments import Call
 from dagcheck.evaluate.calls import call_value
@@ -21,7 +21,7 @@ from dagcheck.evaluate.values import UNKNOWN, Bound, Dict, Function, Scope, Valu
 from dagcheck.project.types import Project
 from dagcheck.snapshot.dags import Operator, Reference
 from dagcheck.snapshot.events import Event, Failure
-from dagcheck.snapshot.sites import Span, is_certain
+from dagcheck.snapshot.sites import Site, Span, Trail, is_certain
 from dagcheck.spelling import near_miss
 
 
@@ -51,13 +51,13 @@ class TaskPhase:
         called_back: set[tuple[Value, Span | None]] = set()
         for task in state.tasks:
             for entry in self._entries(m, task):
-                for root in run.start(entry, is_branch := self._is_branch(task.operator, entry)):
+                for root in run.start(entry, task.site, is_branch := self._is_branch(task.operator, entry)):
                     if (key := (root.summary, root.has_dropped, is_branch)) not in notes:
                         notes[key] = run.take_notes(root, is_branch)
                     task.references += notes[key]
         for node in (*state.dags, *state.tasks):
             for entry in callables.callbacks(m, self._keys, node, called_back):
-                for root in run.start(entry):
+                for root in run.start(entry, node.site):
                     run.take_notes(root)
         for function in state.task_code:
             if _identity(function) not in run.started and (span := _span_of(function)):
@@ -105,15 +105,20 @@ class _Run:
         self._m = m
         self._summariser = summariser
         self.roots: list[Callee] = []
+        self._owned: dict[Summary, Trail] = {}  # the way to the first task that runs each
         self.started: set[Value] = set()
         self.record = m.record = Record()
 
-    def start(self, entry: Entry, wants_constants: bool = False) -> list[Callee]:
-        m, first = self._m, len(self.roots)
+    def start(self, entry: Entry, owner: Site | None = None, wants_constants: bool = False) -> list[Callee]:
+        """`owner` is where the task or DAG is made."""
+        m, first, trail = self._m, len(self.roots), self._m.trail
 
         def at_root(m: Machine, scope: Scope, span: Span) -> Value:
             m.run_function = self._summariser.run
-            self.roots.append(self._summariser.summary_of(m, scope, span, wants_constants))
+            root = self._summariser.summary_of(m, scope, span, wants_constants)
+            if owner and root.summary not in self._owned:
+                self._owned[root.summary] = Trail(owner.trail, owner.span, root.summary.title, "gives Airflow")
+            self.roots.append(root._replace(site=Site(span, self._owned.get(root.summary, trail))))
             m.run_function = at_root
             return UNKNOWN
 
