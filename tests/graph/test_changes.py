@@ -320,3 +320,9 @@ def test_a_project_that_the_commit_lacks(repo, source, monkeypatch):
     repo.write({"new/dagcheck.toml": "", "new/dags/a.py": source()})
     monkeypatch.chdir("new")
     assert kinds(repo.json("changes")["dags"]) == [("d", "added")]
+
+
+def test_the_arguments_of_a_dag_function_are_its_params(compare):
+    text = "from airflow.decorators import dag\n@dag(schedule=None, params={{'a': 1}})\ndef d(days={}): pass\nd()"
+    found = compare(text.format(7), text.format(30))
+    assert arguments(found["dags"]) == [(None, "params", {"a": 1, "days": 7}, {"a": 1, "days": 30})]

@@ -104,7 +104,7 @@ class _Freezer:
             dag.loss,
             dag.is_subdag,
             dag.is_foreign,
-            dag.function_params,
+            {name: self.value(value) for name, value in dag.function_params.items()},
             dag.touched,
             frozenset(dag.moot),
         )

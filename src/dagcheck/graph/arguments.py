@@ -9,7 +9,7 @@ from dagcheck.graph.detach import Detacher
 from dagcheck.graph.model import Arguments
 from dagcheck.snapshot.dags import Dag, Task
 from dagcheck.snapshot.settings import Settings
-from dagcheck.snapshot.values import UNKNOWN, Seq, Val
+from dagcheck.snapshot.values import UNKNOWN, Map, Seq, Val
 
 _STRUCTURE = frozenset({"dag", "dag_id", "default_args", "task_group", "task_id"})  # the graph itself shows these
 _DATES = ("start_date", "end_date")  # a DAG takes them from its `default_args`, and gives them to its tasks
@@ -26,6 +26,8 @@ class ArgumentReader:
         for name in _DATES:
             if written.get(name) is None and dag.default_args.may_hold(name):
                 written[name] = self._detach(dag.default_args.values.get(name, UNKNOWN))
+        if dag.function_params and isinstance(given := written.get("params") or Map(), Map):
+            written["params"] = self._detach(given._replace(values={**given.values, **dag.function_params}))
         if isinstance(tags := written.get("tags"), Seq):
             written["tags"] = tags._replace(is_shuffled=True)  # Airflow keeps them as a set
         return Arguments(written, self._defaults(dag.settings, written), _is_open(dag.settings))

@@ -95,7 +95,7 @@ class Dag(NamedTuple):
     loss: Loss | None  # why it is not
     is_subdag: bool
     is_foreign: bool  # of another library's class, which takes arguments of its own
-    function_params: tuple[str, ...] = ()  # those of its `@dag` function, which are `params` too
+    function_params: Mapping[str, Val] = MappingProxyType({})  # of its `@dag` function; they are `params` too
     touched: frozenset[str] = frozenset()  # attributes that may have changed in place; "*" if unseen code had it
     moot: Guard = frozenset()  # conditions whose arms all make the same tasks and edges; `tasks` has those of each arm
 

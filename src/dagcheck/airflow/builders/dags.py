@@ -119,7 +119,7 @@ class DagFactory(Foreign):
         if type(self.function) is Function:
             names, params = self.function.code.signature.keywords, bind(m, self.function, call).data
             inspect_dag_argument(m, "params", m.new_dict(params), self.site.span)
-            dag.function_params = tuple(names)
+            dag.function_params = {name: params.get(name, UNKNOWN) for name in names}
         arguments = Call(call.span, [], {name: Foreign() for name in names}) if names else call
         _enter(m, dag, call)
         try:

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Container, Iterable
+from collections.abc import Callable, Container, Iterable, Mapping
+from types import MappingProxyType
 from typing import NamedTuple
 
 from dagcheck.airflow.objects.ids import Ids
@@ -97,7 +98,7 @@ class Change(NamedTuple):
 
 class DagValue(Configured):
     class_name, noun, is_iterable = "DAG", "a DAG", False
-    function_params: tuple[str, ...] = ()
+    function_params: Mapping[str, Value] = MappingProxyType({})
 
     def __init__(
         self, m: Machine, dag_id: Value, site: Site, arguments: Map, default_args: Dict, changes: list[Change]
