@@ -49,10 +49,8 @@ def _leaves(block: nodes.Block) -> bool:
 def _fork(m: Machine, node: nodes.If, scope: Scope, rest: nodes.Block) -> int:
     def run_arm(answer: bool) -> int:
         _narrow(m, node.test.value, scope, answer)
-        if (ending := m.run(node.body if answer else node.otherwise, scope)) or not rest:
-            return m.go_on(ending, rest, scope)
-        m.doubt = max(m.doubt, Doubt.MUCH)  # such a test is most often there to keep bad values out
-        return m.run(rest, scope)
+        ending = m.run(node.body if answer else node.otherwise, scope)
+        return m.go_on(ending, rest, scope) if ending else m.run(rest, scope)
 
     return m.branch(scope, Choice("test", node.test, scope), partial(run_arm, True), partial(run_arm, False))
 

@@ -24,7 +24,7 @@ class Trail(NamedTuple):
 
     @property
     def note(self) -> str:
-        return self.name if self.name.startswith(RENDERS) else f"calls {self.name.removesuffix('.__init__')}()"
+        return self.name if self.name.startswith(RENDERS) else f"{self.verb} {self.name.removesuffix('.__init__')}()"
 
 
 class Condition(NamedTuple):
