@@ -47,7 +47,10 @@ def _may_be_dag(library: Library, value: Value) -> bool:
 
 
 def without_free_imports(library: Library, events: list[Event]) -> list[Event]:
-    """A library whose objects go into a provider's operators is loaded by that provider anyway, and must stay."""
+    """A library whose objects go into a provider's operators is loaded by that provider anyway, and must stay.
+
+    Any other that a provider loads is marked so.
+    """
     providers = [event.name for event in events if type(event) is ProviderImport]
     used = {event.source for event in events if type(event) is Use}
 
@@ -55,7 +58,18 @@ def without_free_imports(library: Library, events: list[Event]) -> list[Event]:
         is_used_import = cost.kind == "import" and cost.site.span in used
         return is_used_import and library.catalogue.is_loaded_by(cost.subject, providers)
 
-    return [event for event in events if not (type(event) is Cost and is_free(event))]
+    def with_loader(cost: Cost) -> Cost:
+        modules = (module for name in providers for module in (name, name.rpartition(".")[0]))
+        loaders = (
+            each for each in modules if cost.subject in library.catalogue.with_dependencies(library.index.loads(each))
+        )
+        return cost._replace(loaded_by=next(loaders, "")) if cost.kind == "import" else cost
+
+    return [
+        with_loader(event) if type(event) is Cost else event
+        for event in events
+        if not (type(event) is Cost and is_free(event))
+    ]
 
 
 def without_staged_writes(events: list[Event]) -> list[Event]:

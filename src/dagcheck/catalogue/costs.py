@@ -78,6 +78,11 @@ class Catalogue:
             or package in load("catalogue/data/imports.toml")["light"]
         )
 
+    def with_dependencies(self, libraries: frozenset[str]) -> frozenset[str]:
+        """These slow libraries, and the others that importing them loads."""
+        brings = load("catalogue/data/imports.toml")["brings"]
+        return libraries.union(*(brings.get(library, ()) for library in libraries))
+
     def is_loaded_by(self, library: str, provider_modules: list[str]) -> bool:
         """Whether one of these provider modules wraps the library, as `operators.cloud_run` wraps `run_v2`."""
         package, _, service = library.rpartition(".")

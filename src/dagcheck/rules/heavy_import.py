@@ -3,6 +3,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from dagcheck.findings import Level
 from dagcheck.project.types import Project
 from dagcheck.rules._base import Draft, Rule
 from dagcheck.rules._evidence import entered_in
@@ -18,7 +19,11 @@ def check(snapshot: Snapshot, project: Project) -> Iterator[Draft]:
     for cost in snapshot.at_import.costs("import"):
         rank, help = max(map(_advice, snapshot.at_import.uses(cost.site.span)), default=(0, _OTHERWISE))
         message, evidence = f"`{cost.subject}` is imported on every parse", (entered_in(cost.site.span.path, snapshot),)
-        yield Draft(cost.site, message, help, cost.subject, rank=rank, data=evidence, identity="")
+        if cost.loaded_by:
+            message = f"`{cost.subject}`, which `{cost.loaded_by}` loads anyway, is imported on every parse"
+            help = "moving it into a task saves nothing while that provider's module is imported too"
+        level: Level | None = "note" if cost.loaded_by else None
+        yield Draft(cost.site, message, help, cost.subject, rank=rank, data=evidence, level=level, identity="")
 
 
 def _advice(use: Use) -> tuple[int, str]:

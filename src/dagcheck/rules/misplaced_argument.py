@@ -36,16 +36,23 @@ def check(snapshot: Snapshot, project: Project) -> Iterator[Draft]:
                 if key in dag_only and not (has_strangers and key in ("tags", "description")):
                     message = f"`{key}` is a setting of the DAG, and has no effect in `default_args`"
                     evidence = _move(key, dag, project.airflow) if defaults is dag.default_args else None
-                    yield Draft(where, message, _how_to_move(key, dag), key, data=evidence)
+                    yield Draft(where, message, _how_to_move(key, dag), key, data=evidence, identity="")
                 elif current := CURRENT_NAMES.get(key):  # a task's, since no release of the project takes it
                     message = f"Airflow 3 has no `{key}` and drops it from `default_args`, so the limit is lost"
                     value = defaults.values[key]
                     can_rename = type(value) is int and value > 0 and defaults.lacks(current)
-                    yield Draft(where, message, f"use `{current}`", key, data=(None, current) if can_rename else None)
+                    yield Draft(
+                        where,
+                        message,
+                        f"use `{current}`",
+                        key,
+                        data=(None, current) if can_rename else None,
+                        identity="",
+                    )
                 elif meant := meant_keyword(key, of_tasks | dag_only):
                     message = f"no task takes `{key}`, so Airflow drops it from `default_args`"
                     to_dag = ", given to the DAG itself" if meant in dag_only else ""
-                    yield Draft(where, message, f"did you mean `{meant}`{to_dag}?", key)
+                    yield Draft(where, message, f"did you mean `{meant}`{to_dag}?", key, identity="")
 
 
 def _how_to_move(key: str, dag: Dag) -> str:
