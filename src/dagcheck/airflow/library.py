@@ -11,8 +11,7 @@ from dagcheck.airflow import versions
 from dagcheck.airflow.bans import Bans
 from dagcheck.airflow.defaults import Defaults
 from dagcheck.airflow.packages import Packages
-from dagcheck.api.classes import ClassInfo
-from dagcheck.api.index import BASE_OPERATOR, every_release, index_for
+from dagcheck.api.index import BASE_OPERATOR, index_for
 from dagcheck.api.refusals import Refusals
 from dagcheck.catalogue.costs import Catalogue, Exemption
 from dagcheck.evaluate.values import Outside
@@ -49,9 +48,9 @@ class Library:
     def __init__(self, project: Project) -> None:
         airflow = self.airflow = project.airflow
         self.project = project
-        self.catalogue = Catalogue(project.settings, airflow)
-        self.packages = Packages(self.catalogue, project.requirements)
         self.index = index_for(airflow, project.requirements)
+        self.catalogue = Catalogue(project.settings, airflow, self.index)
+        self.packages = Packages(self.catalogue, project.requirements)
         self.refusals = Refusals(airflow)
         self.task_parameters = self.index.parameters(BASE_OPERATOR)
         self.dag_settings = self.index.dag_settings()
@@ -72,12 +71,8 @@ class Library:
         """Whether it only shows or stores a task or a result that it is given."""
         return bool(_HARMLESS.search(origin))
 
-    def class_info(self, origin: str) -> ClassInfo | None:
-        """If the project's releases lack the class, it is still of the kind that it is in the others."""
-        return self.index.class_info(origin) or every_release().class_info(origin)
-
     def _operator(self, origin: str) -> Operator:
-        name, info = origin.rpartition(".")[2], self.class_info(origin)
+        name, info = origin.rpartition(".")[2], self.index.nearest_class(origin)
         if info is None or not info.is_task:
             return Operator(name, origin, is_empty=name in ("EmptyOperator", "DummyOperator"))
         fields, endings = tuple(sorted(info.template_fields.always)), tuple(sorted(info.template_ext.sometimes))
@@ -93,7 +88,7 @@ class Library:
         owner, _, name = origin.rpartition(".")
         if origin.startswith(_COMPATIBILITY):
             return None, Outside(f"airflow.sdk.{origin.removeprefix(_COMPATIBILITY)}").unchecked()
-        if name in ("template_fields", "template_ext") and (info := self.class_info(owner.removesuffix("()"))):
+        if name in ("template_fields", "template_ext") and (info := self.index.nearest_class(owner.removesuffix("()"))):
             return None, tuple(sorted(getattr(info, name).always))
         return self.catalogue.cost_of_attribute(origin), versions.version_constant(origin, self.airflow)
 
@@ -107,7 +102,7 @@ class Library:
             api = ""
         if decorator := _TASK_DECORATOR.fullmatch(origin):
             api = f"task.{decorator[1] or ''}"
-        info = self.class_info(origin) if is_airflow else None
+        info = self.index.nearest_class(origin) if is_airflow else None
         if info:
             may_be_task = info.is_task
         else:  # Airflow's own models, such as TaskInstance, take a `task_id` too

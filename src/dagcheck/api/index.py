@@ -50,6 +50,11 @@ class Index:
         """Where the class is defined, the newest release first."""
         return [each.detail.replace(":", ".") for each in self._names.resolve(origin) if each.kind == "class"]
 
+    def nearest_class(self, origin: str) -> ClassInfo | None:
+        """If the project's releases lack the class, it is still of the kind that it is in the others."""
+        is_known = self._names.resolve(origin) not in ([], [UNKNOWN])
+        return (self if is_known else every_release()).class_info(origin)
+
     def parameters(self, origin: str) -> frozenset[str]:
         """The keywords that a class takes in any release."""
         info = self.class_info(origin)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable
+from functools import cache
 from typing import Any, NamedTuple
 
 from dagcheck.api.memo import Memo
@@ -32,6 +33,7 @@ _INSTANCES = ("instance", "result")
 Bases = list[list[Definition]]
 
 
+@cache
 def parts_of(origin: str) -> list[str]:
     return _PARTS.findall(origin)
 
@@ -41,6 +43,7 @@ class Names:
 
     def __init__(self, packages: Packages) -> None:
         self.packages = packages
+        self.entries = cache(self._entries)
         self.member: Memo[Member, list[Definition]] = Memo(self._member, [])
 
     def resolve(self, origin: str) -> list[Definition]:
@@ -78,7 +81,7 @@ class Names:
             results + [Definition("instance", key) if kind == "class" else UNKNOWN for kind, key in others]
         )
 
-    def entries(self, key: str, name: str = "") -> list[Entry]:
+    def _entries(self, key: str, name: str = "") -> list[Entry]:
         package = self.packages.holding(key)
         return package.entries(key, name) if package else []
 
@@ -110,7 +113,7 @@ class Names:
         submodule = self._module(f"{key}.{name}") if owner == "module" else []
         if package is None or not name.isidentifier():
             return submodule or [UNKNOWN]
-        is_instance, entries = owner in _INSTANCES, package.entries(key, name)
+        is_instance, entries = owner in _INSTANCES, self.entries(key, name)
         own = [entry for entry in entries if entry.kind != "attribute"]
         found = [each for entry in own for each in self._defined_by(entry, owner)] + submodule
         if not submodule:

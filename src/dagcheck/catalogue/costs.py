@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 
-from dagcheck.api.index import canonical_name, every_release
+from dagcheck.api.index import Index, canonical_name, every_release
 from dagcheck.catalogue.patterns import Node, split_last, tree
 from dagcheck.datafiles import load
 from dagcheck.project.types import Airflow, Settings
@@ -41,9 +41,10 @@ def _called(origin: str) -> str:
 class Catalogue:
     """Answers questions about origins, such as `boto3.client().list_objects_v2`."""
 
-    def __init__(self, settings: Settings, airflow: Airflow) -> None:
+    def __init__(self, settings: Settings, airflow: Airflow, index: Index | None = None) -> None:
         self._settings = settings
         self._airflow = airflow
+        self._index = index or every_release()
         self._reached: dict[str, list[Node[_Fact]]] = {}
 
     def cost_of_call(self, origin: str) -> str | None:
@@ -145,12 +146,8 @@ class Catalogue:
 
     def _aliases(self, origin: str, nodes: list[Node[_Fact]]) -> list[str]:
         aliases = [fact.value for node in nodes for fact in node.labels if fact.topic == "alias"]
-        if (
-            "(" not in origin
-            and origin.startswith("airflow.")
-            and (info := every_release().class_info(origin))
-            and info.kind != "other"
-        ):
+        info = self._index.nearest_class(origin) if "(" not in origin and origin.startswith("airflow.") else None
+        if info and info.kind != "other":
             aliases.append(f"<{info.kind}>")
             if info.connects:
                 aliases.append("<connects>")

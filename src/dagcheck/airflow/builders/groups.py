@@ -31,7 +31,7 @@ def make_group(m: Machine, call: Call, site: Site | None = None) -> Value:
     dag, parent = surroundings(m, given.kwargs.get("dag") or getattr(named_parent, "dag", None), named_parent)
     if type(dag) is Either:
         return m.each(dag, lambda option: make_group(m, Call(call.span, [], {"dag": option}).over(given), site))
-    inherits = state.library.airflow.newest > (2, 6)  # before, a group passed on nothing to those inside it
+    inherits = state.library.airflow.newest >= (2, 6)  # before 2.6.3, a group passed on nothing to those inside it
     defaults = as_dict(m, parent.default_args if parent and parent.parent and inherits else None, call.span)
     if (own := given.get(0, "default_args")) is not None:
         inspect_dag_argument(m, "default_args", own, site.span)
