@@ -44,7 +44,8 @@ class Cause(NamedTuple):
 
     @property
     def cpu_seconds(self) -> float:
-        return sum(payment.part["cpu_seconds"] for payment in self.payments)
+        # Both are sampled, so for a small cause this could come out as the greater.
+        return min(sum(payment.part["cpu_seconds"] for payment in self.payments), self.seconds)
 
     @property
     def files(self) -> dict[str, float]:

@@ -92,7 +92,7 @@ class Parser:
         samples = self._sampler.stop()
         faulthandler.cancel_dump_traceback_later()
         recorder.leave_all()
-        samples = attribution.with_exact_sites(samples, recorder.in_main_thread.copy())
+        samples = attribution.with_exact_sites(samples, recorder.site_times())
         result["sites"] = {site: tally.copy() for site, tally in recorder.sites.copy().items()}
         result["inputs"] = sorted({self._job.path, *recorder.inputs})
         result["environment"] = sorted(recorder.environment.copy())

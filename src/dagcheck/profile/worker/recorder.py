@@ -39,7 +39,7 @@ class Recorder:
         self.line_clock = Stopwatch()  # stands still inside a site, so that no time is counted twice
         self.unqueued_clock = Stopwatch(now_without_queueing)
         self.sites: dict[str, Tally] = {}
-        self.in_main_thread: dict[str, Times] = {}  # by site; other threads overlap with it
+        self._in_main_thread: dict[str, Times] = {}  # by site; other threads overlap with it
         self.interceptions: Counter[tuple[Line, str, str, str]] = Counter()
         self.changed_files: set[str] = set()  # real ones, of which a copy was changed instead
         self._visits: defaultdict[int, list[Visit]] = defaultdict(list)  # by thread, innermost last
@@ -83,7 +83,7 @@ class Recorder:
         visit.tally["seconds"] += own.seconds
         visit.tally["cpu_seconds"] += own.cpu_seconds
         if visits is self._main_visits:
-            self.in_main_thread[visit.site_id] = self.in_main_thread.get(visit.site_id, Times()).plus(own)
+            self._in_main_thread[visit.site_id] = self._in_main_thread.get(visit.site_id, Times()).plus(own)
         visit.tally["imported"] |= len(sys.modules) > visit.modules_before
         if visits:
             visits[-1].in_other_sites = visits[-1].in_other_sites.plus(elapsed)
@@ -93,6 +93,13 @@ class Recorder:
         for visits in list(self._visits.values()):
             while visits:
                 self._leave(visits)
+
+    def site_times(self) -> dict[str, Times]:
+        """The main thread's, with the timers' own time shared among them, so that none is left unexplained."""
+        times = self._in_main_thread.copy()
+        timed = sum(each.seconds for each in times.values())
+        scale = self.clock.read().minus(self.line_clock.read()).seconds / timed if timed else 1
+        return {site: Times(each.seconds * max(scale, 1), each.cpu_seconds) for site, each in times.items()}
 
     def intercept(self, kind: str, target: str, answer: str) -> None:
         """Note that the running call did not reach the real thing."""
