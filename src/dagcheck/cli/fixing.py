@@ -8,10 +8,12 @@ from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 
 from dagcheck.analysis import Analyser
+from dagcheck.analysis.lines import masked_lines
 from dagcheck.cli.console import tell
 from dagcheck.findings import Finding, Report
 from dagcheck.fix.diff import write_diff
 from dagcheck.fix.fixer import Change, Fixer
+from dagcheck.project.files import Files
 from dagcheck.project.saving import save
 from dagcheck.project.types import Project
 from dagcheck.report import Context
@@ -32,7 +34,7 @@ class Fixing:
             return finding.fix == "safe" or bool(options.unsafe_fixes)
 
         self._project = project
-        self._changes, self._failed, self._report = Fixer(project, analyser).fix_all(buffers, shown, is_wanted)
+        self._changes, self._failed, self._left = Fixer(project, analyser).fix_all(buffers, shown, is_wanted)
         self.buffers = {path: self._changes[path].after if path in self._changes else buffers[path] for path in buffers}
 
     def failures(self) -> list[str]:
@@ -42,11 +44,13 @@ class Fixing:
     def preview(self, before: Report, cwd: Path) -> bool:
         """Print the diff, and say whether there is any."""
         context = Context(self._project, cwd)
+        texts = {path: change.after for path, change in self._changes.items()}
+        after = masked_lines(Files(self._project.tree, texts), set(before.secrets))
         for path, change in sorted(self._changes.items()):
-            write_diff(context.path(path), change, before.lines(path), self._report.lines(path), sys.stdout)
+            write_diff(context.path(path), change, before.lines(path), after(path), sys.stdout)
         sys.stdout.flush()
         tell(_summary("would fix", list(self._changes.values())))
-        left = (each for each in self._report.findings if not self.buffers or each.place.path in self.buffers)
+        left = (each for each in self._left if not self.buffers or each.place.path in self.buffers)
         if unsafe := sum(finding.fix == "unsafe" and finding.place.path not in self._failed for finding in left):
             tell(f"--unsafe-fixes would fix {unsafe} more")
         return bool(self._changes)

@@ -13,7 +13,7 @@ from dagcheck.evaluate.describing import advice, describe, tolerance
 from dagcheck.evaluate.exceptions import Raised, caught_names, raised_names
 from dagcheck.evaluate.foreign import Foreign
 from dagcheck.evaluate.loops import Body
-from dagcheck.evaluate.machine import GOES_ON, OPTION, RETURNS, UNWRITTEN_TEST, Choice, Doubt, Machine, Sequel, handles
+from dagcheck.evaluate.machine import GOES_ON, OPTION, RETURNS, UNWRITTEN_TEST, Choice, Machine, Sequel, handles
 from dagcheck.evaluate.names import bind_name
 from dagcheck.evaluate.uncertainty import join, present
 from dagcheck.evaluate.values import CONSTANT_TYPES, UNKNOWN, Bound, Dict, Either, Function, Instance, Scope, Value

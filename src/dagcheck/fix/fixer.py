@@ -21,6 +21,7 @@ from dagcheck.fix.sources import Sources
 from dagcheck.project.files import Files
 from dagcheck.project.safe_mode import might_contain_dag
 from dagcheck.project.types import Project
+from dagcheck.syntax.parse import compiles
 from dagcheck.syntax.stack import on_deep_stack
 from dagcheck.syntax.symbols import imported
 
@@ -37,7 +38,7 @@ class Change(NamedTuple):
 class Outcome(NamedTuple):
     changes: dict[str, Change]
     failed: set[str]  # the files whose new text did not parse, which are left as they were
-    report: Report  # of what is left
+    left: list[Finding]  # those that were not fixed
 
 
 class Fixer(NamedTuple):
@@ -55,13 +56,18 @@ class Fixer(NamedTuple):
             report = mark(shown(self.analyser.run({**buffers, **fixed})), self.analyser)
             wanted = [each for each in report.findings if each.fix and is_wanted(each)]
             made, broken = self.fix(report, wanted, lambda path: path not in failed and path in (buffers or [path]))
+            left = list(report.findings)
             if not (made or broken) or number == MAX_ROUNDS:
                 break
             failed.update(broken)
             for path, change in made.items():
                 before, _, so_far, partners = changes.get(path) or Change(change.before, b"", 0)
                 changes[path] = Change(before, change.after, so_far + change.findings, partners | change.partners)
-        return Outcome(changes, failed, report)
+            # A moved import makes way for no other fix, and to look again would cost a whole check.
+            if not broken and all(each.rule == "heavy-import" for each in wanted):
+                left = [each for each in left if not (each.fix and each.place.path in made and is_wanted(each))]
+                break
+        return Outcome(changes, failed, left)
 
     def fix(
         self, report: Report, findings: Collection[Finding], may_change: Callable[[str], bool] = bool
@@ -98,6 +104,8 @@ class Fixer(NamedTuple):
         before = self.analyser.files.source(path)
         after = rewrite(before, edits)
         if not path.endswith(".py"):  # a template
+            return after
+        if all(type(edit) is MoveImport for edit in edits) and compiles(after):  # it leaves no other import unused
             return after
         if not (new := self._module(path, after)).is_read:
             return None

@@ -44,6 +44,13 @@ def parse(path: str, content: bytes) -> Form:
             return Form(problem=Problem(TOO_DEEP))
 
 
+def compiles(content: bytes) -> bool:
+    """Whether the running Python takes it, which is far quicker to tell than to parse it."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        return _ask_python(decode_source(content)) is None
+
+
 def _lower(path: str, source: str) -> Form:
     tree, lowering = cst.parse_module(source), Lowering(path, source)
     body = lowering.block(tree.body)
