@@ -111,3 +111,15 @@ def test_the_page_asks_for_nothing_and_keeps_names_as_text(render):
     assert [tag for tag, _ in tags if tag in ("img", "script")] == ["script"]
     assert set(re.findall(r"https?://[\w.]+", page)) <= {"http://www.w3.org"}  # the name of SVG, which is not fetched
     assert "tracker._inner.start" in page
+
+
+def test_a_setup_call_is_timed_even_if_a_program_that_it_tries_is_blocked(one_airflow, new_project, dag_file, tmp_path):
+    library = "import subprocess, time\ndef init():\n    time.sleep(0.1)\n    try:\n        subprocess.run('true')\n"
+    (tmp_path / "tracker.py").write_text(library + "    except OSError:\n        pass")
+    files = {
+        "dagcheck.toml": 'costly-calls.setup = ["tracker.init"]',
+        "dags/a.py": dag_file("import tracker\ntracker.init()"),
+    }
+    result = new_project(one_airflow, files).profile(env={"PYTHONPATH": str(tmp_path)})
+    assert result.at("intercepted", "dags/a.py", "init()")[0]["kind"] == "process"
+    assert result.measured("dags/a.py", "init()")["seconds"] >= 0.1

@@ -99,7 +99,7 @@ def _identity(part: Part, timing: Timing, findings: Mapping[str, Finding]) -> _I
     if (site := part["site"]) is not None and site in findings:
         rule = findings[site].rule
         is_stand_in = kind != "import" and timing.parse["sites"][site]["stood_in"]
-        return _Identity(kind, rule if is_stand_in else name, rule, is_stand_in)
+        return _Identity(kind, name, rule, is_stand_in)
     if kind == "code" and name != OWN_IMPORTS:
         return _Identity(kind, part["path"] if name.startswith("<") else f"{name} in {part['path']}")
     return _Identity(kind, "building DAGs and tasks" if kind == "tasks" else name)

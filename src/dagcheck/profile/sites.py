@@ -3,10 +3,16 @@
 from __future__ import annotations
 
 from dagcheck.findings import Finding, Report
-from dagcheck.profile.worker.protocol import Site
+from dagcheck.profile.worker.protocol import Site, SiteKind
 from dagcheck.rules import RULES
 
-_REMOTE_RULES = ("parse-time-metadata-db", "parse-time-network", "parse-time-database")
+_KINDS: dict[str, SiteKind] = {
+    "heavy-import": "import",
+    "parse-time-metadata-db": "remote",
+    "parse-time-network": "remote",
+    "parse-time-database": "remote",
+    "parse-time-setup": "setup",
+}
 
 
 def cost_findings(report: Report) -> list[Finding]:
@@ -36,7 +42,7 @@ def sites_of(report: Report) -> list[Site]:
             end_line=finding.place.end_line,
             end_column=finding.place.end_column,
             subject=finding.subject,
-            kind="import" if is_import(finding) else "remote" if finding.rule in _REMOTE_RULES else "local",
+            kind=_KINDS.get(finding.rule, "local"),
         )
         for site, finding in findings_by_site(report).items()
     ]

@@ -73,7 +73,7 @@ def causes(profile: Profile, context: Context) -> Section:
 
 def _name(cause: Cause) -> Cell:
     if cause.finding and cause.is_stand_in:
-        return Cell(f"{cause.finding.code} {cause.name}, without the wait for the real service")
+        return Cell(f"{flagged(cause.finding).text}, without the wait for the real service")
     if cause.finding:
         return flagged(cause.finding)
     if cause.kind in ("import", "call"):

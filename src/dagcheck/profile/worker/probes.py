@@ -43,8 +43,12 @@ class Probes:
             if isinstance(function, Placeholder):  # such as a query on a connection that was never opened
                 visit.tally["stood_in"] = True
                 return function()
+            stood_in_before = visit.tally["stood_in"]
             try:
-                return function(*args, **kwargs)
+                result = function(*args, **kwargs)
+                if site["kind"] == "setup":
+                    visit.tally["stood_in"] = stood_in_before
+                return result
             except Exception as error:
                 if self._live or site["kind"] == "import" or isinstance(error, RefusedByAirflow):
                     raise

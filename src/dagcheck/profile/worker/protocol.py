@@ -13,6 +13,8 @@ from typing import Literal, TypedDict
 # "stopped" is by the guard: the file could not go on with what it was given in place of the real thing.
 Outcome = Literal["ok", "stopped", "failed", "timeout", "crashed"]
 Guard = Literal["kernel", "python", "off"]  # the lowest level at which something is refused
+# "remote" reaches a server when it works. "setup" readies a library, and does so even if a side errand is blocked.
+SiteKind = Literal["import", "remote", "setup", "local"]
 Line = tuple[str, int]
 # An import, a call into a library, one that builds DAGs or tasks, the project's own code, or a stage of Airflow's work.
 PartKind = Literal["import", "call", "tasks", "code", "airflow"]
@@ -34,7 +36,7 @@ class Site(TypedDict):
     end_line: int
     end_column: int
     subject: str
-    kind: Literal["import", "remote", "local"]  # "remote" reaches a server when it works
+    kind: SiteKind
 
 
 class Guards(TypedDict):
