@@ -11,9 +11,9 @@ from dagcheck.rules import RULES
 
 NAMES = [name for name, rule in RULES.items() if rule.code.startswith("DAG4")]
 
-# Examples share ids, so each has the DAG folder and a copy of the empty database to itself, in a fork of its own.
+# Examples share ids, so each has the DAG folder and a copy of the empty database to itself.
 RUN_EACH_EXAMPLE = """
-import json, os, shutil, sys
+import glob, json, os, shutil, sys
 import pendulum
 from airflow import settings
 from airflow.dag_processing.dagbag import DagBag
@@ -34,17 +34,18 @@ db.initdb()
 settings.engine.dispose()
 shutil.copy("airflow.db", "empty.db")
 for folder in sys.argv[1:]:
+    settings.Session.remove()
+    settings.engine.dispose()
+    for path in glob.glob("airflow.db-*"):
+        os.remove(path)
     shutil.copy("empty.db", "airflow.db")
     shutil.rmtree("dags", ignore_errors=True)
     shutil.copytree(f"{folder}/dags", "dags")
-    if not os.fork():
-        try:
-            with open(f"{folder}/states.json", "w") as file:
-                json.dump(list(run()), file)
-        except BaseException:
-            sys.excepthook(*sys.exc_info())
-        os._exit(0)
-    os.wait()
+    with open(f"{folder}/states.json", "w") as file:
+        json.dump(list(run()), file)
+    for name, module in list(sys.modules.items()):
+        if str(vars(module).get("__file__")).startswith(os.path.abspath("dags")):
+            del sys.modules[name]
 """
 
 
@@ -61,9 +62,8 @@ def test_bad_examples_fail_and_good_ones_work(airflow, write):
         "AIRFLOW__SENSORS__DEFAULT_TIMEOUT": "0",  # a sensor looks once
     }
     command = [python, "-B", "-c", RUN_EACH_EXAMPLE, *folders]
-    result = subprocess.run(command, cwd=root, env=environment, capture_output=True, text=True, check=True)
+    result = subprocess.run(command, cwd=root, env=environment, capture_output=True, text=True)
 
-    texts = {folder: (root / folder / "states.json").read_text() for folder in folders}
-    assert all(texts.values()), result.stdout + result.stderr
-    works = {folder: set(json.loads(text)) == {"success"} for folder, text in texts.items()}
+    assert result.returncode == 0, result.stderr
+    works = {folder: set(json.loads((root / folder / "states.json").read_text())) == {"success"} for folder in folders}
     assert works == {folder: folder.endswith("Good") for folder in folders}
