@@ -84,7 +84,7 @@ def test_the_good_examples_load_in_real_airflow(airflow, write):
     results = json.loads((root / "results.json").read_text())
     assert results.keys() == RULES.keys()
     for name, result in results.items():
-        lacks_a_provider = re.search(r"No module named 'airflow\.providers\.(postgres|ssh)'", str(result))
+        lacks_a_provider = re.search(r"No module named '(airflow\.providers\.(postgres|ssh)|cosmos)'", str(result))
         assert result in (1, 2) or lacks_a_provider, (name, result)
 
 

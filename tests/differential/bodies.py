@@ -3,6 +3,8 @@
 from itertools import count
 from textwrap import indent
 
+from differential import slips
+
 FLAGS = ("DAGCHECK_A", "DAGCHECK_B")
 
 
@@ -17,8 +19,9 @@ def arguments(*parts):
 class Dice:
     """The choices of one program."""
 
-    def __init__(self, random):
+    def __init__(self, random, slips=0):
         self.random = random
+        self.slips = slips  # how many are still to be planted
         self.flags = FLAGS[: random.choices((0, 1, 2), (70, 24, 6))[0]]  # the variables that it may read
         self._numbers = count()
 
@@ -88,6 +91,9 @@ class Body:
         lines = self.operator()
         for kind in self.dice.random.choices(list(kinds), list(kinds.values()), k=self.dice.random.randint(low, high)):
             lines += kind()
+        if self.dice.slips and self.dice.chance(0.5):
+            self.dice.slips -= 1
+            lines += slips.among_tasks(self.dice, self.tasks[-1], self.dag)
         return lines + self.edge() + (self.mistake() if self.dice.chance(0.04) else [])
 
     def inner(self, sees_nodes=True, without=None):

@@ -1,8 +1,8 @@
 """Hold what the model claims about a file against what Airflow made of it.
 
-A fact is something that Airflow showed: whether the file loads, a DAG's id, whether it has a cycle, a task's id, its
-timeout, an edge. It is known if the model states it for certain. The model disagrees if it is sure of something that
-is not so, or rules out something that is.
+A fact is something that Airflow showed: whether the file loads, what it raises, a DAG's id, whether it has a cycle, a
+task's id, its timeout, an edge. It is known if the model states it for certain. The model disagrees if it is sure
+of something that is not so, or rules out something that is.
 """
 
 from collections import Counter
@@ -63,11 +63,11 @@ def models(root, version):
             yield project, folder, checker.evaluate(checker.world(Files(root, {})), path)[0]
 
 
-def compare_project(real, root, environments=None, tells_version=True):
+def compare_project(real, root, environments=None, tells_version=True, is_closed=False):
     """`environments`, if given, take every unknown condition both ways."""
     tally = Tally()
     for project, folder, model in models(root, real.version if tells_version else None):
-        loads = [real.load(project, folder, model.path, environment) for environment in environments or [{}]]
+        loads = [real.load(project, folder, model.path, each, is_closed) for each in environments or [{}]]
         tally.add(compare_file(model, project, loads, is_exhaustive=bool(environments)), f"{model.path}: ")
     return tally
 
@@ -88,6 +88,11 @@ def compare_file(model, project, loads, is_exhaustive):
             _compare_dags(model, dags, project, load["dags"], tally)
         elif is_exact and not reasons and project.airflow.oldest == project.airflow.newest:
             tally.disagreements.append(f"fails, unseen by the model: {load['error'].splitlines()[-1]}")
+        if load.get("raised") and (expected := {failure.exception for failure in model.at_import.of(Failure)}):
+            is_named = load["raised"][0] in expected
+            tally.count("exception", is_named)
+            if is_exact and not is_named and project.airflow.oldest == project.airflow.newest:
+                tally.disagreements.append(f"raises {load['error'].splitlines()[-1]}, and not {sorted(expected)}")
     if is_exhaustive and not tally.failures:
         for dag in dags:
             same = [real for load in loads for real in load["dags"] if real["id"] == dag.dag_id]

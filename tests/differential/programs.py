@@ -5,6 +5,7 @@ from itertools import product
 from random import Random
 from typing import NamedTuple
 
+from differential import slips
 from differential.bodies import Body, Dice, arguments, block
 
 IMPORTS = {
@@ -239,9 +240,9 @@ class Program(NamedTuple):
     environments: list  # every combination of the variables that it reads
 
 
-def generate(seed, version):
+def generate(seed, version, has_slip=False):
     """A seed gives the same program for each version of Airflow, but for its imports."""
-    dice = Dice(Random(seed))
+    dice = Dice(Random(seed), slips=int(has_slip))
     tables = dice.random.sample(["orders", "users", "items", "refunds"], dice.pick(2, 3))
     settings = SETTINGS.format(
         prefix=dice.pick("etl", "x1"),
@@ -257,6 +258,9 @@ def generate(seed, version):
         "dags/common/helpers.py": IMPORTS[version[0]] + HELPERS,
         "dags/data/tables.json": json.dumps({"tables": tables[::-1]}),
     }
+    if has_slip and dice.chance(0.2):
+        dice.slips = 0
+        slips.in_shared_files(dice, files)
     for _ in range(dice.pick(1, 1, 2, 3)):
         lines = ["# airflow DAG" if dice.chance(0.98) else "# Safe mode skips this.", "from common.helpers import *"]
         for _ in range(dice.pick(1, 1, 2)):

@@ -9,7 +9,7 @@ import signal
 import sys
 import time
 import warnings
-from importlib.machinery import ModuleSpec
+from importlib.machinery import ModuleSpec, SourceFileLoader
 from types import ModuleType
 
 # Whatever would leave this process ends the load before it does. SQLite is Airflow's own database.
@@ -64,6 +64,8 @@ def warm_up():
         __import__(f"{package}.{module}")
     __import__("airflow.secrets.environment_variables")
     __import__("urllib3")  # its import binds a socket, to see whether there is IPv6
+    for module in sys.argv[1:]:
+        __import__(module)
     logging.disable()
     # A first load imports what Airflow imports lazily, which each fork would otherwise do again.
     path = os.path.join(os.environ["AIRFLOW_HOME"], "first.py")
@@ -75,17 +77,29 @@ def warm_up():
     return DagBag
 
 
-def load(bag_class, finish, path, roots, environment, safe_mode):
+def load(bag_class, finish, path, roots, environment, safe_mode, is_closed):
+    """A closed project has all that it needs, so whatever it lacks is its own fault."""
     os.environ.update(environment)
     os.chdir(os.environ["AIRFLOW_HOME"])
     signal.alarm(60)
     sys.path += roots
-    sys.meta_path.append(StandIns(roots, finish))
+    sys.meta_path += [] if is_closed else [StandIns(roots, finish)]
     sys.addaudithook(lambda event, _: event in SERVICE_EVENTS and finish({"needs": event}))
     time.sleep = lambda seconds: None
     dags, variables = [], []
     backend = sys.modules["airflow.secrets.environment_variables"].EnvironmentVariablesBackend
     backend.get_variable = lambda self, key, **options: variables.append(key) or "1"
+
+    raised, run = [], SourceFileLoader.exec_module
+
+    def run_and_watch(loader, module):
+        try:
+            run(loader, module)
+        except Exception as error:
+            raised.extend([type(error).__name__] * (loader.path == path))
+            raise
+
+    SourceFileLoader.exec_module = run_and_watch
 
     class Bag(bag_class):
         """It sees every DAG that is found: the bag itself keeps an arbitrary one of those that share an id."""
@@ -104,9 +118,9 @@ def load(bag_class, finish, path, roots, environment, safe_mode):
     except SystemExit:
         errors = ["SystemExit"]
     error = errors[0].strip() if errors and not dags else ""
-    needs = next((need for sign, need in LACKS.items() if re.search(sign, error)), None)
+    needs = next((need for sign, need in LACKS.items() if re.search(sign, error) and not is_closed), None)
     needs = needs or (error and variables and "a Variable's real value")
-    return {"needs": needs} if needs else {"dags": dags, "error": error or None}
+    return {"needs": needs} if needs else {"dags": dags, "error": error or None, "raised": raised}
 
 
 def describe(dag):

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import sys
-
 from dagcheck.airflow.library import Library
 from dagcheck.airflow.objects.nodes import DagValue
 from dagcheck.airflow.state import state_of
@@ -40,10 +38,7 @@ def may_hide_dags(m: Machine, module: Module) -> bool:
 
 def _may_be_dag(library: Library, value: Value) -> bool:
     """Whether it was made by a package that we know nothing of, such as a team's own."""
-    if type(value) is not Outside or "(" not in value.origin:
-        return False
-    package = value.origin.partition(".")[0]
-    return package not in sys.stdlib_module_names and not library.catalogue.knows(package)
+    return type(value) is Outside and "(" in value.origin and library.may_build(value.origin)
 
 
 def without_free_imports(library: Library, events: list[Event]) -> list[Event]:

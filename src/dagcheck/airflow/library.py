@@ -62,9 +62,11 @@ class Library:
         self.bans = Bans(project) if project.settings.bans else None
 
     def may_build(self, origin: str) -> bool:
-        """Whether it is from a package that may make tasks or DAGs. Airflow's own ways are all modelled."""
+        """Whether it is from a package that may make tasks or DAGs. Airflow's and Cosmos's ways are modelled."""
         package = origin.partition(".")[0]
-        is_plain = package in sys.stdlib_module_names or package == "airflow" or self.catalogue.knows(package)
+        is_plain = (
+            package in sys.stdlib_module_names or package in ("airflow", "cosmos") or self.catalogue.knows(package)
+        )
         return not (is_plain or self.is_harmless(origin))
 
     def is_harmless(self, origin: str) -> bool:

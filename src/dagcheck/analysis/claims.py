@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING
 from dagcheck.analysis.products import Evaluation, Product
 from dagcheck.analysis.results import Comment, Hop, Module, Result
 from dagcheck.analysis.routes import Chain, Router
-from dagcheck.findings import Claim, FoundDag, Link, Place
+from dagcheck.findings import Claim, FoundDag, Link, Place, Unchecked
 from dagcheck.rules import Rule, active_rules
-from dagcheck.snapshot.events import Import, Secret
+from dagcheck.snapshot.events import Factory, Import, Secret
 
 if TYPE_CHECKING:
     from dagcheck.snapshot.files import Snapshot
@@ -33,6 +33,7 @@ def check(evaluation: Evaluation) -> Result:
         pool.groups(modules, attrgetter("path"), snapshot.path),
         pool.one(tuple(map(_link, lost))),
         tuple(sorted({secret.value for secret in secrets})),
+        tuple(_factories(snapshot)) if snapshot.is_parsed else (),
     )
 
 
@@ -111,6 +112,13 @@ def _unwind(trail: Trail) -> tuple[str, Chain]:
         calls.append(Link(trail.span, trail.note))
         trail = trail.caller
     return trail.name, tuple(reversed(calls))
+
+
+def _factories(snapshot: Snapshot) -> Iterator[Unchecked]:
+    """In a file that has DAGs of its own, a call that only sounds like a factory is most likely a helper."""
+    for library, site, is_sure in snapshot.at_import.of(Factory):
+        if is_sure or not snapshot.dags:
+            yield Unchecked("factory", library, Link(Place(*site.span), f"calls `{library}`"))
 
 
 def _found_dags(snapshot: Snapshot) -> Iterator[FoundDag]:

@@ -22,7 +22,7 @@ def merge(project: Project, files: Files, folders: Sequence[Mapping[str, Result]
     results = {path: result for folder in folders for path, result in folder.items()}
     parsed = {path: result for path, result in results.items() if result.is_parsed}
     claims = {rule: [claim for each in folders for claim in _standing(rule, each)] for rule in active_rules(project)}
-    unchecked: list[Unchecked] = []
+    unchecked = list({each for result in parsed.values() for each in result.factories})
     for rule in claims:
         if rule.conclude:
             concluded = list(rule.conclude(claims[rule], project))

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from dagcheck.analysis.sharing import Groups
-from dagcheck.findings import Claim, FoundDag, Link, Place
+from dagcheck.findings import Claim, FoundDag, Link, Place, Unchecked
 
 
 class Comment(NamedTuple):
@@ -41,6 +41,7 @@ class Result(NamedTuple):
     modules: Groups[Module]  # the file itself among them
     unresolved: tuple[Link, ...]
     secrets: tuple[str, ...]
+    factories: tuple[Unchecked, ...] = ()
 
     def imports_of(self, path: str) -> list[str]:
         """The names by which one of its modules imports others."""

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from dagcheck.evaluate.attributes import find_attribute
+from dagcheck.evaluate.contents import marks_of
 from dagcheck.evaluate.importing import missing
 from dagcheck.evaluate.importing.finding import finder
 from dagcheck.evaluate.importing.loading import import_absolute, import_relative
 from dagcheck.evaluate.iterating import iterate
 from dagcheck.evaluate.machine import Machine, handles
 from dagcheck.evaluate.names import bind_name, binds
-from dagcheck.evaluate.values import MISSING, REST, UNKNOWN, Module, Outside, Scope, Value
+from dagcheck.evaluate.values import MISSING, REST, UNKNOWN, Module, Outside, Scope, Unknown, Value
 from dagcheck.snapshot.sites import Span
 from dagcheck.spelling import near_miss
 from dagcheck.syntax import nodes
@@ -44,6 +45,15 @@ def import_from(m: Machine, node: nodes.ImportFrom, scope: Scope) -> None:
             bind_name(m, alias.target, _from_library(m, name, alias.name, span), scope)
         else:
             bind_name(m, alias.target, _member(m, module, alias.name, span), scope)
+
+
+def import_dotted(m: Machine, dotted: Value, span: Span) -> Value:
+    """What `from a.b import c` gives, for the text `a.b.c`."""
+    if type(dotted) is not str or "." not in dotted or not all(map(str.isidentifier, dotted.split("."))):
+        return Unknown(marks_of(dotted))
+    module, _, name = dotted.rpartition(".")
+    modules = import_absolute(m, module, span, (name,))
+    return _member(m, modules[-1], name, span) if modules else _from_library(m, module, name, span)
 
 
 def _from_library(m: Machine, module: str, name: str | None, span: Span) -> Value:

@@ -37,7 +37,7 @@ class Python(NamedTuple):
 class Requirements(NamedTuple):
     """What the project's requirements, lock files and images say is installed beside Airflow."""
 
-    pins: tuple[Pin, ...] = ()  # of Airflow's providers, pendulum and kubernetes; sorted, one for each name
+    pins: tuple[Pin, ...] = ()  # of Airflow's providers and a few libraries; sorted, one for each name
     names: tuple[str, ...] = ()  # every distribution that is named, sorted and spelt as in `Pin`
     python: Python | None = None
 

@@ -96,6 +96,14 @@ class DagFunction(NamedTuple):
     site: Site
 
 
+class Factory(NamedTuple):
+    """A call into a library that seems to make DAGs which we cannot see."""
+
+    library: str
+    site: Site
+    is_sure: bool  # it does not rest on the call's name alone
+
+
 class Import(NamedTuple):
     """An import of project code."""
 
@@ -133,6 +141,7 @@ Event = (
     | Secret
     | EatenBraces
     | DagFunction
+    | Factory
     | Import
     | ProviderImport
     | Banned

@@ -11,6 +11,7 @@ from dagcheck.airflow.builders import assets, dags, edges, groups, taskflow, tas
 from dagcheck.airflow.builders.dags import make_dag
 from dagcheck.airflow.builders.tasks import PartialOperator, check_without_id, make_task
 from dagcheck.airflow.effects.costs import charge, is_local
+from dagcheck.airflow.generators.registry import generator
 from dagcheck.airflow.library import Meaning
 from dagcheck.airflow.objects.nodes import DagValue, known_text
 from dagcheck.airflow.state import building, reject, state_of
@@ -18,10 +19,11 @@ from dagcheck.evaluate.arguments import Call
 from dagcheck.evaluate.calls import call_value, opaque_result
 from dagcheck.evaluate.contents import marks_of
 from dagcheck.evaluate.foreign import Native
+from dagcheck.evaluate.imports import import_dotted
 from dagcheck.evaluate.library.builtin import can_be_called
-from dagcheck.evaluate.library.importing import import_member
 from dagcheck.evaluate.machine import Machine, Modelled
 from dagcheck.evaluate.values import TEXT, UNKNOWN, Function, Instance, Mark, Outside, Scope, Unknown, Value
+from dagcheck.snapshot.events import Factory
 from dagcheck.snapshot.sites import Site
 
 # Airflow exports each of these from several modules, so they are known by the package and their last name.
@@ -38,11 +40,17 @@ _AIRFLOW_API: dict[str, Modelled] = {
     "chain": edges.chain,
     "chain_linear": edges.chain_linear,
     "cross_downstream": edges.cross_downstream,
-    "import_string": import_member,
+    "import_string": lambda m, call: (
+        import_dotted(m, name, call.span) if type(name := call.get(0, "dotted_path")) is str else UNKNOWN
+    ),
     "Label": lambda m, call: edges.Label(),
 }
 _SESSION = Outside("airflow.utils.session.create_session()")
 _DEFERS = re.compile(r"dag|task|operator|sensor|lazy|^(astro|dlt|ray|kfp|dask|celery|prefect|click|typer)\b")
+_MAKES_DAGS = re.compile(
+    r"(?i)(create|build|make|generate|load|register|render|get|to)\w*?dags?$|dags?_?(factory|builder|generator)?$"
+    r"|dag\w*(\(\))?\.(create|build|make|generate|load|register|render)\w*$"
+)
 _UNSEEN = "code that cannot be followed is called, and may add tasks"
 _CONFIGURATION = ("airflow.configuration.conf.get", "airflow.sdk.conf.get")
 
@@ -56,6 +64,8 @@ def call_outside(m: Machine, callee: Outside, call: Call) -> Value:
         return UNKNOWN if state.is_task_time else modelled(m, call)
     if meaning.exemptions and is_local(meaning, call):
         return Outside("builtins.object()", opaque_result(m, callee, call).marks).unchecked()
+    if generate := generator(origin):
+        return UNKNOWN if state.is_task_time else generate(m, call)
     marks = charge(m, meaning, call)
     if meaning.may_be_task and names_a_task(origin, call):
         return make_task(m, state.library.operator(origin), call, m.site(call.span))
@@ -143,11 +153,24 @@ def _other_call(m: Machine, callee: Outside, call: Call) -> Value:
         if package != "kubernetes":  # the pod operator renders templates inside its models
             m.note_use(marks_of(*call.args, *call.kwargs.values()), "code", "")
         may_add_tasks = "(" not in origin or "task" in origin.lower() or "task_id" in call.kwargs
-        _unseen(m, call, may_add_tasks and state.library.may_build(origin), may_make_dags="dag" in origin.lower())
+        may_build = state.library.may_build(origin)
+        _unseen(m, call, may_add_tasks and may_build, may_make_dags="dag" in origin.lower())
+        if may_build and not (state.open_dags or state.is_task_time):
+            _note_factory(m, origin, call)
     if state.library.is_harmless(origin):
         marks = opaque_result(m, callee, Call(call.span, [Unknown(marks_of(*call.args, *call.kwargs.values()))])).marks
         return callee.derived("()", marks, call)
     return opaque_result(m, callee, call)
+
+
+def _note_factory(m: Machine, origin: str, call: Call) -> None:
+    is_sure = _has_globals(call) or (bool(_MAKES_DAGS.search(origin)) and "dag_id" in call.kwargs)
+    if is_sure or _MAKES_DAGS.search(origin) or "dag_id" in call.kwargs:
+        m.note(Factory(origin.partition(".")[0], m.moment(call.span), is_sure))
+
+
+def _has_globals(call: Call) -> bool:
+    return any(isinstance(given, Scope) for given in (*call.args, *call.kwargs.values()))
 
 
 def _may_be_plain_decorator(origin: str, call: Call) -> bool:
@@ -172,8 +195,7 @@ def call_unknown(m: Machine, callee: Value, call: Call) -> None:
 def _unseen(m: Machine, call: Call, may_add_tasks: bool, may_make_dags: bool) -> None:
     """Allow for what code that we cannot read may build."""
     state = state_of(m)
-    has_globals = any(isinstance(given, Scope) for given in (*call.args, *call.kwargs.values()))
-    if may_make_dags or has_globals or "dag_id" in call.kwargs:
+    if may_make_dags or _has_globals(call) or "dag_id" in call.kwargs:
         state.lose_track(m, _UNSEEN)
     elif may_add_tasks and state.open_dags:
         state.lose_dag(_UNSEEN)

@@ -14,6 +14,7 @@ from dagcheck.airflow.builders.tasks import (
 )
 from dagcheck.airflow.dispatch.outside_calls import foreign_dag, names_a_task
 from dagcheck.airflow.effects.costs import charge
+from dagcheck.airflow.generators.registry import generator
 from dagcheck.airflow.objects.nodes import FOR_TEMPLATES, TaskValue, as_map
 from dagcheck.airflow.state import state_of
 from dagcheck.airflow.validation.calls import check_call
@@ -74,6 +75,8 @@ def init_base(m: Machine, instance: Instance, base: Outside, call: Call) -> None
             instance.core.touched |= {"jinja_environment_kwargs", *FOR_TEMPLATES}
     elif meaning.api == "TaskGroup":
         instance.core = make_group(m, call, site)
+    elif base.origin.startswith("cosmos.") and (generate := generator(base.origin)):
+        instance.core = generate(m, call)
     elif meaning.may_be_dag and "dag_id" in call.kwargs:
         instance.core = foreign_dag(m, call, site)
     elif meaning.may_be_task and names_a_task(base.origin, call):

@@ -58,6 +58,11 @@ def _toml(text: str | bytes) -> Any:
         raise Broken(error, str(error)) from None
 
 
+def is_shallow(yaml_text: str) -> bool:
+    """Whether it is safe for the parser in C, which recurses without a check."""
+    return yaml_text.count("[") + yaml_text.count("{") < 20_000 and "- " * 200 not in yaml_text
+
+
 def _yaml(function: str, loader: str) -> Callable[[Any], Any]:
     def load(text: Any) -> Any:
         import yaml
@@ -67,9 +72,8 @@ def _yaml(function: str, loader: str) -> Callable[[Any], Any]:
             return list(loaded) if function == "load_all" else loaded
 
         plain = text if isinstance(text, str) else text.decode("latin-1")
-        is_shallow = plain.count("[") + plain.count("{") < 20_000 and "- " * 200 not in plain
         try:
-            return run(f"C{loader}" if is_shallow else loader)  # the parser in C recurses without a check
+            return run(f"C{loader}" if is_shallow(plain) else loader)
         except yaml.constructor.ConstructorError:
             raise NotKnown from None  # the code may have taught the loader this tag
         except yaml.YAMLError:

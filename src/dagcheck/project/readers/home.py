@@ -24,7 +24,8 @@ AIRFLOW_RELEASES = [
     (1, 10),
     *((major, minor) for major, (_, last) in MAJOR_RELEASES.items() for minor in range(last[1] + 1)),
 ]
-WATCHED = ("pendulum", "kubernetes")  # beside the providers, the libraries whose releases rules know
+# Beside the providers, the libraries whose releases rules know.
+WATCHED = ("pendulum", "kubernetes", "astronomer-cosmos", "dag-factory", "gusty")
 PYTHON_RELEASES = [(3, minor) for minor in range(7, 15)]
 
 

@@ -1,0 +1,1 @@
+"""dag-factory, which makes DAGs from YAML files."""
