@@ -23,7 +23,7 @@ class Made(NamedTuple):
 def check(snapshot: Snapshot, project: Project) -> Iterator[Draft]:
     from dagcheck.rules._links import links
 
-    if snapshot.may_hide_dags or snapshot.is_cut_short or not snapshot.was_read:
+    if (snapshot.may_hide_dags and not snapshot.dags) or snapshot.is_cut_short or not snapshot.was_read:
         yield Draft(snapshot.start, "", "", data=Made(pattern=ANYTHING))
     for dag in snapshot.dags:
         function = dag.site.trail.name if dag.site.trail.caller else ""
@@ -45,7 +45,7 @@ def reconcile(claims: Sequence[Claim]) -> Iterator[Claim]:
             continue
         # A DAG of whose id nothing is known may well have one like its neighbours', but hardly their file's name.
         trusts_spelling = all(map(any, patterns))
-        for dag in dags.values():
+        for dag in sorted(dags.values(), key=lambda dag: abs(len(dag.subject) - len(name))):
             if help := _other_name(name, dag) or (trusts_spelling and _misspelling(name, dag.subject)):
                 message, related = f"no DAG in this project has the id `{name}`", (Link(dag.span, "is that DAG"),)
                 yield from (each._replace(message=message, help=help, related=related) for each in askers)

@@ -13,7 +13,7 @@ from dagcheck.snapshot.events import EatenBraces
 from dagcheck.snapshot.files import Snapshot
 from dagcheck.snapshot.sites import Site
 from dagcheck.snapshot.templates import HOLE, Template
-from dagcheck.snapshot.values import Map
+from dagcheck.snapshot.values import External, Map, Object, Unknown, Val, walk
 from dagcheck.templates.fields import class_of, rendering_of
 from dagcheck.templates.scope import default_of, has_jinja_in_params, has_usual_syntax, params_of
 from dagcheck.templates.texts import Argument, arguments, has_jinja, names_with_braces, texts
@@ -21,6 +21,7 @@ from dagcheck.templates.texts import Argument, arguments, has_jinja, names_with_
 # Prose, and what Airflow renders apart from the template fields.
 _APART = re.compile(r"doc(_\w+)?|params|default_args|map_index_template|inlets|outlets|email|on_\w+_callback")
 _FOR_CODE = ("op_args", "op_kwargs", "templates_dict")
+_OPAQUE = (Unknown, External, Object)
 _TAG = re.compile(r"{{[-+(\s]*([a-z]\w*)(.*?)}}", re.DOTALL)
 _HALVED_TAG = re.compile(r"(?<!{){(\s*)([a-z]\w*)((?:\s*[.\[|+-][^{}]*?)?\s*)}")
 # Other tools have templates with these names too, such as dbt's `var('x')` and Databricks' `task.name`.
@@ -50,26 +51,25 @@ class Finder:
         self._own = [*self._macros, *(filters.names() if isinstance(filters, Map) else ())]  # these might render
 
     def find(self, task: Task, templates: Sequence[Template]) -> Iterator[Unrendered]:
-        names = names_with_braces(task)
+        names, rendered = names_with_braces(task), {each.field for each in templates}
         for argument in arguments(task, names) if names and self._has_usual_syntax else ():
             for text in texts(argument.value) if not _APART.fullmatch(argument.name) else ():
                 if "{" in text:
-                    yield from self._outside_fields(task, argument, text, templates)
+                    yield from self._outside_fields(task, argument, text) if argument.name not in rendered else ()
                     yield from self._halved(task, argument, text) if self._eaten else ()
         if self._has_jinja_in_params:
             yield from self._in_params(task, templates)
 
-    def _outside_fields(
-        self, task: Task, argument: Argument, text: str, templates: Sequence[Template]
-    ) -> Iterator[Unrendered]:
+    def _outside_fields(self, task: Task, argument: Argument, text: str) -> Iterator[Unrendered]:
         name, operator = argument.name, task.operator
-        if any(each.field == name for each in templates) or not (tag := self._first_tag(text)):
+        if not (tag := self._first_tag(text)):
             return
         info = class_of(operator, self._index)
-        if not (info and rendering_of(task, self._index).fields.lacks(name)) or operator.renders_by_hand:
+        fields = rendering_of(task, self._index).fields
+        if not (info and fields.lacks(name)) or operator.renders_by_hand:
             return
-        if operator.own_classes and any(tag in each.text for each in templates):  # it may be a copy that is rendered
-            return
+        if operator.own_classes and any(_may_hold(each.value, tag) for each in arguments(task, fields.sometimes)):
+            return  # the constructor may have put it into a template field as well
         is_own = task.given is not None and name in task.settings.assigned.values
         is_common = name in self._index.parameters(BASE_OPERATOR)
         is_stored = name in info.constructor.accepted - info.constructor.used and not info.renders
@@ -142,6 +142,10 @@ class Finder:
 @cache
 def _names() -> frozenset[str]:
     return every_release().words("context").sometimes - {"conf", "exception", "reason"}  # too common to tell
+
+
+def _may_hold(value: Val, tag: str) -> bool:
+    return any(tag in text for text in texts(value)) or any(type(each) in _OPAQUE for each in walk(value))
 
 
 def _short(tag: str) -> str:
