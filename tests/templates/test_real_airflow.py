@@ -92,7 +92,6 @@ def test_each_task_that_is_accused_fails_to_render(airflow, ask_airflow, write):
         *("UndefinedError", "TemplateNotFound", "TemplateSyntaxError", "TemplateAssertionError", "AttributeError")
     }
     assert sum(failure is None for failure in failures.values()) > 5
-    print({task: failure for task, failure in failures.items() if failure and task not in tasks})
 
 
 RENDER_PAIRS = """
