@@ -326,3 +326,9 @@ def test_the_arguments_of_a_dag_function_are_its_params(compare):
     text = "from airflow.decorators import dag\n@dag(schedule=None, params={{'a': 1}})\ndef d(days={}): pass\nd()"
     found = compare(text.format(7), text.format(30))
     assert arguments(found["dags"]) == [(None, "params", {"a": 1, "days": 7}, {"a": 1, "days": 30})]
+
+
+def test_one_edit_to_many_items_of_a_list_is_one_line(compare, repo, source):
+    body = "Empty(task_id='a', params={{'all': [{{'store': {!r}, 'key': key}} for key in 'xyz']}})"
+    compare(source(body.format("old")), source(body.format("new")))
+    assert repo.text("changes").splitlines()[1:3] == ['  params["all"][…]["store"]: "old" → "new" in d, task a', ""]

@@ -35,19 +35,30 @@ class _Cut(NamedTuple):
     end: str
 
 
+class _Gathered(NamedTuple):
+    labels: set[str]
+    cuts: set[_Cut]
+    uses: dict[tuple[int, str | None], Use]
+
+
 def edits(changes: Iterable[tuple[Graph, ArgumentChange]], in_full: bool) -> list[Edit]:
-    """Values that differ from task to task, such as commands, count as one edit if the same part of them changed."""
-    gathered: dict[tuple[str, bool, str, str], tuple[set[_Cut], list[Use]]] = {}
+    """Values that differ from task to task count as one edit if the same part of them changed, wherever in a list."""
+    gathered: dict[tuple[str, bool, str, str], _Gathered] = {}
     for graph, change in changes:
         for path in change.paths:
             before, after = at(change.before, path), at(change.after, path)
             is_whole = in_full or change.name == "schedule"
             cut = _Cut("", spell(before), spell(after), "") if is_whole else _smallest_cut(before, after)
-            key = _label(change.name, path), change.task is None, cut.old, cut.new
-            cuts, uses = gathered.setdefault(key, (set(), []))
-            cuts.add(cut)
-            uses.append(Use(graph, change.task))
-    found = [Edit(key[0], *_worded(list(cuts), in_full), uses) for key, (cuts, uses) in gathered.items()]
+            label = _label(change.name, path)
+            key = label if in_full else re.sub(r"\[\d+\]", "[…]", label), change.task is None, cut.old, cut.new
+            same = gathered.setdefault(key, _Gathered(set(), set(), {}))
+            same.labels.add(label)
+            same.cuts.add(cut)
+            same.uses[id(graph), change.task] = Use(graph, change.task)
+    found = [
+        Edit(min(labels) if len(labels) == 1 else key[0], *_worded(list(cuts), in_full), list(uses.values()))
+        for key, (labels, cuts, uses) in gathered.items()
+    ]
     return sorted(found, key=lambda edit: -len(edit.uses))
 
 
