@@ -73,6 +73,8 @@ def source():
     """A DAG file, from the body of its `with` block."""
 
     def build(body="Empty(task_id='a')", arguments="schedule=None", name="d", top=""):
+        if "start_date" not in arguments and "schedule=None" not in arguments:
+            arguments = f"start_date=datetime(2024, 1, 1), {arguments}"
         block = textwrap.indent(textwrap.dedent(body).strip(), "    ")
         return f"{IMPORTS}{textwrap.dedent(top)}\nwith DAG({name!r}, {arguments}):\n{block}\n"
 

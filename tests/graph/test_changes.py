@@ -195,8 +195,12 @@ def test_a_file_that_stops_loading_loses_its_dags(compare, repo, source, fault):
     assert kinds(compare({}, source())["dags"]) == [("d", "added")]
 
 
-def test_a_new_release_of_airflow_changes_defaults(compare, source):
-    text = "from airflow import DAG\ndag = DAG('d', schedule='@daily')"
+def test_a_new_release_of_airflow_changes_defaults(compare):
+    text = """
+        from datetime import datetime
+        from airflow import DAG
+        dag = DAG("d", schedule="@daily", start_date=datetime(2024, 1, 1))
+    """
     found = compare(text, {"dagcheck.toml": 'airflow-version = "3.0"'})
     assert arguments(found["dags"]) == [(None, "catchup", True, False)]
 
