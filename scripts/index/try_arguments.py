@@ -6,7 +6,7 @@ import logging
 import sys
 from datetime import date, datetime, timedelta
 
-from airflow import DAG
+from airflow import DAG, __version__
 from airflow.models import BaseOperator
 from airflow.operators.bash import BashOperator
 from airflow.sensors.base import BaseSensorOperator
@@ -37,8 +37,18 @@ def new_dag(**given):
 
 
 def dag(**given):
-    with new_dag(**given):
-        BashOperator(task_id="t", bash_command="x")
+    with new_dag(**given) as made:
+        BashOperator(task_id="t", bash_command="x", start_date=datetime(2023, 1, 1))
+    return made
+
+
+def stored_dag(**given):
+    """Before 2.10, types were checked only when the DAG was stored, which the DAG processor does at once."""
+    made = dag(**given)
+    if __version__.startswith("2."):
+        from airflow.serialization.serialized_objects import SerializedDAG
+
+        SerializedDAG.to_dict(made)
 
 
 def inside_a_dag(make, **usual):
@@ -54,7 +64,7 @@ def mapped(**given):
 
 
 OWNERS = {
-    "dag": (DAG, dag),
+    "dag": (DAG, stored_dag),
     "task": (BaseOperator, inside_a_dag(BashOperator, task_id="t", bash_command="x")),
     "partial": (BaseOperator, inside_a_dag(mapped, task_id="t")),
     "defaults": (BaseOperator, lambda **given: dag(default_args=given)),

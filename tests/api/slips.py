@@ -46,6 +46,7 @@ from os.path import jion
 try:\\n    from airflow import Dag\\nexcept ImportError:\\n    pass
 if hasattr(os, "forkk"):\\n    os.forkk()
 getattr(os, "forkk", None)
+if os.environ.get("AIRFLOW_VERSION") == "1":\\n    from airflow.operators.gone import Gone
 getattr(DAY, "yeer", None)
 os.seperator = "/"; os.seperator
 os.path.basename("a", "b")
@@ -82,6 +83,9 @@ DAG("d", schedule=None, start_date="2024-01-01")
 DAG("d", schedule=None, description=("a", "b"))
 DAG("d", schedule="@daily")
 DAG("d", schedule="@daily", catchup=True)
+DAG("d", schedule=CronTriggerTimetable("0 1 * * *", timezone="UTC"))
+DAG("d", schedule=CronTriggerTimetable("0 1 * * *", timezone="UTC"), catchup=True)
+from airflow import Dataset; DAG("d", schedule=[Dataset("s3://a/b")])
 DAG("d", schedule="@daily", default_args={"start_date": DAY}, catchup=True)
 DAG("d", schedule="@daily", schedule_interval=None, start_date=DAY)
 DAG("d", schedule="0 0 * * 8", start_date=DAY)
@@ -144,6 +148,8 @@ sow("north", 1, 2)
 sow("north", bed="south")
 sow("north", retries=1)
 sow("north").get("a")
+sow("north").is_setup
+sow.expand(bed=["north"]).partial(depth=1)
 sow("north").operator.retries
 sow.override(retrys=1)("north")
 sow.override(retries=1)("north")

@@ -80,7 +80,7 @@ def test_an_absence_says_when_the_name_went_or_comes(index):
 
 def test_an_absence_says_where_else_the_name_is(index):
     absence = index("2.11").absence("airflow.providers.amazon.aws.operators.s3.S3KeySensor")
-    assert absence.homes("S3KeySensor") == ["airflow.providers.amazon.aws.sensors.s3"]
+    assert absence.home("S3KeySensor") == "airflow.providers.amazon.aws.sensors.s3"
 
 
 def test_all_advice_is_about_a_name_that_has_gone(index):

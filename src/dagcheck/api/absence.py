@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from functools import cache
 
 from dagcheck.api.names import NAMESPACES, UNKNOWN, Definition, Names, parts_of
 from dagcheck.api.packages import PROVIDERS, Package
@@ -17,6 +17,7 @@ class Absence:
     def __init__(self, names: Names, owner: str, name: str, owners: list[Definition]) -> None:
         self._names = names
         self._owners = [each for each in owners if each.kind in NAMESPACES]
+        self.home = cache(self._home)
         self.owner = owner  # the origin up to there
         self.name = name
         self.origin = f"{owner}.{name}"
@@ -65,10 +66,6 @@ class Absence:
             found |= {name for name in children if name.isidentifier() and self._names.entries(f"{key}.{name}")}
         return sorted(name for name in found if not name.startswith("_"))
 
-    def homes(self, name: str) -> list[str]:
-        """The modules that define a class or function of this name, nearest first."""
-        return list(self._homes(name))
-
     def advice(self, wanted: str | None = None) -> str | None:
         """What to use in its place, to be read after "use". Empty if it is simply to be deleted."""
         tables: dict[str, dict[str, str]] = load("api/data/advice.toml")
@@ -76,7 +73,8 @@ class Absence:
             return tables["providers"].get(wanted or self.name) if self.removed else None
         return tables["names"].get(self.origin) if self.removed and self.removed >= "3" else None
 
-    def _homes(self, name: str) -> Iterator[str]:
+    def _home(self, name: str) -> str | None:
+        """The nearest module that defines a class or function of this name."""
         packages = {self.package.name: self.package}
         if self.owner.partition(".")[0] == "airflow":
             others = map(self._package, ["airflow", *(f"{PROVIDERS}.{each}" for each in sorted(provider_names()))])
@@ -85,7 +83,8 @@ class Absence:
             for key in package.table.keys_holding(name):
                 is_public = ":" not in key and "._" not in key
                 if is_public and any(each.kind in ("class", "function") for each in package.entries(key, name)):
-                    yield key
+                    return key
+        return None
 
     def _package(self, key: str) -> Package:
         package = self._names.packages.holding(key)

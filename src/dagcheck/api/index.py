@@ -44,7 +44,8 @@ class Index:
 
     def is_no_module(self, origin: str) -> bool:
         """Whether it is surely a class or a function."""
-        return self.is_indexed and all(each.kind in ("class", "function") for each in self._names.resolve(origin))
+        kinds = {each.kind for each in self._names.resolve(origin)} - {"returns"}
+        return self.is_indexed and bool(kinds) and kinds <= {"class", "function"}
 
     def definitions(self, origin: str) -> list[str]:
         """Where the class is defined, the newest release first."""

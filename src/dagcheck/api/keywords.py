@@ -19,7 +19,4 @@ def keyword_advice(owner: Literal["dag", "task", "trigger-rules"]) -> Mapping[st
 
 
 def meant_keyword(name: str, choices: Collection[str]) -> str | None:
-    if _MISNAMED.get(name) in choices:
-        return _MISNAMED[name]
-    # Too many real words are a letter away from one as short as `pool`.
-    return near_miss(name, (choice for choice in choices if len(choice) > 4 or len(name) > 4))
+    return _MISNAMED[name] if _MISNAMED.get(name) in choices else near_miss(name, choices)

@@ -58,8 +58,8 @@ class Table:
             offset = self._text.find(b"\n", offset) + 1
 
     def keys_holding(self, name: str) -> Iterator[str]:
-        offset = 0
-        while (offset := self._text.find(f'"{name}":[['.encode(), offset + 1)) > 0:
+        text, offset = self._text[:], 0  # bytes are searched many times faster than a map
+        while (offset := text.find(f'"{name}":[['.encode(), offset + 1)) > 0:
             yield self._key_at(offset).decode()
 
     def _read_line(self, key: str) -> Any:

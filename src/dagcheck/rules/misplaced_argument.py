@@ -49,7 +49,8 @@ def check(snapshot: Snapshot, project: Project) -> Iterator[Draft]:
                         data=(None, current) if can_rename else None,
                         identity="",
                     )
-                elif meant := meant_keyword(key, of_tasks | dag_only):
+                # Too many real words are a letter away from one as short as `pool`.
+                elif (meant := meant_keyword(key, of_tasks | dag_only)) and len(meant) > 4:
                     message = f"no task takes `{key}`, so Airflow drops it from `default_args`"
                     to_dag = ", given to the DAG itself" if meant in dag_only else ""
                     yield Draft(where, message, f"did you mean `{meant}`{to_dag}?", key, identity="")

@@ -19,7 +19,7 @@ from dagcheck.airflow.objects.nodes import (
     known_text,
     once_each,
 )
-from dagcheck.airflow.state import building
+from dagcheck.airflow.state import building, state_of
 from dagcheck.airflow.validation.names import check_attribute
 from dagcheck.evaluate.arguments import Call
 from dagcheck.evaluate.comparison import truth
@@ -171,8 +171,8 @@ def _of_output(m: Machine, output: Output, name: str, span: Span) -> Value:
         return Native(lambda m, call: to_text(m, output, call.span))
     if name == "operator":
         return output.tasks[0] if len(output.tasks) == 1 else UNKNOWN
-    if name not in ("key", "is_multiple_outputs"):  # which only its commonest subclass has
-        check_attribute(m, f"airflow.XComArg.{name}", span, output.noun)
+    module = "airflow.models" if state_of(m).library.airflow.oldest < (3, 0) else "airflow.sdk.definitions"
+    check_attribute(m, f"{module}.xcom_arg.PlainXComArg.{name}", span, output.noun)
     return UNKNOWN
 
 

@@ -21,6 +21,8 @@ from dagcheck.snapshot.sites import Span
 
 _TEMPLATE_FIELDS = ("op_args", "op_kwargs", "templates_dict")
 _RUN_ELSEWHERE = ("virtualenv", "external_python", "docker", "kubernetes")
+# Others, such as `pyspark`, fill some of the function's parameters themselves.
+_PLAIN = ("", "python", "bash", "branch", "branch_virtualenv", "sensor", "short_circuit", *_RUN_ELSEWHERE)
 
 
 class TaskFunction(Decorated):
@@ -31,7 +33,7 @@ class TaskFunction(Decorated):
     def build(self, m: Machine, call: Call, mapped: Call | None) -> Value:
         span = (mapped or call).span
         settings = self.named_settings("task_id", span)
-        if not mapped and not state_of(m).is_task_time:
+        if self.flavour in _PLAIN and not mapped and not state_of(m).is_task_time:
             dag, _, defaults = place_task(m, settings)
             checks.check_call(
                 m, self.function, call, defaults if type(dag) is DagValue and not dag.is_foreign else None
@@ -55,7 +57,8 @@ class TaskFunction(Decorated):
         return join(*(result_of(m, task) for task in tasks))
 
     def checked(self, m: Machine, method: str, call: Call) -> Call:
-        checks.check_mapping(m, self.function, method, call)
+        if self.flavour in _PLAIN:
+            checks.check_mapping(m, self.function, method, call)
         return super().checked(m, method, call)
 
     def get(self, m: Machine, name: str, span: Span) -> Value:

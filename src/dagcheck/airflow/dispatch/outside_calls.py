@@ -111,8 +111,10 @@ def _looked_up(m: Machine, callee: Outside, call: Call, meaning: Meaning, marks:
         span = call.spans.get("default_var", call.span)
         reject(m, "TypeError", span, "the SDK's `Variable.get` takes no `default_var`", "rename it to `default`")
     default = call.get(1, "default" if "default" in call.kwargs else "default_var", "")
-    is_text = type(default) is str and call.get(2, "deserialize_json", False) is False
-    return Unknown(marks, "text" if is_text else "any")
+    is_raw = call.get(2, "deserialize_json", False) is False
+    value = Unknown(marks, "text" if is_raw and type(default) is str else "any")
+    value.is_text_if_set = is_raw and callee.name == "get"
+    return value
 
 
 def _is_moving(m: Machine, meaning: Meaning, origin: str, call: Call) -> bool:

@@ -7,6 +7,7 @@ import datetime
 from dagcheck.airflow.state import state_of
 from dagcheck.airflow.validation.faults import did_you_mean, may_be_for_another_release
 from dagcheck.api.absence import Absence
+from dagcheck.evaluate.exceptions import ancestry
 from dagcheck.evaluate.importing.missing import fail_import
 from dagcheck.evaluate.machine import Doubt, Machine
 from dagcheck.evaluate.values import UNKNOWN, Value
@@ -39,7 +40,7 @@ def check_import(m: Machine, module: str, name: str | None, span: Span) -> None:
         _removed(m, absence, name or absence.name, exception, span)
     else:
         what = "module" if exception != "ImportError" else ""
-        fail_import(m, exception, span, _message(absence, what), _help(absence, name), absence.origin)
+        fail_import(m, exception, span, _message(absence, what), _help(m, absence, name, exception), absence.origin)
 
 
 def check_attribute(m: Machine, origin: str, span: Span, noun: str = "") -> bool:
@@ -51,7 +52,7 @@ def check_attribute(m: Machine, origin: str, span: Span, noun: str = "") -> bool
     if _went_with_airflow_3(m, absence) and absence.in_module:
         _removed(m, absence, absence.name, "AttributeError", span)
     else:
-        message, help = _message(absence, noun=noun), _help(absence, absence.name)
+        message, help = _message(absence, noun=noun), _help(m, absence, absence.name, "AttributeError")
         despite = Doubt.MUCH if "(" not in origin else Doubt.SOME
         m.fail("AttributeError", span, message, help, subject=absence.name, despite=despite)
     return True
@@ -88,7 +89,7 @@ def _removed(m: Machine, absence: Absence, wanted: str, exception: str, span: Sp
         message = f"`{absence.origin}` was removed in {_release(absence, absence.removed)}"
     else:
         message = f"`{absence.origin}` is gone from {_release(absence, absence.removed)} on"
-    m.fail(exception, span, message, _help(absence, wanted), cause="removed", despite=Doubt.MUCH)
+    m.fail(exception, span, message, _help(m, absence, wanted, exception), cause="removed", despite=Doubt.MUCH)
 
 
 def _release(absence: Absence, version: str | None) -> str:
@@ -110,7 +111,9 @@ def _message(absence: Absence, what: str = "", noun: str = "") -> str:
     return problem
 
 
-def _help(absence: Absence, wanted: str | None) -> str:
+def _help(m: Machine, absence: Absence, wanted: str | None, exception: str) -> str:
+    if m.catches(ancestry(exception)):  # nobody will read it, and it takes a search
+        return ""
     if (advice := absence.advice(wanted)) is not None:
         return f"use {advice}" if advice else "delete it, with what uses it"
     is_known = absence.removed or absence.added
@@ -120,8 +123,8 @@ def _help(absence: Absence, wanted: str | None) -> str:
     close = (each for each in neighbours if len(each) > 2 and edits(absence.name, each, 1) == 1)
     if meant := near_miss(absence.name, neighbours) or next(close, None):
         return f"did you mean `{meant}`?"
-    if wanted and absence.in_module and (homes := absence.homes(wanted)):
-        return f"import `{wanted}` from `{homes[0]}`"
+    if wanted and absence.in_module and (home := absence.home(wanted)):
+        return f"import `{wanted}` from `{home}`"
     if absence.owner == "datetime.datetime" and hasattr(datetime, absence.name):
         return f"this is the class, so import `{absence.name}` from `datetime` too"
     if absence.added:

@@ -10,11 +10,12 @@ from dagcheck.airflow.validation.faults import Given
 from dagcheck.airflow.validation.params import check_params
 from dagcheck.api.cron import is_surely_not_a_schedule
 from dagcheck.evaluate.comparison import truth
-from dagcheck.evaluate.values import Outside, Value
+from dagcheck.evaluate.values import List, Outside, Value
 from dagcheck.snapshot.values import Map
 
 _SCHEDULES = ("schedule", "schedule_interval", "timetable")
 _CRON_TIMETABLES = ("CronTriggerTimetable()", "CronDataIntervalTimetable()")
+_DELTA_TIMETABLES = ("DeltaTriggerTimetable()", "DeltaDataIntervalTimetable()")
 
 
 def check_schedule(given: Given, dag: DagValue) -> None:
@@ -39,7 +40,9 @@ def check_start_date(given: Given, dag: DagValue, *of_task: Map) -> None:
     sources = arguments, dag.settings.assigned, dag.first_default_args, *of_task
     if any(source.may_hold("start_date") for source in sources):
         return
-    if _is_timed(arguments) and (airflow.newest < (3, 0) or arguments.values.get("catchup") is True):
+    has_assets = type(assets := arguments.values.get("schedule")) is List and truth(given.m, assets)
+    catches_up = arguments.values.get("catchup") is True
+    if (_is_timed(arguments) and catches_up) or ((_is_timed(arguments) or has_assets) and airflow.newest < (3, 0)):
         problem = "has a schedule but no `start_date`"
     elif airflow.newest < (2, 8):
         problem = "has no `start_date`, which Airflow needs before 2.8"
@@ -51,7 +54,13 @@ def check_start_date(given: Given, dag: DagValue, *of_task: Map) -> None:
 
 
 def _is_timed(arguments: Map) -> bool:
-    return any(type(value := arguments.values.get(name)) in (str, timedelta) and value for name in _SCHEDULES)
+    return any(_is_by_time(arguments.values.get(name)) for name in _SCHEDULES)
+
+
+def _is_by_time(schedule: Value) -> bool:
+    if type(schedule) is Outside:
+        return schedule.origin.startswith("airflow.") and schedule.name in (*_CRON_TIMETABLES, *_DELTA_TIMETABLES)
+    return (type(schedule) in (str, timedelta) and bool(schedule)) or getattr(schedule, "kind", "") == "filled"
 
 
 def _cron_of(schedule: Value) -> Value:

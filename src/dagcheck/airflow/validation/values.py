@@ -83,13 +83,15 @@ def _kinds_of(value: Value) -> tuple[ValueKind, ...]:
         return ("zero" if not value else "fraction" if type(value) is float else "number" if value > 0 else "negative",)
     if (type(value) is str and value) or (isinstance(value, Unknown) and value.kind in ("text", "filled")):
         return ("text",)
-    return _KINDS.get(type(value), ())
+    return ("text",) if getattr(value, "is_text_if_set", False) else _KINDS.get(type(value), ())
 
 
 def _wrong_type(given: Given, name: str, value: Value, exception: str, refused: Container[str]) -> None:
     # One that takes any empty value is no flag, though it takes False.
     taken = (kind for kind in _EXPECTED if kind not in refused and (kind != "flag" or "zero" in refused))
     noun, help = _EXPECTED.get(next(taken, ""), ("", "leave it out" if value is None else "check its value"))
+    if noun == "a timedelta" and name.startswith(("max_active", "concurrency")):  # it is stored as a number
+        noun, help = _EXPECTED["number"]
     if name == "tags":
         noun, help = "a list", "put it in square brackets"
     if name == "task_id" and type(value) is int:
@@ -98,4 +100,6 @@ def _wrong_type(given: Given, name: str, value: Value, exception: str, refused: 
         message, help = f"`{name}` cannot be {value}", "give a number above 0"
     else:
         message = f"`{name}` must be {noun}" if noun else f"`{name}` cannot be {describe(value)}"
+    if getattr(value, "is_text_if_set", False):
+        message += ", but a Variable that is set gives a string"
     given.refuse(name, exception, message, help, despite=Doubt.MUCH if value is not None else Doubt.SLIGHT)
