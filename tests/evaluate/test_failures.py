@@ -121,6 +121,18 @@ except KeyError:
 ---
 assert 1 > 2
 ---
+IS_TRIAL = os.environ.get("TRIAL") == "yes"
+for job in [{"every": "day"}]:
+    schedule = None if IS_TRIAL else job["schedule"]
+---
+def build(job):
+    return job["cluster"]
+for job in [{"name": "a"}]:
+    if os.environ.get(job["name"]):
+        build(job)
+    else:
+        build(job)
+---
 open(here / "god.json")
 ---
 json.load(open(here / "comma.json"))

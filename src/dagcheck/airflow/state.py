@@ -7,8 +7,9 @@ from typing import cast
 from dagcheck.airflow.library import Library
 from dagcheck.airflow.objects.nodes import Change, DagValue, GroupValue, TaskValue
 from dagcheck.evaluate.arguments import Call
+from dagcheck.evaluate.doubt import Doubt
 from dagcheck.evaluate.foreign import Foreign
-from dagcheck.evaluate.machine import Doubt, Machine
+from dagcheck.evaluate.machine import Machine
 from dagcheck.evaluate.values import Value
 from dagcheck.snapshot.events import DagFunction
 from dagcheck.snapshot.sites import Span

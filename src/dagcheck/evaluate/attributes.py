@@ -12,10 +12,11 @@ from dagcheck.evaluate.arguments import Call
 from dagcheck.evaluate.calls import MAX_ORIGIN, apply, initialise, special
 from dagcheck.evaluate.contents import escape
 from dagcheck.evaluate.describing import advice, describe, tolerance
+from dagcheck.evaluate.doubt import Doubt
 from dagcheck.evaluate.foreign import Foreign, Native, name_of
 from dagcheck.evaluate.importing import loading, missing
 from dagcheck.evaluate.importing.finding import finder
-from dagcheck.evaluate.machine import Doubt, Machine
+from dagcheck.evaluate.machine import Machine
 from dagcheck.evaluate.uncertainty import join, may_be_missing, options, present
 from dagcheck.evaluate.values import (
     CONSTANT_TYPES,

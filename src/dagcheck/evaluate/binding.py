@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from dagcheck.evaluate.arguments import Call
-from dagcheck.evaluate.machine import Doubt, Machine
+from dagcheck.evaluate.doubt import Doubt
+from dagcheck.evaluate.machine import Machine
 from dagcheck.evaluate.uncertainty import join, may_be_missing, present
 from dagcheck.evaluate.values import MISSING, REST, UNKNOWN, Either, Function, Scope, loose
 from dagcheck.findings import Link

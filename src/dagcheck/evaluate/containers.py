@@ -9,10 +9,11 @@ from dagcheck.evaluate import files
 from dagcheck.evaluate.calls import apply, special
 from dagcheck.evaluate.contents import escape, marks_of
 from dagcheck.evaluate.describing import advice, describe, tolerance
+from dagcheck.evaluate.doubt import Doubt
 from dagcheck.evaluate.foreign import Foreign
 from dagcheck.evaluate.importing import loading
 from dagcheck.evaluate.iterating import element_of, iterate, unpack
-from dagcheck.evaluate.machine import Doubt, Machine
+from dagcheck.evaluate.machine import Machine
 from dagcheck.evaluate.mappings import MAX_SPANS, as_key, is_exact, look_up, open_up, put
 from dagcheck.evaluate.uncertainty import join, may_be_missing, present
 from dagcheck.evaluate.values import (

@@ -10,10 +10,11 @@ from dagcheck.evaluate.attributes import find_attribute
 from dagcheck.evaluate.calls import apply, special
 from dagcheck.evaluate.comparison import compare, truth
 from dagcheck.evaluate.describing import advice, describe, tolerance
+from dagcheck.evaluate.doubt import OPTION, UNWRITTEN_TEST, Choice
 from dagcheck.evaluate.exceptions import Raised, caught_names, raised_names
 from dagcheck.evaluate.foreign import Foreign
 from dagcheck.evaluate.loops import Body
-from dagcheck.evaluate.machine import GOES_ON, OPTION, RETURNS, UNWRITTEN_TEST, Choice, Machine, Sequel, handles
+from dagcheck.evaluate.machine import GOES_ON, RETURNS, Machine, Sequel, handles
 from dagcheck.evaluate.names import bind_name
 from dagcheck.evaluate.uncertainty import join, present
 from dagcheck.evaluate.values import CONSTANT_TYPES, UNKNOWN, Bound, Dict, Either, Function, Instance, Scope, Value

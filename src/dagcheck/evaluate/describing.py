@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+from dagcheck.evaluate.doubt import Doubt
 from dagcheck.evaluate.foreign import Foreign
-from dagcheck.evaluate.machine import Doubt
 from dagcheck.evaluate.values import Bound, Class, Dict, Function, Instance, List, Module, Set, Unknown, Value
 
 _NOUNS: dict[type, str] = {

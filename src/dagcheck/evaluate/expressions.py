@@ -11,9 +11,10 @@ from dagcheck.evaluate.calls import awaited, call_value
 from dagcheck.evaluate.comparison import compare, known, truth
 from dagcheck.evaluate.containers import get_item, new_set, update
 from dagcheck.evaluate.contents import marks_of
+from dagcheck.evaluate.doubt import Choice
 from dagcheck.evaluate.formatting import concatenate, format_value, note_eaten_braces
 from dagcheck.evaluate.iterating import EXACT, iterate, stream
-from dagcheck.evaluate.machine import HANDLERS, Choice, Machine, handles
+from dagcheck.evaluate.machine import HANDLERS, Machine, handles
 from dagcheck.evaluate.mappings import is_exact, put
 from dagcheck.evaluate.names import bind_name, outside_comprehensions, read_name
 from dagcheck.evaluate.operators import binary, sequence

@@ -8,21 +8,9 @@ from functools import partial
 from dagcheck.evaluate.assignments import assign
 from dagcheck.evaluate.comparison import truth
 from dagcheck.evaluate.containers import new_set, update
+from dagcheck.evaluate.doubt import OPTION, UNWRITTEN_TEST, Choice
 from dagcheck.evaluate.iterating import EXACT, LOOSE, as_iterator, iterate, lazily, stream
-from dagcheck.evaluate.machine import (
-    BREAKS,
-    CONTINUES,
-    GOES_ON,
-    MAX_ITEMS,
-    OPTION,
-    RETURNS,
-    UNWRITTEN_TEST,
-    Choice,
-    Exhausted,
-    Machine,
-    handles,
-    skip,
-)
+from dagcheck.evaluate.machine import BREAKS, CONTINUES, GOES_ON, MAX_ITEMS, RETURNS, Exhausted, Machine, handles, skip
 from dagcheck.evaluate.values import (
     UNKNOWN,
     Comprehension,

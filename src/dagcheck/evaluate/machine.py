@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from enum import IntEnum
 from functools import partial
 from itertools import count, islice
-from typing import Any, Literal, NamedTuple, Protocol, TypeVar
+from typing import Any, Literal, Protocol, TypeVar
 
 from dagcheck.evaluate.arguments import Call
+from dagcheck.evaluate.doubt import OPTION, UNWRITTEN_TEST, Choice, Doubt
 from dagcheck.evaluate.exceptions import Raised, ancestry
 from dagcheck.evaluate.heap import Changes, Heap
 from dagcheck.evaluate.modules import Changed, Modules, Record
@@ -27,10 +26,8 @@ from dagcheck.evaluate.values import (
     List,
     Mark,
     Marks,
-    Module,
     Outside,
     Scope,
-    Unknown,
     Value,
 )
 from dagcheck.snapshot.events import Cause, Event, Failure, Use
@@ -74,42 +71,6 @@ def skip() -> int:
 
 class Exhausted(Exception):
     """A bound was hit. The message says which."""
-
-
-class Doubt(IntEnum):
-    """How likely it is that the arm at hand never runs with the values that we have for it.
-
-    A test that is unknown to us may be the very thing that keeps a bad value out, as in
-    `if mode == "db": connection.run()`. So each kind of failure is reported only up to some degree of doubt.
-    """
-
-    NONE = 0  # it is sure to run
-    SLIGHT = 1  # under a test at the top level, which cannot be about a caller's arguments
-    SOME = 2  # under a test in a function
-    MUCH = 3  # under a test in a loop, in an `except`, or for one of several possible values
-    NEVER = 4  # Python does not run it, though we look at it
-
-
-class Choice(NamedTuple):
-    """What the arms of a fork stand for."""
-
-    kind: Literal["test", "round", "option", "except"]
-    test: nodes.Test | None = None
-    scope: Scope | None = None  # of the test
-    first_holds: bool = True  # the test is true in the first arm
-
-    def may_guard(self) -> bool:
-        """Whether the test is about data that we know. Then it is unknown only to us, and may keep that data out."""
-        for name in re.findall(r"(?<![\w.'\"])\w+", self.test.text) if self.test else ():
-            scope = self.scope
-            while scope and name not in scope.data:
-                scope = scope.parent
-            if scope and not isinstance(scope.data[name], (Unknown, Function, Class, Module)):
-                return True
-        return False
-
-
-OPTION, UNWRITTEN_TEST = Choice("option"), Choice("test")
 
 
 class Watcher(Protocol):
@@ -187,6 +148,7 @@ class Machine:
         self.guard: Guard = frozenset()
         self.doubt = Doubt.NONE
         self.choices: tuple[Choice, ...] = ()  # the forks that we are in
+        self._withheld: dict[tuple[Span, str], tuple[Failure, Doubt]] = {}  # in this arm, as too doubtful
         self.is_adrift = False  # a statement was abandoned half done, so values may be wrong
         self.steps = MAX_STEPS
         self.guesses = 0
@@ -252,7 +214,8 @@ class Machine:
             self.record.has_given_up = True
         if not self.run_function:
             self.host.lose_track(self, "too many conditions are not known")
-            self.is_adrift = True
+            self._withheld: dict[tuple[Span, str], tuple[Failure, Doubt]] = {}  # in this arm, as too doubtful
+        self.is_adrift = True
         return True
 
     def depend_on_importer(self) -> None:
@@ -278,15 +241,15 @@ class Machine:
         choices = self.choices
         kind, test, _, first_holds = choice
         text, place = (test.text, test.span) if test else ("", None)
-        if kind == "round":
-            added = Doubt.SLIGHT
-        else:
-            added = Doubt.MUCH if not test or self.loops else Doubt.SOME if self.depth else Doubt.SLIGHT
+        added, withheld, in_each_arm = choice.doubt(self.loops > 0, self.depth > 0), self._withheld, []
         self.guesses += len(guard) >= NESTED
         fork, survivors = next(_arm_numbers), []
         for index, arm in enumerate(arms):
             condition = Condition(next(_arm_numbers), kind, text, first_holds is (not index), place, fork)
+            self._withheld = {}
+            in_each_arm.append(self._withheld)
             if arm is skip:
+                self._withheld = withheld
                 outcomes.append((arm(), {}))
                 survivors.append(condition)
                 continue
@@ -302,11 +265,14 @@ class Machine:
                 continue
             finally:
                 changes = self.heap.undo()
-                self.guard, self.doubt, self.choices = guard, doubt, choices
+                self.guard, self.doubt, self.choices, self._withheld = guard, doubt, choices, withheld
             outcomes.append((result, changes))
             survivors.append(condition)
         if raised and not outcomes:
             raise raised
+        for key, (failure, despite) in in_each_arm[0].items() if kind == "test" else ():
+            if all(key in others for others in in_each_arm):  # whichever way the test goes
+                self.report(failure._replace(site=failure.site._replace(guard=guard)), despite)
         if survivors and kind != "except" and not (raised and self.handlers):
             self.host.rejoining(self, survivors)
         return outcomes
@@ -417,6 +383,8 @@ class Machine:
             trying[2].append(failure)
         elif is_credible:
             self.note(failure)
+        elif not trying:
+            self._withheld[failure.site.span, failure.message] = failure, despite
         return UNKNOWN
 
     def fail(

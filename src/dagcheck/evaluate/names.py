@@ -6,7 +6,8 @@ import builtins
 import sys
 from collections.abc import Iterator
 
-from dagcheck.evaluate.machine import Doubt, Machine, handles
+from dagcheck.evaluate.doubt import Doubt
+from dagcheck.evaluate.machine import Machine, handles
 from dagcheck.evaluate.values import REST, UNKNOWN, Comprehension, Module, Outside, Scope, Value
 from dagcheck.snapshot.sites import is_certain
 from dagcheck.syntax import nodes

@@ -31,6 +31,8 @@ def failures_at_import(cause: Cause) -> Check:
 def failures_in_tasks(*causes: Cause) -> Check:
     def check(snapshot: Snapshot, project: Project) -> Iterator[Draft]:
         at_import = {failure.site.span for failure in snapshot.at_import.failures(*causes)}
-        return (draft_of(each) for each in snapshot.in_tasks.failures(*causes) if each.site.span not in at_import)
+        for failure in snapshot.in_tasks.failures(*causes):
+            if failure.site.span not in at_import:  # one without an exception lets the task go on
+                yield draft_of(failure)._replace(level=None if failure.exception else "warning")
 
     return check

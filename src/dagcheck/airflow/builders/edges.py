@@ -12,8 +12,9 @@ from dagcheck.airflow.state import reject, state_of
 from dagcheck.evaluate.arguments import Call
 from dagcheck.evaluate.contents import escape, marks_of
 from dagcheck.evaluate.describing import advice, describe, tolerance
+from dagcheck.evaluate.doubt import Doubt
 from dagcheck.evaluate.iterating import iterate
-from dagcheck.evaluate.machine import Doubt, Machine
+from dagcheck.evaluate.machine import Machine
 from dagcheck.evaluate.mappings import look_up
 from dagcheck.evaluate.uncertainty import join, options
 from dagcheck.evaluate.values import (

@@ -15,6 +15,7 @@ from dagcheck.airflow.generators.registry import generator
 from dagcheck.airflow.library import Meaning
 from dagcheck.airflow.objects.nodes import DagValue, known_text
 from dagcheck.airflow.state import building, reject, state_of
+from dagcheck.airflow.validation.logs import check_log_call
 from dagcheck.evaluate.arguments import Call
 from dagcheck.evaluate.calls import call_value, opaque_result
 from dagcheck.evaluate.contents import marks_of
@@ -58,6 +59,8 @@ _CONFIGURATION = ("airflow.configuration.conf.get", "airflow.sdk.conf.get")
 def call_outside(m: Machine, callee: Outside, call: Call) -> Value:
     state, origin = state_of(m), callee.origin
     meaning = state.library.meaning(origin)
+    if m.run_function:
+        check_log_call(m, origin, call)
     if meaning.api == "get_current_context" and state.is_task_time:
         return m.new_dict(state.context)
     if modelled := _modelled(meaning.api):

@@ -6,9 +6,10 @@ import yaml
 
 from dagcheck.airflow.generators.configs import NotReadable
 from dagcheck.evaluate import files
+from dagcheck.evaluate.doubt import Doubt
 from dagcheck.evaluate.library.conversion import from_python
 from dagcheck.evaluate.library.documents import MAX_SLOW_SIZE, is_shallow
-from dagcheck.evaluate.machine import Doubt, Machine
+from dagcheck.evaluate.machine import Machine
 from dagcheck.evaluate.values import REST, UNKNOWN, Dict, Unknown, Value
 from dagcheck.snapshot.sites import Span
 

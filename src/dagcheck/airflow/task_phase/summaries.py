@@ -21,9 +21,10 @@ from dagcheck.catalogue.secrets import literal_secret
 from dagcheck.evaluate.binding import title
 from dagcheck.evaluate.calls import enter
 from dagcheck.evaluate.containers import scramble
+from dagcheck.evaluate.doubt import Doubt
 from dagcheck.evaluate.exceptions import Raised
 from dagcheck.evaluate.importing.loading import unexpected
-from dagcheck.evaluate.machine import MAX_STEPS, Doubt, Exhausted, Machine
+from dagcheck.evaluate.machine import MAX_STEPS, Exhausted, Machine
 from dagcheck.evaluate.modules import Record
 from dagcheck.evaluate.values import REST, UNKNOWN, Dict, Function, Instance, List, Outside, Scope, Set, Value
 from dagcheck.snapshot.sites import Gap, Site, Span, Trail

@@ -9,7 +9,8 @@ from dagcheck.airflow.validation.faults import did_you_mean, may_be_for_another_
 from dagcheck.api.index import time_zones
 from dagcheck.evaluate.arguments import Call
 from dagcheck.evaluate.binding import fail_to_bind, mismatch
-from dagcheck.evaluate.machine import Doubt, Machine
+from dagcheck.evaluate.doubt import Doubt
+from dagcheck.evaluate.machine import Machine
 from dagcheck.evaluate.values import CONSTANT_TYPES, Outside
 
 # These have checks, and words, of their own.

@@ -7,7 +7,8 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from dagcheck.evaluate.arguments import Call
-from dagcheck.evaluate.machine import Doubt, Machine
+from dagcheck.evaluate.doubt import Doubt
+from dagcheck.evaluate.machine import Machine
 from dagcheck.evaluate.uncertainty import may_be_missing
 from dagcheck.evaluate.values import Value
 from dagcheck.snapshot.events import Cause, Failure

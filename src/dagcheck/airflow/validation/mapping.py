@@ -6,7 +6,8 @@ from dagcheck.airflow.state import reject
 from dagcheck.airflow.validation.faults import Given
 from dagcheck.evaluate.arguments import Call
 from dagcheck.evaluate.describing import describe
-from dagcheck.evaluate.machine import Doubt, Machine
+from dagcheck.evaluate.doubt import Doubt
+from dagcheck.evaluate.machine import Machine
 from dagcheck.evaluate.uncertainty import options
 from dagcheck.evaluate.values import Set, Unknown, Value
 

@@ -7,9 +7,10 @@ import datetime
 from dagcheck.airflow.state import state_of
 from dagcheck.airflow.validation.faults import did_you_mean, may_be_for_another_release
 from dagcheck.api.absence import Absence
+from dagcheck.evaluate.doubt import Doubt
 from dagcheck.evaluate.exceptions import ancestry
 from dagcheck.evaluate.importing.missing import fail_import
-from dagcheck.evaluate.machine import Doubt, Machine
+from dagcheck.evaluate.machine import Machine
 from dagcheck.evaluate.values import UNKNOWN, Value
 from dagcheck.snapshot.sites import Span
 from dagcheck.spelling import edits, near_miss

@@ -12,7 +12,7 @@ from dagcheck.api.index import every_release
 from dagcheck.api.keywords import keyword_advice
 from dagcheck.api.refusals import Owner, ValueKind
 from dagcheck.evaluate.describing import describe
-from dagcheck.evaluate.machine import Doubt
+from dagcheck.evaluate.doubt import Doubt
 from dagcheck.evaluate.uncertainty import options
 from dagcheck.evaluate.values import Dict, List, Unknown, Value
 

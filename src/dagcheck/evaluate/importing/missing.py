@@ -5,8 +5,9 @@ from __future__ import annotations
 import posixpath
 
 from dagcheck.evaluate import files
+from dagcheck.evaluate.doubt import Doubt
 from dagcheck.evaluate.importing.finding import find, finder, is_library
-from dagcheck.evaluate.machine import Doubt, Machine
+from dagcheck.evaluate.machine import Machine
 from dagcheck.evaluate.values import Module, Value
 from dagcheck.project.finder import NOWHERE, Location
 from dagcheck.snapshot.events import Import

@@ -11,10 +11,11 @@ from dagcheck.evaluate.binding import checked
 from dagcheck.evaluate.calls import opaque_result
 from dagcheck.evaluate.comparison import equal
 from dagcheck.evaluate.containers import add_all, get_item, new_set, no_index, no_key, scramble, update
+from dagcheck.evaluate.doubt import Doubt
 from dagcheck.evaluate.foreign import Foreign
 from dagcheck.evaluate.iterating import iterate
 from dagcheck.evaluate.library.registry import models
-from dagcheck.evaluate.machine import MAX_ITEMS, Doubt, Exhausted, Machine, Modelled
+from dagcheck.evaluate.machine import MAX_ITEMS, Exhausted, Machine, Modelled
 from dagcheck.evaluate.mappings import is_exact, keys_of, look_up, pairs_of, put, remove_key
 from dagcheck.evaluate.operators import combine_sets, sequence
 from dagcheck.evaluate.uncertainty import join, may_be_missing, present

@@ -10,11 +10,12 @@ from typing import Any, NamedTuple
 
 from dagcheck.evaluate.arguments import Call
 from dagcheck.evaluate.contents import escape
+from dagcheck.evaluate.doubt import Doubt
 from dagcheck.evaluate.iterating import iterate
 from dagcheck.evaluate.library.conversion import NotKnown, from_python, to_python
 from dagcheck.evaluate.library.open_files import OpenFile
 from dagcheck.evaluate.library.registry import CONSTANTS, models
-from dagcheck.evaluate.machine import Doubt, Machine
+from dagcheck.evaluate.machine import Machine
 from dagcheck.evaluate.values import Epoch, Items, Iterator, Outside, Unknown, Value
 from dagcheck.findings import Link
 from dagcheck.snapshot.events import Failure

@@ -11,11 +11,12 @@ from dagcheck.evaluate.arguments import Call
 from dagcheck.evaluate.calls import apply, opaque_result
 from dagcheck.evaluate.comparison import known, truth
 from dagcheck.evaluate.contents import marks_of
+from dagcheck.evaluate.doubt import Doubt
 from dagcheck.evaluate.foreign import Foreign
 from dagcheck.evaluate.iterating import LOOSE, as_iterator, iterate, lazily, stream, take_some
 from dagcheck.evaluate.library.registry import models
 from dagcheck.evaluate.loops import for_each
-from dagcheck.evaluate.machine import MAX_ITEMS, Doubt, Machine
+from dagcheck.evaluate.machine import MAX_ITEMS, Machine
 from dagcheck.evaluate.mappings import is_exact
 from dagcheck.evaluate.operators import binary
 from dagcheck.evaluate.uncertainty import join, present

@@ -10,10 +10,11 @@ from dagcheck.evaluate import files
 from dagcheck.evaluate.arguments import Call
 from dagcheck.evaluate.calls import opaque_result
 from dagcheck.evaluate.contents import marks_of
+from dagcheck.evaluate.doubt import Doubt
 from dagcheck.evaluate.foreign import Foreign, Native
 from dagcheck.evaluate.iterating import iterate, take_some
 from dagcheck.evaluate.library.registry import models
-from dagcheck.evaluate.machine import Doubt, Machine
+from dagcheck.evaluate.machine import Machine
 from dagcheck.evaluate.values import UNKNOWN, Items, Iterator, Outside, Producer, Take, Unknown, Value, loose
 from dagcheck.snapshot.events import Cost
 from dagcheck.snapshot.sites import Gap, Span

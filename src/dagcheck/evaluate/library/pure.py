@@ -19,11 +19,12 @@ from typing import Any
 from dagcheck.evaluate import files
 from dagcheck.evaluate.arguments import Call
 from dagcheck.evaluate.calls import apply, opaque_result
+from dagcheck.evaluate.doubt import UNWRITTEN_TEST, Doubt
 from dagcheck.evaluate.foreign import Native
 from dagcheck.evaluate.formatting import through_holes
 from dagcheck.evaluate.library.conversion import NotKnown, from_python, to_python
 from dagcheck.evaluate.library.registry import CONSTANTS, FUNCTIONS, models
-from dagcheck.evaluate.machine import MAX_ITEMS, MAX_TEXT, UNWRITTEN_TEST, Doubt, Machine, Modelled
+from dagcheck.evaluate.machine import MAX_ITEMS, MAX_TEXT, Machine, Modelled
 from dagcheck.evaluate.values import (
     CONSTANT_TYPES,
     UNKNOWN,

@@ -10,10 +10,11 @@ from dagcheck.evaluate.attributes import get_attribute
 from dagcheck.evaluate.containers import get_item
 from dagcheck.evaluate.contents import marks_of
 from dagcheck.evaluate.describing import describe
+from dagcheck.evaluate.doubt import Doubt
 from dagcheck.evaluate.formatting import concatenate, format_value, note_eaten_braces
 from dagcheck.evaluate.iterating import iterate
 from dagcheck.evaluate.library.registry import models
-from dagcheck.evaluate.machine import Doubt, Machine
+from dagcheck.evaluate.machine import Machine
 from dagcheck.evaluate.uncertainty import present
 from dagcheck.evaluate.values import CONSTANT_TYPES, UNKNOWN, Dict, List, Unknown, Value, core
 

@@ -14,7 +14,8 @@ from dagcheck.airflow.objects.nodes import DagValue, Node, TaskValue
 from dagcheck.airflow.state import state_of
 from dagcheck.evaluate.arguments import Call
 from dagcheck.evaluate.attributes import get_attribute
-from dagcheck.evaluate.machine import Doubt, Machine
+from dagcheck.evaluate.doubt import Doubt
+from dagcheck.evaluate.machine import Machine
 from dagcheck.evaluate.values import UNKNOWN, Dict, Function, Value, core
 
 _STRUCTURE = ("operator", "decorator", "dependencies", "task_group_name", "parent_group_name")

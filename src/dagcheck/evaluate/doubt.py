@@ -1,0 +1,70 @@
+"""How far the values in an arm of an unknown condition can be trusted."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from enum import IntEnum
+from functools import cache
+from typing import Literal, NamedTuple
+
+from dagcheck.evaluate.uncertainty import options
+from dagcheck.evaluate.values import CONSTANT_TYPES, Class, Function, Module, Outside, Scope, Unknown, Value
+from dagcheck.syntax import nodes
+
+
+class Doubt(IntEnum):
+    """How likely it is that the arm at hand never runs with the values that we have for it.
+
+    A test that is unknown to us may be the very thing that keeps a bad value out, as in
+    `if mode == "db": connection.run()`. So each kind of failure is reported only up to some degree of doubt.
+    """
+
+    NONE = 0  # it is sure to run
+    SLIGHT = 1  # under a test at the top level, which cannot be about a caller's arguments
+    SOME = 2  # under a test in a function
+    MUCH = 3  # under a test of a loop's own variables, in an `except`, or for one of several possible values
+    NEVER = 4  # Python does not run it, though we look at it
+
+
+class Choice(NamedTuple):
+    """What the arms of a fork stand for."""
+
+    kind: Literal["test", "round", "option", "except"]
+    test: nodes.Test | None = None
+    scope: Scope | None = None  # of the test
+    first_holds: bool = True  # the test is true in the first arm
+
+    def doubt(self, is_in_loop: bool, is_in_function: bool) -> Doubt:
+        if self.kind == "round":
+            return Doubt.SLIGHT
+        if not self.test or (is_in_loop and any(True for _ in self._variables())):
+            return Doubt.MUCH
+        return Doubt.SOME if is_in_function else Doubt.SLIGHT
+
+    def may_guard(self) -> bool:
+        """Whether the test is about data that we know. Then it is unknown only to us, and may keep that data out."""
+        return not all(isinstance(value, Unknown) for value in self._variables())
+
+    def _variables(self) -> Iterator[Value]:
+        """What the test reads, apart from code and from settings such as `IS_PRODUCTION`."""
+        for name in _names(self.test.text) if self.test else ():
+            scope = self.scope
+            while scope and name not in scope.data:
+                scope = scope.parent
+            if scope and not _is_fixed(name, value := scope.data[name]):
+                yield value
+
+
+@cache
+def _names(text: str) -> list[str]:
+    return re.findall(r"""(?<![\w.'"])\w+""", text)
+
+
+def _is_fixed(name: str, value: Value) -> bool:
+    if isinstance(value, (Function, Class, Module)) or (type(value) is Outside and "(" not in value.origin):
+        return True
+    return name.isupper() and all(type(each) in CONSTANT_TYPES or isinstance(each, Unknown) for each in options(value))
+
+
+OPTION, UNWRITTEN_TEST = Choice("option"), Choice("test")
