@@ -16,6 +16,7 @@ from dagcheck.analysis.cache import unpack
 from dagcheck.analysis.products import Product
 from dagcheck.project.load import load_project
 from dagcheck.rules import RULES
+from dagcheck.syntax.ahead import can_fork
 
 MODULES = ["alpha", "beta", "pkg.gamma", "pkg.delta"]
 HELPER_LINES = [
@@ -203,3 +204,14 @@ def test_nothing_is_written_among_installed_packages(write, dagcheck):
 def test_the_cache_cannot_name_code_to_run():
     with pytest.raises(pickle.UnpicklingError):
         unpack(pickle.dumps(os.getpid))
+
+
+@pytest.mark.skipif(not can_fork(), reason="needs Linux and two cores")
+def test_an_edited_file_is_parsed_by_another_process(write, dagcheck):
+    write(WITH_SECRET)
+    dagcheck()
+    write({"dags/keys.py": "import time\ntime.sleep(1)\nKEY = 'a'"})
+    done = dagcheck("--format", "json", env={"PYTHONPROFILEIMPORTTIME": "1"})
+    assert "libcst" not in done.stderr
+    assert "parse-time-sleep" in done.stdout
+    assert done.stdout == dagcheck("--format", "json", "--no-cache").stdout

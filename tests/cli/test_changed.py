@@ -122,3 +122,14 @@ def test_a_push_is_compared_with_where_it_starts(write, commit, git, dagcheck, c
 def test_a_file_outside_every_project_does_not_count_as_a_second_one(write, dagcheck, git, code):
     write({"team/dagcheck.toml": "", "team/dags/a.py": code.dag("a"), "README.md": ""})
     assert dagcheck("--changed", "--format", "json", "README.md", "team/dags/a.py").returncode == 0
+
+
+def test_a_module_that_was_not_added_is_named(write, commit, git, dagcheck, code):
+    write({"dags/a.py": code.dag("a"), ".gitignore": "local.py"})
+    commit()
+    write({"dags/a.py": code.dag("a", "import new, local"), "dags/new.py": "", "dags/local.py": ""})
+    git("add", "dags/a.py")
+    [line] = dagcheck("--changed", "dags/a.py").stderr.splitlines()
+    assert "dags/a.py imports dags/new.py, which is not in this commit" in line
+    git("add", "dags/new.py")
+    assert dagcheck("--changed", "dags/a.py", "dags/new.py").stderr == ""

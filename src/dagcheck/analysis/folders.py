@@ -89,7 +89,8 @@ class Folder:
         if not (paths := [path for path in paths if path not in bystanders]):
             return
         edited = {path for path in before.read() if before.answers[f"data:{path}"] != files.digest(path)}
-        wanted = {*paths, *(path for path in edited if path.endswith(".py") and path not in bystanders)}
+        stale_reads = set(Stock.of({path: before.made[path] for path in paths if path in before.made}, files).read())
+        wanted = {*paths, *(path for path in edited & stale_reads if path.endswith(".py"))}
         last = before.made.get(paths[0]) if edited == {paths[0]} else None
         imports = last.value.imports_of(paths[0]) if last and isinstance(last.value, Result) else ()
         forms, progress = self._workshop.forms, self._workshop.progress

@@ -150,6 +150,8 @@ def _check(project: Project, run: _Run, options: Namespace) -> int:
     if scope.selection or report.findings or (options.format not in LINE_FORMATS and not gaps):
         out = sys.stderr if options.fix and buffers else sys.stdout  # the fixed buffer has taken standard output
         formats.write(report, options.format, out, context)
+    for remark in change.left_behind(cwd, report, analyser.files) if change else ():
+        tell(remark)
     if compared:
         _tell_of_vanished(earlier, analyser, context)
     return _conclude(scope, gaps, any(context.fails(finding.level) for finding in report.findings), options)

@@ -8,8 +8,9 @@ from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from dagcheck.findings import Report
 from dagcheck.project.commit import Commit
-from dagcheck.project.files import MAX_FILE_SIZE
+from dagcheck.project.files import MAX_FILE_SIZE, Files
 from dagcheck.project.paths import absolute, relative
 from dagcheck.project.tree import Disk, Edited, Tree
 
@@ -22,9 +23,25 @@ class Change(NamedTuple):
     base: str  # the commit that it starts from
     paths: list[Path]  # to report on: those that were named, and those that pre-commit never names
     compared: frozenset[Path]  # the files that are known to differ from the base
+    staged: frozenset[str]  # all that git's index holds, by git's own names
 
     def compared_in(self, root: Path) -> set[str]:
         return {relative(root, path) for path in self.compared if path.is_relative_to(root)}
+
+    def left_behind(self, cwd: Path, report: Report, files: Files) -> Iterator[str]:
+        """pre-commit leaves untracked modules in place, so a check passes on them though the commit lacks them."""
+        root = Path(files.root)
+        named = {relative(root, path) for path in self.paths}
+        prefix = os.path.join(relative(cwd, root), "")
+        for path in sorted(report.read_files) if self.staged else ():
+            if prefix + path in self.staged or ".zip/" in path:
+                continue
+            real = relative(cwd, root / files.tree.real_path(path))
+            if real in self.staged or real.startswith("../") or files.is_ignored(path) or files.is_in_submodule(path):
+                continue
+            users = (user for user in sorted(report.readers([path])) if prefix + user in self.staged)
+            if user := next((user for user in users if user in named or path in named), None):
+                yield f"{prefix}{user} imports {real}, which is not in this commit; `git add` it"
 
     def undone(self, root: Path) -> Tree:
         """A project's files without the change. Unlike the base itself, this has the untracked ones too."""
@@ -47,9 +64,10 @@ def read_change(cwd: Path, named: Sequence[Path]) -> Change:
             paths.append(cwd / name)
         if {old_mode, new_mode}.isdisjoint((_LINK, _SUBMODULE)):
             files.append(cwd / name)
-    entries = (entry.partition("\t") for entry in _git(cwd, "ls-files", "--stage", "-z"))
-    links = {cwd / name: Path(os.path.realpath(cwd / name)) for about, _, name in entries if about.startswith(_LINK)}
-    return Change(base, list(dict.fromkeys(_all_names(paths, links))), frozenset(_all_names(files, links)))
+    index = [entry.partition("\t") for entry in _git(cwd, "ls-files", "--stage", "-z")]
+    links = {cwd / name: Path(os.path.realpath(cwd / name)) for about, _, name in index if about.startswith(_LINK)}
+    staged = frozenset(name for _, _, name in index)
+    return Change(base, list(dict.fromkeys(_all_names(paths, links))), frozenset(_all_names(files, links)), staged)
 
 
 def _all_names(paths: Collection[Path], links: dict[Path, Path]) -> Iterator[Path]:
