@@ -75,7 +75,7 @@ def _move(
         return None
     if not sources.is_private(module, name, home):
         return None
-    positions = tuple(function.owner.start for function in outermost(functions))
+    positions = tuple(function.start for function in outermost(scope.definition for scope in functions))
     return MoveImport(statement.start, name, positions, is_for_types)
 
 

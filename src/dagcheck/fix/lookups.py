@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterator
 
 from dagcheck.findings import Finding
 from dagcheck.fix.callers import runs_only_when_parsed, starts_a_task
 from dagcheck.fix.edits import CopyAssignment, DropAssignment, Edit, Fix, MoveImport, Prepend, ReplaceText
-from dagcheck.fix.module import Module, entered_functions
+from dagcheck.fix.module import Module, entered_functions, outermost
 from dagcheck.fix.sources import NotProved, Sources
 from dagcheck.syntax import nodes
 from dagcheck.syntax.nodes import Node
@@ -37,7 +37,7 @@ def plan(sources: Sources, module: Module, finding: Finding) -> Fix | None:
     ]
     functions = [use.function for use in uses]
     is_safe = not _is_mutable(module, value) and all(path == module.path for path, _ in edits)
-    is_safe = is_safe and all(each and starts_a_task(sources, each) for each in _outermost(functions))
+    is_safe = is_safe and all(starts_a_task(sources, each) for each in outermost(functions))
     return Fix.of("safe" if is_safe else "unsafe", module.path, edits, _HELP)
 
 
@@ -74,19 +74,13 @@ def copies(
             raise NotProved
         if function not in own:
             yield from _copy_abroad(sources, value, function, by_function[function])
-    for function in filter(None, _outermost(own)):
+    for function in outermost(own):
         reads = value.inwards(nodes.Name)
         if any(
             module.inside[function].home_of(each.node.name) is not each.scope.home_of(each.node.name) for each in reads
         ):
             raise NotProved
         yield module.path, CopyAssignment(value.parent.start, function.start)
-
-
-def _outermost(functions: Iterable[Spot[nodes.Function] | None]) -> list[Spot[nodes.Function] | None]:
-    """A nested function sees the names of the one around it."""
-    distinct = dict.fromkeys(functions)
-    return [each for each in distinct if not each or distinct.keys().isdisjoint(each.parent.outwards())]
 
 
 def _copy_abroad(

@@ -117,11 +117,10 @@ def task_time_function(use: Spot[Node], home: Scope, entered: Collection[Positio
     return function
 
 
-def outermost(functions: Iterable[Scope]) -> list[Scope]:
+def outermost(functions: Iterable[Spot[nodes.Function] | None]) -> list[Spot[nodes.Function]]:
     """A nested function sees the names of the one around it."""
-    distinct = set(functions)
-    kept = (function for function in distinct if distinct.isdisjoint(function.owner.scope.outwards()))
-    return sorted(kept, key=lambda function: function.owner.start)
+    distinct = dict.fromkeys(filter(None, functions))
+    return [each for each in distinct if distinct.keys().isdisjoint(each.parent.outwards())]
 
 
 def entered_functions(finding: Finding) -> set[Position]:
