@@ -60,8 +60,8 @@ def runs_only_when_parsed(sources: Sources, spot: Spot[Node], seen: set[Spot[Nod
         if _TASK_METHODS.fullmatch(name):
             return False
         uses: list[Spot[Node]] = [*module.attributes.get(name, ())]
-    else:
-        uses = sources.uses(module, name, function.scope, only_in_dags=True)
+    elif not (uses := sources.uses(module, name, function.scope, only_in_dags=True)):
+        return False  # whatever calls it is out of sight
     return all(use.field == "callee" and runs_only_when_parsed(sources, use, seen) for use in handling(uses))
 
 

@@ -38,9 +38,11 @@ class End(NamedTuple):
 
 
 class Flow:
-    def __init__(self, sources: Sources, task_calls: Collection[Place]) -> None:
+    def __init__(self, sources: Sources, task_calls: Collection[Place], formats: Collection[Place | None]) -> None:
+        """The evaluation knows which calls make tasks, and which calls of `format` fill a plain field."""
         self.sources = sources
         self.task_calls = task_calls
+        self.formats = formats
         self.ends: list[End] = []
         self._changed: set[Step] = set()
 
@@ -290,7 +292,7 @@ class Flow:
             return [(call, shape.inside(Level("dict", keyword)) if keyword else shape)]
         if origin in ("builtins.list", "builtins.tuple"):
             return [(call, item.inside(ITEM))] if (item := shape.items) else ()
-        if method == "format" and not shape.levels:  # the evaluation has seen that the field is a plain one
+        if call.node.span in self.formats and not shape.levels:
             return [(call, EMBEDDED)]
         if method == "join" and text_of(call.children[0].children[0].node) is not None:
             if shape.outer.kind == "sequence" and not shape.inner.levels:

@@ -55,7 +55,8 @@ def plan(sources: Sources, module: Module, finding: Finding) -> Fix | None:
         return None  # only decoding JSON and taking a key from it are work that a template can do
     rewrite = _Rewrite(sources, finding)
     rewrite.replace(_with_keys(first))
-    ends = Flow(sources, {sink.call for sink in sinks}).follow(rewrite.starts)
+    formats = {call for evidence in finding.evidence for call in evidence.formats}
+    ends = Flow(sources, {sink.call for sink in sinks}, formats).follow(rewrite.starts)
     pairs = [(end, sink) for end in ends for sink in sinks if _arrives(sources, end, sink)]
     if {end for end, _ in pairs} != set(ends) or {sink for _, sink in pairs} != sinks:
         return None

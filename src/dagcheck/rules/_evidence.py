@@ -25,6 +25,7 @@ class Sink(NamedTuple):
 class LookupEvidence(NamedTuple):
     entered: tuple[tuple[int, int], ...]
     sinks: frozenset[Sink | None]  # None for any other use
+    formats: frozenset[Place | None]  # the calls of `str.format` that are known to put it into a field
     has_plain_key: bool
     is_worked_on: bool  # by a method or a function, which does not count among the other uses
 

@@ -31,7 +31,8 @@ def check(snapshot: Snapshot, project: Project) -> Iterator[Draft]:
         is_read = cost.subject.endswith(".get")
         if is_read and cost.key and any(fnmatchcase(cost.key.lower(), key.lower()) for key in from_environment):
             continue
-        uses = snapshot.at_import.uses(cost.site.span)
+        formats = frozenset(use.span for use in snapshot.at_import.uses(cost.site.span) if use.how == "field")
+        uses = [use for use in snapshot.at_import.uses(cost.site.span) if use.how != "field"]
         elsewhere = _elsewhere(" ".join([cost.key or "", *(use.name for use in uses)]), project)
         advice = (
             [_advice(snapshot, use, cost.key, elsewhere) for use in uses] if is_read else [(0, "do it inside a task")]
@@ -42,7 +43,7 @@ def check(snapshot: Snapshot, project: Project) -> Iterator[Draft]:
         sinks = frozenset(_sink(snapshot, use, project) for use in uses if not _is_work(use))
         entered = entered_in(cost.site.span.path, snapshot)
         evidence = LookupEvidence(
-            entered, frozenset([None]) if None in sinks else sinks, bool(cost.key), any(map(_is_work, uses))
+            entered, frozenset([None]) if None in sinks else sinks, formats, bool(cost.key), any(map(_is_work, uses))
         )
         is_cached = is_read and has_secrets_cache(project)
         yield Draft(

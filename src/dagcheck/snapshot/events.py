@@ -52,7 +52,7 @@ class Use(NamedTuple):
     """Where the result of a costly call or import goes, which decides what advice can be followed."""
 
     source: Span
-    how: Literal["template", "task", "dag", "structure", "code", "base-class", "annotation"]
+    how: Literal["template", "task", "dag", "structure", "code", "field", "base-class", "annotation"]
     name: str  # the argument or class that takes it
     span: Span | None = None  # of the argument
     task: int | None = None  # its number

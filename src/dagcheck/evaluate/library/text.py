@@ -17,6 +17,7 @@ from dagcheck.evaluate.library.registry import models
 from dagcheck.evaluate.machine import Machine
 from dagcheck.evaluate.uncertainty import present
 from dagcheck.evaluate.values import CONSTANT_TYPES, UNKNOWN, Dict, List, Unknown, Value, core
+from dagcheck.snapshot.events import Use
 
 _ACCESS = re.compile(r"\.(\w+)|\[([^\]]+)\]")
 
@@ -59,6 +60,9 @@ def format_text(m: Machine, call: Call) -> Value:
             value = _argument(m, call, name or str(position - 1))
             if spec or conversion or field != name:
                 m.note_use(marks_of(value), "code", "format")
+            for mark in value.marks if isinstance(value, Unknown) else ():
+                if mark.kind == "cost":
+                    m.note(Use(mark.site.span, "field", name, call.span))
             for attribute, key in _ACCESS.findall(field[len(name) :]):
                 index = int(key) if key.isdecimal() else key
                 value = (
