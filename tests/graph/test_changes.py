@@ -336,3 +336,16 @@ def test_one_edit_to_many_items_of_a_list_is_one_line(compare, repo, source):
     body = "Empty(task_id='a', params={{'all': [{{'store': {!r}, 'key': key}} for key in 'xyz']}})"
     compare(source(body.format("old")), source(body.format("new")))
     assert repo.text("changes").splitlines()[1:3] == ['  params["all"][…]["store"]: "old" → "new" in d, task a', ""]
+
+
+@pytest.mark.parametrize(
+    ("after", "sure", "unsure"),
+    [
+        ({"dags/a.py": "import airflow, team\nDOC = team.readme('dag')"}, [("d", "removed")], []),
+        ({"dags/a.py": "import airflow, team\nDOC = team.readme('dag')\nd = team.make('d')"}, [], [("d", "removed")]),
+        ({"dags/a.py": None, "dags/b.py": "import airflow, team\ndag = team.make('d')"}, [], [("d", "removed")]),
+    ],
+)
+def test_only_a_new_call_to_an_unknown_package_may_have_taken_a_dag_over(compare, source, after, sure, unsure):
+    found = compare(source(top="import team\nDOC = team.readme('dag')"), after)
+    assert (kinds(found["dags"]), kinds(found["uncertain"])) == (sure, unsure)

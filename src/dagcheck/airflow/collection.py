@@ -28,12 +28,11 @@ def find_dags(m: Machine, module: Module) -> None:
             dag.is_found = None if state.is_lost else False
 
 
-def may_hide_dags(m: Machine, module: Module) -> bool:
+def hiding_places(m: Machine, module: Module) -> frozenset[str]:
     state = state_of(m)
-    has_stray_tasks = any(task.dag is None for task in state.tasks)
-    return (
-        state.is_lost or has_stray_tasks or any(_may_be_dag(state.library, each) for each in module.scope.data.values())
-    )
+    is_lost = state.is_lost or any(task.dag is None for task in state.tasks)
+    origins = (each.origin for each in module.scope.data.values() if _may_be_dag(state.library, each))
+    return frozenset((*origins, *[""] * is_lost))
 
 
 def _may_be_dag(library: Library, value: Value) -> bool:

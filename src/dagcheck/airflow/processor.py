@@ -62,12 +62,12 @@ class DagProcessor:
             events = collection.without_free_imports(self.library, [*_events(records), *functions])
             at_import = Events(collection.without_staged_writes(events))
             entered = frozenset[Span]().union(*(record.entered for record in records))
-            may_hide_dags = collection.may_hide_dags(m, module)
+            hiding_places = collection.hiding_places(m, module)
             questions: set[str] = set()
             task_events = self._task_phase.run(m, questions) if is_parsed else []
             in_tasks = Events(collection.without_staged_writes(task_events))
             dags, tasks = freeze(state, at_import)
-            snapshot = Snapshot(path, is_parsed, dags, tasks, at_import, in_tasks, is_cut_short, may_hide_dags, entered)
+            snapshot = Snapshot(path, is_parsed, dags, tasks, at_import, in_tasks, is_cut_short, hiding_places, entered)
             snapshot = with_templates(m, self.library.project, snapshot)
             questions |= m.record.reads  # the task phase has left a record of its own in place
         return snapshot, questions | _questions(m)

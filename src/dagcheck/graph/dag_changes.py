@@ -100,13 +100,16 @@ class _Cover:
     """Where one version may have DAGs that we do not see under their ids."""
 
     def __init__(self, files: Mapping[str, DagFile], other: Mapping[str, DagFile], unpaired: list[Graph]) -> None:
-        self._files = files
+        self._files, self._other = files, other
         self._unpaired = unpaired
         self._unnamed = [graph for graph in unpaired if graph.pattern]
         self._unnamed_in = {path: [each for each in file.graphs if each.pattern] for path, file in files.items()}
         # Another file can have taken a DAG over only if it has just become hard to follow.
-        newly_blind = (file for path, file in files.items() if not (path in other and other[path].blind_spot))
-        self._elsewhere = next((file.blind_spot for file in newly_blind if file.blind_spot and not file.failure), None)
+        self._elsewhere = next(filter(None, map(self._new_doubt, files)), None)
+
+    def _new_doubt(self, path: str) -> Remark | None:
+        file, before = self._files[path], self._other.get(path, DagFile())
+        return None if file.failure or before.blind_spot or not file.doubt(path) else file.doubt_since(before, path)
 
     def doubt(self, graph: Graph) -> Remark | None:
         """Why the other version's DAG may be in this one all the same."""
@@ -116,7 +119,7 @@ class _Cover:
         candidates = self._unpaired if graph.pattern else [*self._unnamed, *self._unnamed_in.get(graph.file, ())]
         if twin := next((each for each in candidates if _may_be_one(graph, each)), None):
             return Remark("a DAG's id is only known when the file runs", (twin if twin.pattern else graph).place)
-        return file.blind_spot or self._elsewhere
+        return file.doubt_since(self._other[graph.file], graph.file) or self._elsewhere
 
 
 def _may_be_one(first: Graph, second: Graph) -> bool:

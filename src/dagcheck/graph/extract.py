@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from hashlib import blake2b
@@ -17,6 +18,8 @@ from dagcheck.snapshot.files import Snapshot
 from dagcheck.snapshot.sites import Gap, Guard, is_certain
 from dagcheck.snapshot.values import UNKNOWN, Absent, OneOf, Text, Val, options
 
+_MAKES_DAGS = re.compile(r"(?i)(dag|pipeline|workflow|factory)\w*\(")  # by the name of what is called
+
 
 def dag_file(snapshot: Snapshot) -> DagFile:
     if not snapshot.is_parsed:
@@ -26,7 +29,12 @@ def dag_file(snapshot: Snapshot) -> DagFile:
     versions: dict[str, list[Graph]] = {}
     for dag, name in zip(dags, _names([(dag.dag_id, dag.pattern) for dag in dags]), strict=True):
         versions.setdefault(name, []).append(extractor.graph(dag, name))
-    return DagFile(tuple(map(_one_graph, versions.values())), extractor.failure, next(_blind_spots(snapshot), None))
+    return DagFile(
+        tuple(map(_one_graph, versions.values())),
+        extractor.failure,
+        next(_blind_spots(snapshot), None),
+        snapshot.hiding_places,
+    )
 
 
 class _Extractor:
@@ -148,7 +156,7 @@ def _blind_spots(snapshot: Snapshot) -> Iterator[Remark]:
     yield from (Remark(event.message, event.site.span) for event in events.of(Unreadable))
     yield from (Remark(gap.reason, gap.site.span) for gap in events.of(Gap))
     yield from (Remark(f"`{it.name}` could not be followed", it.site.span) for it in events.of(Import) if not it.path)
-    if snapshot.may_hide_dags:
+    if any(not origin or _MAKES_DAGS.search(origin) for origin in snapshot.hiding_places):
         yield Remark("it runs code that seems to make DAGs, and that could not be followed", snapshot.start.span)
 
 

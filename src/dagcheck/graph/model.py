@@ -97,3 +97,14 @@ class DagFile(NamedTuple):
     graphs: tuple[Graph, ...] = ()
     failure: Remark | None = None  # why its import is sure to fail, so that Airflow gets none of them
     blind_spot: Remark | None = None  # why it may make more DAGs than these
+    kept_calls: frozenset[str] = frozenset()  # to unknown packages. A result may be a DAG, though most are settings
+
+    def doubt_since(self, other: DagFile, path: str) -> Remark | None:
+        """Why it may make a DAG unseen that another version of it, or another file, makes in plain sight."""
+        if self.blind_spot or not (calls := self.kept_calls - other.kept_calls):
+            return self.blind_spot
+        return Remark(f"`{min(calls)}` could not be followed, and may make DAGs", Place(path, 1, 1, 1, 1))
+
+    def doubt(self, path: str) -> Remark | None:
+        """Why its DAGs may not all be listed."""
+        return self.blind_spot if self.graphs else self.doubt_since(DagFile(), path)

@@ -21,13 +21,17 @@ class Snapshot(NamedTuple):
     at_import: Events  # in the file and in all that it imports
     in_tasks: Events  # what its tasks and callbacks would do when they run
     is_cut_short: bool  # the import is sure to end before the file does
-    may_hide_dags: bool  # it runs code that we cannot follow and that seems to make DAGs
+    hiding_places: frozenset[str]  # unknown calls whose results it keeps; "" for other code that may make DAGs
     entered: frozenset[Span]  # the functions that run at parse time, by the spans of their names
     templates: Mapping[int, tuple[Template, ...]] = MappingProxyType({})  # by the numbers of the tasks that have any
     may_render_by_hand: bool = True  # its code might render the Jinja in a param; not worked out if there is none
 
     def dag_of(self, task: Task) -> Dag | None:
         return None if task.dag is None else self.dags[task.dag]
+
+    @property
+    def may_hide_dags(self) -> bool:
+        return bool(self.hiding_places)
 
     @property
     def was_read(self) -> bool:

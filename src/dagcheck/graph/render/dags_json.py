@@ -13,7 +13,7 @@ from dagcheck.report.context import Context
 
 
 def document(graphs: Sequence[Graph], files: Mapping[str, DagFile], context: Context) -> Json:
-    doubts = ((path, file.failure or file.blind_spot) for path, file in files.items())
+    doubts = ((path, file.failure or file.doubt(path)) for path, file in files.items())
     return {
         "version": __version__,
         "dags": [_dag(graph, context) for graph in graphs],

@@ -60,8 +60,8 @@ def _doubts(files: Mapping[str, DagFile], context: Context) -> Iterator[Line]:
     for path, file in files.items():
         if file.failure:
             causes.setdefault(("Airflow gets no DAG from", file.failure), []).append(context.path(path))
-        elif file.blind_spot:
-            causes.setdefault(("There may be more DAGs in", file.blind_spot), []).append(context.path(path))
+        elif doubt := file.doubt(path):
+            causes.setdefault(("There may be more DAGs in", doubt), []).append(context.path(path))
     for (words, cause), paths in causes.items():
         yield [(f"{words} {some(paths, 3)}: ", "yellow"), *_remark(cause, context)]
 
