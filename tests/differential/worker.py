@@ -24,6 +24,7 @@ LACKS = {
     "No module named 'airflow.sdk'": "Airflow 3",
     "AirflowNotFoundException": "a connection",
     "FileNotFoundError": "a file",
+    r'os(\.py|>)", line \d+, in __getitem__': "an environment variable",
     r"StandIn|No module named '\w+'|Could not import `airflow.providers": "a library",
 }
 

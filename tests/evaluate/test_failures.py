@@ -147,6 +147,9 @@ for row in csv.DictReader(open(here / "rows.csv")):
     row["name"]
 """
 WORKING = r"""
+merged = {"a": 1} if os.getenv("HOME") else None
+print("a" in (merged if merged is not None else {}))
+---
 for n, name in enumerate(os.environ.get("NAMES", "a,b").split(",")):
     if n:
         previous.upper()

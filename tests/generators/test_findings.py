@@ -53,6 +53,7 @@ def farm(*lines):
         (["sow:", f"  operator: {BASH}", "  bash_command: sow {{ dss }}"], 6, "invalid-template"),
         ([f"- {{task_id: sow, operator: {BASH}, bash_command: sow}}"] * 2, 5, "duplicate-task-id"),
         (["sow:", "  decorator: airflow.decorators.task", "  python_callable: json.lods"], 6, "unresolved-import"),
+        (["sow:", "  bash_command: sow"], 4, "invalid-argument"),
         (["sow:", "  operator: a: b"], 5, "import-crash"),
         (
             [

@@ -77,7 +77,8 @@ def known(answer: bool | None) -> Value:
 
 def compare(m: Machine, name: str, left: Value, right: Value, span: Span) -> bool | None:
     if type(left) is Either or type(right) is Either:
-        return _agreed({compare(m, name, a, b, span) for a in options(left) for b in options(right)})
+        with m.silenced():  # an option that would fail may be one that never gets here
+            return _agreed({compare(m, name, a, b, span) for a in options(left) for b in options(right)})
     if name in ("Is", "IsNot"):
         answer = _identical(left, right)
     else:

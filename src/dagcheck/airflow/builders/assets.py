@@ -39,7 +39,7 @@ def _name(function: Value) -> Value:
 def _build(m: Machine, function: Value, given: Call, name: Value, outlets: Value) -> None:
     """The arguments are left open, since `@asset` takes few, and advice to add another could not be followed."""
     kwargs = {key: value for key, value in given.kwargs.items() if key not in _OF_THE_ASSET}
-    kwargs |= {"dag_id": given.get(99, "dag_id") or name, "catchup": False, "default_args": None}
+    kwargs |= {"dag_id": given.get(99, "dag_id") or name, "catchup": False, "default_args": m.new_dict({})}
     dag = make_dag(m, Call(given.span, [], kwargs, given.spans, is_open=True))
     dag.is_found = True
     placed = Call(given.span, [], {"dag": dag, "outlets": outlets})

@@ -235,20 +235,25 @@ def lose(m: Machine, *nodes: Value) -> None:
             node.blur(reason, only_edges)
 
 
+def _exception(m: Machine, in_airflow_3: str) -> str:
+    return in_airflow_3 if state_of(m).library.airflow.oldest >= (3, 0) else "AirflowException"
+
+
 def _add_edge(m: Machine, first: TaskValue, second: TaskValue, span: Span) -> None:
     if first.dag and not second.dag:
         adopt(m, second, first.dag)
     elif second.dag and not first.dag:
         adopt(m, first, second.dag)
     if not (first.dag or second.dag or first.is_adrift or second.is_adrift or state_of(m).is_lost):
-        exception = "ValueError" if state_of(m).library.airflow.oldest >= (3, 0) else "AirflowException"
         help = "make the tasks inside `with DAG(...)`, or pass `dag=` to them"
-        m.fail(exception, span, "Airflow cannot link two tasks of which neither is in a DAG yet", help)
+        m.fail(
+            _exception(m, "ValueError"), span, "Airflow cannot link two tasks of which neither is in a DAG yet", help
+        )
     if not (first.group and second.group and (dag := first.dag)):
         return
     if second.dag is not dag:
         advice = "wait for the other DAG with an `ExternalTaskSensor`, or start it with a `TriggerDagRunOperator`"
-        reject(m, "RuntimeError", span, "Airflow cannot link tasks of two different DAGs", advice)
+        reject(m, _exception(m, "RuntimeError"), span, "Airflow cannot link tasks of two different DAGs", advice)
         return
     if ((first.rounds or second.rounds) and _follows_set_order(m, dag, first, second)) or (
         (m.open_loops or first.open_loops or second.open_loops) and _stands_for_many(m, dag, first, second)
@@ -312,7 +317,7 @@ def chain(m: Machine, call: Call) -> None:
             lose(m, *_nodes(m, before, call.span), *_nodes(m, after, call.span))
         elif len(sources) != len(targets):
             message = f"`chain` cannot pair a list of {len(sources)} tasks with a list of {len(targets)}"
-            reject(m, "ValueError", call.span, message, "use `chain_linear` to link each to each")
+            reject(m, _exception(m, "ValueError"), call.span, message, "use `chain_linear` to link each to each")
         else:
             for source, target in zip(sources, targets, strict=True):
                 link(m, source, target, call.span)

@@ -23,7 +23,7 @@ _FUNCTIONS = {
 _SECONDS = ("dagrun_timeout_sec", "retry_delay_sec", "sla_secs", "execution_timeout_secs", "execution_delta_secs")
 # It passes these to the DAG, and ignores any other key.
 _OF_A_DAG = (
-    *("dag_display_name", "description", "timetable", "catchup", "max_active_runs", "max_active_tasks"),
+    *("dag_display_name", "description", "catchup", "max_active_runs", "max_active_tasks"),
     *("dagrun_timeout", "default_view", "orientation", "template_searchpath", "render_template_as_native_obj"),
     *("sla_miss_callback", "on_success_callback", "on_failure_callback", "default_args", "access_control"),
     *("is_paused_upon_creation", "params", "user_defined_macros", "start_date", "end_date", "schedule", "tags"),
@@ -52,6 +52,8 @@ class Converter(NamedTuple):
         tags = items(config.get("tags"))
         config.put("tags", m.new_list(tags if "dagfactory" in tags else [*tags, "dagfactory"]))
         given = config.only(library.index.parameters("airflow.DAG").intersection(_OF_A_DAG))
+        if "timetable" in config:  # it passes this on even where Airflow no longer takes it
+            given.put("timetable", config.get("timetable"))
         if "schedule" in config.values and library.airflow.newest < (2, 4):
             given.pop("schedule")
             given.put("schedule_interval", config.get("schedule"), config.at("schedule"))

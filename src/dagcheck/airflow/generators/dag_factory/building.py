@@ -11,7 +11,7 @@ from dagcheck.airflow.builders.groups import make_group
 from dagcheck.airflow.generators.configs import Config, NotReadable, call_at, imported, items, text
 from dagcheck.airflow.generators.dag_factory.arguments import Converter
 from dagcheck.airflow.objects.nodes import DagValue, Node, TaskValue
-from dagcheck.airflow.state import state_of
+from dagcheck.airflow.state import reject, state_of
 from dagcheck.evaluate.arguments import Call
 from dagcheck.evaluate.attributes import get_attribute
 from dagcheck.evaluate.doubt import Doubt
@@ -117,6 +117,9 @@ class _Builder:
             group = text(config.get("task_group_name"))
             given.put("task_group", self._find(self.groups, group, config, "task_group_name", "group"))
         self.converter.for_task(given)
+        if "operator" not in config and "decorator" not in config:
+            message, help = f"the task `{name[:80]}` has neither `operator` nor `decorator`", "add one of them"
+            reject(self.m, "DagFactoryConfigException", config.span, message, help, name)
         key = "operator" if "operator" in config else "decorator"
         maker = imported(self.m, text(config.get(key)), config.at(key))
         made = self._operator(maker, given) if key == "operator" else self._decorated(maker, given)
