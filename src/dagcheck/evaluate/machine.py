@@ -214,8 +214,7 @@ class Machine:
             self.record.has_given_up = True
         if not self.run_function:
             self.host.lose_track(self, "too many conditions are not known")
-            self._withheld: dict[tuple[Span, str], tuple[Failure, Doubt]] = {}  # in this arm, as too doubtful
-        self.is_adrift = True
+            self.is_adrift = True
         return True
 
     def depend_on_importer(self) -> None:
