@@ -148,7 +148,7 @@ for row in csv.DictReader(open(here / "rows.csv")):
 """
 WORKING = r"""
 merged = {"a": 1} if os.getenv("HOME") else None
-print("a" in (merged if merged is not None else {}))
+has_key = "a" in (merged if merged is not None else {})
 ---
 for n, name in enumerate(os.environ.get("NAMES", "a,b").split(",")):
     if n:
