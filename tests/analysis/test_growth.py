@@ -16,7 +16,7 @@ from dagcheck.rules import RULES
 
 BENCHMARK = runpy.run_path(str(Path(__file__).parents[2] / "benchmarks/shapes.py"))
 SHAPES = {shape.__name__: shape for shape in BENCHMARK["SHAPES"]}
-SIZES = 20, 40, 80
+SIZES = 40, 80, 160  # past every size below which the evaluator takes a plainer way
 
 
 @pytest.fixture(autouse=True)

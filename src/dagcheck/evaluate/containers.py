@@ -7,7 +7,7 @@ from functools import partial
 
 from dagcheck.evaluate import files
 from dagcheck.evaluate.calls import apply, special
-from dagcheck.evaluate.contents import escape, marks_of
+from dagcheck.evaluate.contents import LARGE, escape, marks_of
 from dagcheck.evaluate.describing import advice, describe, tolerance
 from dagcheck.evaluate.doubt import Doubt
 from dagcheck.evaluate.foreign import Foreign
@@ -183,6 +183,8 @@ def _sequence_item(m: Machine, owner: Value, index: Value, span: Span) -> Value:
     if type(index) is slice:
         return m.new_list(items.copy() if is_vague and index == slice(None) else loose(*items))
     marks = marks_of(index) + ((items.shuffle,) if is_vague and items.shuffle else ())
+    if is_vague and len(items) > LARGE:  # too many to join, and the list remembers how far it was searched
+        return Unknown(escape([owner, Unknown(marks)]))
     return join(*items, Unknown(marks)) if marks or is_vague or m.open_loops else join(*items)
 
 
