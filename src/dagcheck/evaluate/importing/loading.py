@@ -117,13 +117,15 @@ def _evaluate(m: Machine, key: str, module: Module) -> Record:
         raise
     record.is_shareable &= was_idle and not m.heap.leaked
     needed, pending = {key: record}, [record]
-    while pending and record.is_shareable:
-        for name, other in pending.pop().imports.items():
+    while pending:
+        each = pending.pop()
+        if not (each.is_done and each.is_shareable):
+            return record
+        for name, other in each.imports.items():
             if name not in needed:
                 needed[name] = other
                 pending.append(other)
-    if all(other.is_done and other.is_shareable for other in needed.values()):
-        modules.shared.modules[key, roots] = needed
+    modules.shared.modules[key, roots] = needed
     return record
 
 
