@@ -118,6 +118,19 @@ KNOWN = {
     "result for a flavour's own field": 'with DAG("d"): task.bash(env={"k": f()})(f.function)()',
     "result only shown": """
         with DAG("d"): t = f(); logging.getLogger("x").info("made %s", [t]); f(t.__str__(), os.getcwd())""",
+    "method of an unknown text": 'with DAG("d"): f(os.getenv("PATH").upper(), f())',
+    "result added to a field in place": """
+        class Own(BashOperator):
+            def __init__(self, given, **kwargs):
+                super().__init__(bash_command="true", env={}, **kwargs)
+                self.env["GIVEN"] = given
+        with DAG("d"): Own(given=f(), task_id="own")""",
+    "field replaced in the constructor": """
+        class Own(BashOperator):
+            def __init__(self, **kwargs):
+                super().__init__(**kwargs)
+                self.bash_command = "true"
+        with DAG("d"): Own(bash_command=f(), task_id="own")""",
     "relatives": """
         with DAG("d") as d:
             op("a") >> op("b") >> op("c")
@@ -226,6 +239,14 @@ DOUBTFUL = {
         d = DAG("d", default_args={"execution_timeout": HOUR})
         with TaskGroup("group", dag=d): t = op("t")
         op("a", dag=d) >> t""",
+    "result behind a property": """
+        class Own(EmptyOperator):
+            template_fields = ("source",)
+            source = property(lambda self: self.hidden)
+            def __init__(self, given, **kwargs):
+                super().__init__(**kwargs)
+                self.hidden = given
+        with DAG("d"): Own(given=f(), task_id="own")""",
     "nested contexts": """
         with DAG("d"), op("end").as_teardown(setups=op("start")):
             with op("stop").as_teardown(setups=op("go")): op("work")""",

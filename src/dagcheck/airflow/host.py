@@ -31,6 +31,7 @@ class AirflowHost(FileState):
     call_unknown = staticmethod(outside_calls.call_unknown)
     inherited = staticmethod(subclasses.inherited)
     before_init = staticmethod(subclasses.before_init)
+    after_init = staticmethod(subclasses.after_init)
     init_base = staticmethod(subclasses.init_base)
     shift = staticmethod(edges.shift)
 

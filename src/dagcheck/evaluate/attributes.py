@@ -45,6 +45,8 @@ from dagcheck.evaluate.values import (
 from dagcheck.snapshot.sites import Span
 from dagcheck.syntax import nodes
 
+# What has one of these is plain data, so calling it runs no code that could do more than give a value.
+_OF_DATA = {*(name for name in dir(str) if name[0] != "_"), "keys", "items", "values", "strftime", "isoformat"}
 TYPE_NAMES: dict[type, str] = {
     **CONSTANT_TYPES,
     tuple: "builtins.tuple",
@@ -190,7 +192,7 @@ def find_attribute(m: Machine, owner: Value, name: str, span: Span) -> Value:
     m.risks += 1
     if kind is Unknown and owner.kind in ("text", "filled"):
         return Bound(Outside(f"builtins.str.{name}"), owner) if hasattr(str, name) else UNKNOWN
-    return Unknown(owner.marks) if kind is Unknown and owner.marks else UNKNOWN
+    return Unknown(owner.marks) if kind is Unknown and (owner.marks or name in _OF_DATA) else UNKNOWN
 
 
 def _with_accessor(getter: Descriptor, name: str, m: Machine, call: Call) -> Descriptor:

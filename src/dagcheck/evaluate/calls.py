@@ -216,6 +216,8 @@ def instantiate(m: Machine, cls: Class, call: Call) -> Value:
         if type(instance) is not Instance:
             return instance
     initialise(m, instance, call, after=None)
+    if instance.core is not None:
+        m.host.after_init(m, instance)
     return instance
 
 

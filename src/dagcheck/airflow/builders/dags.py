@@ -27,8 +27,14 @@ from dagcheck.snapshot.values import Map
 
 def make_dag(m: Machine, call: Call, site: Site | None = None, is_foreign: bool = False) -> DagValue:
     site = site or m.site(call.span)
-    if len(call.args) > 1 and state_of(m).library.airflow.oldest >= (3, 0):
-        reject(m, "TypeError", call.span, "Airflow 3 takes only a DAG's id by position", "name the other arguments")
+    if len(call.args) > 1 and state_of(m).library.airflow.oldest >= (3, 1):
+        reject(
+            m,
+            "TypeError",
+            call.span,
+            "since Airflow 3.1 a DAG takes only its id by position",
+            "name the other arguments",
+        )
     # Releases of Airflow 2 differ in the order of the rest.
     values = {**dict(zip(("dag_id", "description"), call.args, strict=False)), **call.kwargs}
     arguments = Map(values, call.spans, call.is_open or len(call.args) > 2)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+
 from dagcheck.airflow.builders.edges import link
 from dagcheck.airflow.objects.nodes import Output, TaskValue
 from dagcheck.airflow.state import state_of
@@ -23,6 +25,8 @@ def result_of(m: Machine, task: TaskValue) -> Output:
 
 def follow_results(m: Machine, task: TaskValue, name: str, value: Value, parts: list[Value]) -> None:
     """Airflow makes a task wait for each result that one of its template fields holds. `parts` are the leaves."""
+    if task.is_half_built:
+        return
     if task.takes_results(name) and any(_may_be_result(m, part) for part in parts):
         task.blur(f"`{name}` is not known, and may be another task's result", only_edges=True)
     possible = dict.fromkeys(source for part in parts for source in _sources(part))
@@ -34,8 +38,19 @@ def follow_results(m: Machine, task: TaskValue, name: str, value: Value, parts: 
         if source.twins[0] in sure:
             link(m, source, task, task.site.span)
             task.sources[source] = None
-        elif task.dag:
-            task.dag.suspect(source, task, f"`{name}` may make it wait for another task's result")
+        else:
+            _suspect(source, task, name)
+
+
+def suspect_results(task: TaskValue, values: Iterable[Value], name: str) -> None:
+    """The template field `name` may hold any result among these values."""
+    for source in (source for part in leaves(values) for source in _sources(part)):
+        _suspect(source, task, name)
+
+
+def _suspect(source: TaskValue, task: TaskValue, name: str) -> None:
+    if task.dag:
+        task.dag.suspect(source, task, f"`{name}` may make it wait for another task's result")
 
 
 def _may_be_result(m: Machine, value: Value) -> bool:

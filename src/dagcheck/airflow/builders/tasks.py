@@ -92,6 +92,7 @@ def make_task(
     if not mapped:
         checks.check_operator(m, operator, call, site, dag, defaults)
     task = TaskValue(m, len(state.tasks), operator, site, Map(call.kwargs, call.spans, call.is_open))
+    task.is_half_built = bool(operator.own_classes) and not mapped
     parameters = state.library.parameters_of(operator.parameters)
     task.settings = Settings(task.settings.assigned, task.settings.arguments, defaults, parameters, operator.defaults)
     task.task_id = group.child_id(task.label) if group else task.label

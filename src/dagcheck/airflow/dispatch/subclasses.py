@@ -5,6 +5,7 @@ from __future__ import annotations
 from dagcheck.airflow.builders.dags import make_dag
 from dagcheck.airflow.builders.groups import make_group
 from dagcheck.airflow.builders.placement import as_dict
+from dagcheck.airflow.builders.results import follow_results, suspect_results
 from dagcheck.airflow.builders.tasks import (
     PartialOperator,
     check_without_id,
@@ -20,9 +21,22 @@ from dagcheck.airflow.state import state_of
 from dagcheck.airflow.validation.calls import check_call
 from dagcheck.evaluate.arguments import Call
 from dagcheck.evaluate.calls import call_value, opaque_result
+from dagcheck.evaluate.contents import leaves
 from dagcheck.evaluate.foreign import Native
 from dagcheck.evaluate.machine import Machine
-from dagcheck.evaluate.values import UNKNOWN, Bound, Class, Function, Instance, Outside, Value
+from dagcheck.evaluate.uncertainty import options, present
+from dagcheck.evaluate.values import (
+    CONSTANT_TYPES,
+    MISSING,
+    UNKNOWN,
+    Bound,
+    Class,
+    Descriptor,
+    Function,
+    Instance,
+    Outside,
+    Value,
+)
 from dagcheck.snapshot.values import Map
 
 
@@ -63,6 +77,18 @@ def before_init(m: Machine, instance: Instance, init: Function, call: Call) -> C
     return filled
 
 
+def after_init(m: Machine, instance: Instance) -> None:
+    """Airflow looks for results in an operator's template fields only once its outermost constructor has returned."""
+    for task in options(instance.core):
+        if type(task) is TaskValue and task.is_half_built:
+            task.is_half_built = False
+            given = task.settings.arguments.values
+            for name in dict.fromkeys((*given, *task.operator.template_fields)):
+                own = instance.data.get(name, MISSING) if name in task.operator.template_fields else MISSING
+                if type(value := present(own, given.get(name))) not in CONSTANT_TYPES:
+                    follow_results(m, task, name, value, leaves([value]))
+
+
 def init_base(m: Machine, instance: Instance, base: Outside, call: Call) -> None:
     state, site = state_of(m), instance.site._replace(guard=m.guard)
     meaning = state.library.meaning(base.origin)
@@ -96,6 +122,9 @@ def _describe_task(m: Machine, instance: Instance, task: TaskValue) -> None:
     cls, task.instance = instance.cls, instance
     if call := state_of(m).first_calls.pop(instance, None):
         task.given = Map(call.kwargs, call.spans, call.is_open)
+        for name in task.operator.template_fields:
+            if type(cls.find(name)) is Descriptor:  # a property may be made from any argument
+                suspect_results(task, [*call.args, *call.kwargs.values()], name)
     for name, value in instance.data.items():
         if name in (*task.operator.template_fields, "template_fields", "template_ext"):
             task.set(m, name, value, instance.site.span)

@@ -305,6 +305,7 @@ class TaskValue(Configured):
         self.open_loops = m.open_loops
         self.upstream: dict[TaskValue, None] = {}
         self.downstream: dict[TaskValue, Guard] = {}
+        self.is_half_built = False  # the project's constructor is still running
         self.sources: dict[TaskValue, None] = {}  # the tasks whose results its template fields hold
         self.twins: tuple[TaskValue, ...] = (self,)  # the same task, as each arm of a condition makes it
 
