@@ -141,6 +141,10 @@ BashOperator.partial(task_id="t").expand(command=["x"])
 BashOperator.partial(task_id="t").expand()
 BashOperator.partial(task_id="t").exand(bash_command=["x"])
 TaskGroup("g", tooltop="x")
+TaskGroup()
+TaskGroup("g")
+task.brnch
+task.branch
 task_group(group_id="g", prefix_id=False)(lambda: None)()
 sow("north")
 sow()

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from datetime import timedelta
 from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
@@ -117,7 +118,9 @@ class ClassInfo:
             defers = any(next(filter(None, (self._names.facts(key, "defers") for key in self._lineage)), ()))
         if defers or self._lineage[0].endswith("Async"):
             changed["deferrable"] = True
-        return {name: getattr(value, "total_seconds", lambda same=value: same)() for name, value in changed.items()}
+        return {
+            name: value.total_seconds() if isinstance(value, timedelta) else value for name, value in changed.items()
+        }
 
     def _has_fact(self, kind: str) -> bool:
         """Below the base classes of all operators."""
@@ -146,9 +149,8 @@ class ClassInfo:
         options = []
         for kind, detail in definitions:
             if kind != "fields":
-                return Words(
-                    sometimes=self._collection([each for each in definitions if each.kind == "fields"], within)[1]
-                )
+                options.append(Words())
+                continue
             own, without = frozenset(detail.get("names", ())), detail.get("without", ())
             sources = [origin for origin in detail.get("from", ()) if origin not in within]
             parts = [self._collection(self._names.resolve(origin), (*within, origin)) for origin in sources]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from datetime import timedelta
 from functools import cache
 from types import MappingProxyType
 from typing import Any, NamedTuple
@@ -133,11 +134,7 @@ def _own(detail: dict[str, Any], parent: Constructor | None) -> Constructor:
 
 
 def _value(stored: object) -> object:
-    if not isinstance(stored, dict):
-        return stored
-    from datetime import timedelta
-
-    return timedelta(**stored)
+    return timedelta(**stored) if isinstance(stored, dict) else stored
 
 
 def _without(values: Mapping[str, object], names: frozenset[str]) -> dict[str, object]:

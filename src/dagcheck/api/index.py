@@ -61,6 +61,10 @@ class Index:
         info = self.class_info(origin)
         return info.constructor.accepted if info else frozenset()
 
+    def task_flavours(self) -> tuple[str, ...]:
+        """Those of Apache's, in any release. Other packages may add more."""
+        return tuple(table("airflow").names("#decorators"))
+
     def dag_settings(self) -> frozenset[str]:
         """What only a DAG takes. One that it took in Airflow 2 is no more a task's for having been removed."""
         earlier = index_for(Airflow((2, 11), (2, 11), ""), Requirements())

@@ -20,7 +20,6 @@ class Package(NamedTuple):
     first: int
     last: int
     is_indexed: bool = True  # otherwise the project's release lies beyond these, which only stand in for it
-    is_pinned: bool = False
 
     @property
     def releases(self) -> int:
@@ -68,9 +67,7 @@ class Packages:
         above = min((number for number, version in enumerate(versions) if version >= high), default=len(versions) - 1)
         if max(first, below) <= min(last, above) and low != high and high[0] == _ENDLESS:
             below, above = max(first, below), min(last, above)
-        return Package(
-            name, data, below, max(below, above), low <= versions[-1] and high >= versions[0], is_pinned=True
-        )
+        return Package(name, data, below, max(below, above), low <= versions[-1] and high >= versions[0])
 
     def _beside_airflow(self, releases: list[Release]) -> tuple[int, int, bool]:
         """From the release of the oldest Airflow's day to the first that needs more than the newest Airflow.

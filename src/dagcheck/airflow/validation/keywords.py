@@ -36,6 +36,8 @@ def check_dag_keywords(given: Given, is_foreign: bool) -> None:
 def check_group_keywords(given: Given) -> None:
     index = state_of(given.m).library.index
     info = index.class_info(TASK_GROUP)
+    if not given.arguments.may_hold("group_id") and not _unknown(given, info):
+        given.refuse("group_id", "TypeError", "the task group has no id", "pass `group_id`")
     for name in () if _takes_any(info) else _unknown(given, info):
         given.refuse(name, "TypeError", f"a task group takes no `{name}`", _help(name, index.parameters(TASK_GROUP)))
 

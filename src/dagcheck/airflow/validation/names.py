@@ -22,6 +22,7 @@ _MAY_BE = {
     "datetime.timedelta()": "pendulum.Duration()",
     "datetime.timezone()": "pendulum.tz.timezone.Timezone()",
 }
+_TASK = ("airflow.decorators.task.", "airflow.sdk.task.")
 _ADDED_BY_VENDORS = ("airflow.composer",)
 
 
@@ -46,6 +47,11 @@ def check_import(m: Machine, module: str, name: str | None, span: Span) -> None:
 
 def check_attribute(m: Machine, origin: str, span: Span, noun: str = "") -> bool:
     """Whether the attribute was found missing. `noun` names its owner, if the origin would mean little to the user."""
+    if origin.startswith(_TASK) and (flavour := origin.rpartition(".task.")[2]).isidentifier():
+        flavours = state_of(m).library.index.task_flavours()
+        if flavour not in flavours and (meant := near_miss(flavour, flavours)):
+            m.fail("AttributeError", span, f"`@task` has no `{flavour}`", f"did you mean `{meant}`?", subject=flavour)
+            return True
     if (absence := _absence(m, origin)) is None or absence.origin != origin:
         return False
     if absence.owner in _MAY_BE and state_of(m).library.index.has(f"{_MAY_BE[absence.owner]}.{absence.name}"):

@@ -40,7 +40,8 @@ def check_start_date(given: Given, dag: DagValue, *of_task: Map) -> None:
     sources = arguments, dag.settings.assigned, dag.first_default_args, *of_task
     if any(source.may_hold("start_date") for source in sources):
         return
-    has_assets = type(assets := arguments.values.get("schedule")) is List and truth(given.m, assets)
+    schedule: Value = arguments.values.get("schedule")
+    has_assets = type(schedule) is List and truth(given.m, schedule)
     catches_up = arguments.values.get("catchup") is True
     if (_is_timed(arguments) and catches_up) or ((_is_timed(arguments) or has_assets) and airflow.newest < (3, 0)):
         problem = "has a schedule but no `start_date`"
