@@ -1,8 +1,8 @@
-"""Telling a slip of the fingers from another word."""
+"""Telling a slip of the fingers from another word, and matching a word of which only pieces are known."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 
 def edits(one: str, other: str, most: int) -> int:
@@ -29,3 +29,16 @@ def near_miss(name: str, choices: Iterable[str]) -> str | None:
         if choice != name and (count := edits(name.lower(), choice.lower(), most)) <= most:
             scored.append((count, choice))
     return min(scored)[1] if scored else None
+
+
+def fits(name: str, pieces: Sequence[str]) -> bool:
+    """Whether the name is these pieces in order, with anything between them."""
+    if len(pieces) == 1:
+        return name == pieces[0]
+    first, *middle, last = pieces
+    position = len(first)
+    for piece in middle:
+        if (position := name.find(piece, position)) < 0:
+            return False
+        position += len(piece)
+    return name.startswith(first) and name[position:].endswith(last)

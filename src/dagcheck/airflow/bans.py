@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 from functools import cache
 
+from dagcheck.airflow.names import TASK_DECORATOR
 from dagcheck.api.index import canonical_name, every_release, index_for
 from dagcheck.evaluate.machine import Machine
 from dagcheck.evaluate.values import Class, Function, Module, Outside, Value
@@ -15,7 +16,6 @@ from dagcheck.snapshot.events import Banned
 from dagcheck.snapshot.sites import Span
 
 _CLASS = re.compile(r"(airflow(?:\.[a-z_]\w*)*\.([A-Z]\w*))(.*)")
-_TASK_DECORATOR = re.compile(r"airflow\.(?:decorators|sdk|sdk\.definitions\.decorators)\.task\b")
 
 
 class Bans:
@@ -94,7 +94,7 @@ def _usual_name(name: str) -> str:
     if named := _CLASS.fullmatch(name):
         usual = canonical_name(named[1])
         return f"{usual.rpartition('.')[0]}.{named[2]}{named[3]}"
-    return _TASK_DECORATOR.sub("airflow.sdk.task", name)
+    return TASK_DECORATOR.sub("airflow.sdk.task", name)
 
 
 def _is_same_function(one: str, other: str) -> bool:

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from dagcheck.airflow import versions
 from dagcheck.airflow.bans import Bans
 from dagcheck.airflow.defaults import Defaults
+from dagcheck.airflow.names import TASK_DECORATOR
 from dagcheck.airflow.packages import Packages
 from dagcheck.api.index import BASE_OPERATOR, index_for
 from dagcheck.api.refusals import Refusals
@@ -18,7 +19,6 @@ from dagcheck.evaluate.values import Outside
 from dagcheck.project.types import Project
 from dagcheck.snapshot.dags import Operator
 
-_TASK_DECORATOR = re.compile(r"airflow\.(?:decorators|sdk|sdk\.definitions\.decorators)\.task(?:\.(\w+))?")
 _CONNECTORS = ("Hook", "Connection", "connect", "create_engine", "client", "resource", "Client", "Session")
 _COMPATIBILITY = "airflow.providers.common.compat.sdk."  # it exports the SDK's names on Airflow 2 and 3 alike
 _HARMLESS = re.compile(
@@ -102,8 +102,8 @@ class Library:
         api = name if is_airflow and ".providers." not in origin else ""
         if api == "multi" and not origin.endswith(".asset.multi"):
             api = ""
-        if decorator := _TASK_DECORATOR.fullmatch(origin):
-            api = f"task.{decorator[1] or ''}"
+        if is_name and (decorator := TASK_DECORATOR.match(origin)) and origin.count(".", decorator.end()) < 2:
+            api = f"task.{origin[decorator.end() + 1 :]}"
         info = self.index.nearest_class(origin) if is_airflow else None
         if info:
             may_be_task = info.is_task

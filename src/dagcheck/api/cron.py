@@ -5,7 +5,15 @@ from __future__ import annotations
 import re
 from functools import lru_cache
 
-PRESETS = ("@once", "@hourly", "@daily", "@weekly", "@monthly", "@quarterly", "@yearly")
+# Airflow turns each into its cron expression.
+PRESETS = {
+    "@hourly": "0 * * * *",
+    "@daily": "0 0 * * *",
+    "@weekly": "0 0 * * 0",
+    "@monthly": "0 0 1 * *",
+    "@quarterly": "0 0 1 */3 *",
+    "@yearly": "0 0 1 1 *",
+}
 _RANGES = (range(60), range(24), range(1, 32), range(1, 13), range(8))
 _LONGEST = 1000  # characters; croniter is not asked about more
 
@@ -23,7 +31,7 @@ def is_plain_cron(text: str, ranges: tuple[range, ...] = _RANGES) -> bool:
 
 @lru_cache(maxsize=1024)
 def is_surely_not_a_schedule(text: str) -> bool:
-    if text in (*PRESETS, "@continuous") or len(text) > _LONGEST or is_plain_cron(text):
+    if text in (*PRESETS, "@once", "@continuous") or len(text) > _LONGEST or is_plain_cron(text):
         return False
     from croniter import croniter  # it takes longer to import than most checks take
 

@@ -11,6 +11,8 @@ from collections.abc import Iterable
 from functools import cached_property
 from typing import Generic, TypeVar
 
+from dagcheck.spelling import fits
+
 Label = TypeVar("Label")
 
 BRACKETS = ("()", "[]")
@@ -37,7 +39,7 @@ class Node(Generic[Label]):
         exact, wild = self._branches
         nodes = [*exact.get(segment, ())]
         if wild and segment not in BRACKETS:
-            nodes += [node for parts, node in wild if _fits(segment, parts)]
+            nodes += [node for parts, node in wild if fits(segment, parts)]
         if self._repeats:
             nodes.append(self)
         # `**` may match nothing, so what follows it is tried at once.
@@ -69,16 +71,3 @@ class Node(Generic[Label]):
 
 def tree(patterns: Iterable[tuple[str, Label]]) -> Node[Label]:
     return Node([(pattern.replace("()", ".()").replace("[]", ".[]"), label) for pattern, label in patterns])
-
-
-def _fits(name: str, parts: list[str]) -> bool:
-    """Whether the name is these parts in order, with anything between them."""
-    if not (name.startswith(parts[0]) and name.endswith(parts[-1], len(parts[0]))):
-        return False
-    position, end = len(parts[0]), len(name) - len(parts[-1])
-    for part in parts[1:-1]:
-        position = name.find(part, position, end)
-        if position < 0:
-            return False
-        position += len(part)
-    return True

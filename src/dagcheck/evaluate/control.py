@@ -179,7 +179,7 @@ def attempted(m: Machine, node: nodes.Try, scope: Scope) -> int:
         return m.run(handler.body, scope)
 
     catches = [(_caught_by(m, handler, scope), partial(handle, handler)) for handler in node.handlers]
-    if m.run_function:  # a handler that only logs and raises again does not make a slip in a task intended
+    if m.is_in_task:  # a handler that only logs and raises again does not make a slip in a task intended
         kept = [not (handler.body and type(handler.body[-1]) is nodes.Raise) for handler in node.handlers]
         catches = [
             (names if is_kept else frozenset(), run) for (names, run), is_kept in zip(catches, kept, strict=True)

@@ -40,14 +40,14 @@ def for_each(m: Machine, scope: Scope, source: Value, body: Body, span: Span) ->
 
     def take(item: Value, flags: Items) -> bool:
         nonlocal left, count, is_over
-        if (m.run_function and count > TASK_ROUNDS) or (count and flags.is_loose and m.gives_up(span)):
+        if (m.is_in_task and count > TASK_ROUNDS) or (count and flags.is_loose and m.gives_up(span)):
             return True
         m.spend()
         is_loose = flags.is_loose
         if flags.shuffle:
             m.shuffles = (*shuffles, (flags.shuffle, count))
         count += 1
-        if m.run_function and count > TASK_ROUNDS:
+        if m.is_in_task and count > TASK_ROUNDS:
             item, flags = UNKNOWN, LOOSE
         if flags.is_loose:
             # An item that is known may be one that an unknown filter keeps out.
@@ -110,7 +110,7 @@ def _repeat(m: Machine, node: nodes.While, scope: Scope) -> int:
         answer = truth(m, m.eval(node.test.value, scope))
         if answer is False:
             return left and left | GOES_ON
-        if answer is None or left or (m.run_function and count > TASK_ROUNDS):  # one round stands for all the rest
+        if answer is None or left or (m.is_in_task and count > TASK_ROUNDS):  # one round stands for all the rest
             left |= m.branch(scope, _ROUND, lambda: m.run(node.body, scope), skip, widen=True) & (BREAKS | RETURNS)
             is_endless = answer and type(node.test.value) is nodes.Constant
             return left if is_endless else left and left | GOES_ON
@@ -128,7 +128,7 @@ def comprehension(m: Machine, node: nodes.Comprehension, outer: Scope) -> Value:
         source = as_iterator(m, source, node.span)
         made = lazily(m, partial(_comprehend, m, node, outer, source), can_resume=len(node.clauses) == 1)
         # In task code, what takes the items is often not followed, yet their slips still count.
-        return Iterator(m.heap.now, iterate(m, made, node.span)) if m.run_function else made
+        return Iterator(m.heap.now, iterate(m, made, node.span)) if m.is_in_task else made
     results, guard = Items(), m.guard
 
     def take(item: Value, flags: Items) -> bool:

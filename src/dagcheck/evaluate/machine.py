@@ -5,14 +5,16 @@ from __future__ import annotations
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import partial
-from itertools import count, islice
+from itertools import count
+from operator import attrgetter
 from typing import Any, Literal, Protocol, TypeVar
 
 from dagcheck.evaluate.arguments import Call
 from dagcheck.evaluate.doubt import OPTION, UNWRITTEN_TEST, Choice, Doubt
-from dagcheck.evaluate.exceptions import Raised, ancestry
+from dagcheck.evaluate.exceptions import Raised
 from dagcheck.evaluate.heap import Changes, Heap
 from dagcheck.evaluate.modules import Changed, Modules, Record
+from dagcheck.evaluate.reporting import Reporter
 from dagcheck.evaluate.uncertainty import join, options
 from dagcheck.evaluate.values import (
     NO_SPANS,
@@ -26,13 +28,13 @@ from dagcheck.evaluate.values import (
     List,
     Mark,
     Marks,
+    Module,
     Outside,
     Scope,
     Value,
 )
-from dagcheck.snapshot.events import Cause, Event, Failure, Use
-from dagcheck.snapshot.sites import Condition, Gap, Guard, Site, Span, Trail
-from dagcheck.spelling import near_miss
+from dagcheck.snapshot.events import Failure, Use
+from dagcheck.snapshot.sites import Condition, Gap, Guard, Span, Trail
 from dagcheck.syntax import nodes
 
 MAX_STEPS = 1_000_000  # statements, for the top level of one module with all that it calls
@@ -138,38 +140,49 @@ class Host(Protocol):
     def init_base(self, m: Machine, instance: Instance, base: Outside, call: Call) -> None: ...
 
 
-class Machine:
+class Machine(Reporter):
+    __slots__ = (
+        *("at", "caller", "guesses", "handling", "heap", "host", "last_callee", "loops", "modules", "on_missing_key"),
+        *("on_return", "open_loops", "run_function", "running", "shuffles", "steps", "undefined", "watcher"),
+    )
+
     def __init__(self, host: Host, modules: Modules, path: str) -> None:
+        super().__init__(path)
         self.host = host
         self.watcher = host.watcher
         self.modules = modules
         self.heap = Heap()
-        self.record = Record()
-        self.trail = Trail.of_module(path)
         self.at = Span(path, 1, 1, 1, 1)  # the call or operation at hand
-        self.guard: Guard = frozenset()
-        self.doubt = Doubt.NONE
-        self.choices: tuple[Choice, ...] = ()  # the forks that we are in
-        self._withheld: dict[tuple[Span, str], tuple[Failure, Doubt]] = {}  # in this arm, as too doubtful
-        self.is_adrift = False  # a statement was abandoned half done, so values may be wrong
         self.steps = MAX_STEPS
         self.guesses = 0
-        self.depth = 0
-        self.risks = 0  # operations so far that might have raised
-        self.handlers: tuple[frozenset[str], ...] = ()  # what each enclosing `try` catches
         self.handling: Raised | None = None
         self.running: dict[Function, Guard] = {}  # with the guard under which each was first entered
         self.shuffles: tuple[tuple[Mark, int], ...] = ()  # the rounds of the enclosing loops over sets
         self.loops = 0  # enclosing loops
         self.open_loops = 0  # those whose one round stands for any number
         self.last_callee: Value = None
-        self.caller: Scope  # of the call being made, for `globals()` and `super()`
+        self.caller = Module(
+            self.heap.now, "", path, None
+        ).scope  # of the call being made, for `globals()` and `super()`
         self.undefined: set[tuple[str, str]] = set()  # the names that were found missing, each with its file
+        # How the task phase takes part.
         self.run_function: Callable[[Machine, Scope, Span], Value] | None = None  # in place of entering it
+        self.on_return: Callable[[Machine, Scope, Value, Span], None] | None = None
         # Told of a dict, a key that it lacks, and whether that raises. It says whether it has dealt with it.
         self.on_missing_key: Callable[[Machine, Dict, str, Span, bool], bool] | None = None
-        self.on_return: Callable[[Machine, Scope, Value, Span], None] | None = None
-        self.trying: tuple[int, Doubt, list[Failure]] | None = None  # in `each`: its depth, and what has failed
+
+    @contextmanager
+    def apart(self, record: Record, trail: Trail, steps: int) -> Iterator[None]:
+        """Run a module or a task's function with bounds of its own, so that it does not depend on what led there."""
+        saved, copied = _get_position(self), self.heap.copied
+        self.record, self.trail, self.steps, self.running = record, trail, steps, {}
+        self.depth = self.risks = self.loops = self.guesses = self.heap.copied = 0
+        try:
+            yield
+        finally:
+            self.heap.copied = copied
+            for name, value in zip(_POSITION, saved, strict=True):
+                setattr(self, name, value)
 
     def eval(self, node: nodes.Expression, scope: Scope) -> Value:
         return HANDLERS[type(node)](self, node, scope)
@@ -202,9 +215,7 @@ class Machine:
         self.steps -= steps + (self.heap.copied >> 6)
         self.heap.copied &= 63
         if self.steps < 0:
-            raise Exhausted(
-                "it takes too many steps" if self.run_function else f"it takes more than {MAX_STEPS:,} steps"
-            )
+            raise Exhausted("it takes too many steps" if self.is_in_task else f"it takes more than {MAX_STEPS:,} steps")
 
     def gives_up(self, span: Span) -> bool:
         """Whether to leave out what would be one more guess among too many. Nested guesses multiply."""
@@ -214,19 +225,15 @@ class Machine:
             reason = "too many conditions that are not known lie inside each other"
             self.note(Gap(reason, self.moment(span)))
             self.record.has_given_up = True
-        if not self.run_function:
+        if not self.is_in_task:
             self.host.lose_track(self, "too many conditions are not known")
             self.is_adrift = True
         return True
 
-    def depend_on_importer(self) -> None:
-        """What the running module does now may differ from one importer to the next, so it cannot be shared."""
-        self.record.is_shareable = False
-
     def change(self, what: Changed) -> None:
         """The code alters these in a way that cannot be followed, which may supply what seems to be missing."""
         self.depend_on_importer()
-        if not self.run_function:
+        if not self.is_in_task:
             self.modules.has_changed.add(what)
 
     # Forks.
@@ -242,15 +249,15 @@ class Machine:
         choices = self.choices
         kind, test, _, first_holds = choice
         text, place = (test.text, test.span) if test else ("", None)
-        added, withheld, in_each_arm = choice.doubt(self.loops > 0, self.depth > 0), self._withheld, []
+        added, withheld, in_each_arm = choice.doubt(self.loops > 0, self.depth > 0), self.withheld, []
         self.guesses += len(guard) >= NESTED
         fork, survivors = next(_arm_numbers), []
         for index, arm in enumerate(arms):
             condition = Condition(next(_arm_numbers), kind, text, first_holds is (not index), place, fork)
-            self._withheld = {}
-            in_each_arm.append(self._withheld)
+            self.withheld = {}
+            in_each_arm.append(self.withheld)
             if arm is skip:
-                self._withheld = withheld
+                self.withheld = withheld
                 outcomes.append((arm(), {}))
                 survivors.append(condition)
                 continue
@@ -266,7 +273,7 @@ class Machine:
                 continue
             finally:
                 changes = self.heap.undo()
-                self.guard, self.doubt, self.choices, self._withheld = guard, doubt, choices, withheld
+                self.guard, self.doubt, self.choices, self.withheld = guard, doubt, choices, withheld
             outcomes.append((result, changes))
             survivors.append(condition)
         if raised and not outcomes:
@@ -323,101 +330,9 @@ class Machine:
             self.report(failures[0]._replace(site=failures[0].site._replace(guard=self.guard)), Doubt.MUCH)
         return result
 
-    # Events.
-
-    def site(self, span: Span) -> Site:
-        return Site(span, self.trail, self.guard)
-
-    def moment(self, span: Span) -> Site:
-        """A site for an event, which is the same event in whichever arm it happens."""
-        return Site(span, self.trail)
-
-    def note(self, event: Event) -> None:
-        self.record.events[event] = None
-
-    def note_use(self, marks: Marks, how: Literal["structure", "code", "base-class", "annotation"], name: str) -> None:
-        for mark in marks:
-            if mark.kind != "unstable":
-                self.note(Use(mark.site.span, how, name))
-
     def note_key(self, mapping: Dict, key: Value) -> None:
         if type(key) is str and key in self.host.watched_keys and (span := getattr(mapping.data, "spans", {}).get(key)):
             self.note(Use(span, "code", key))
-
-    def too_large(self, span: Span) -> Value:
-        self.note(Gap("a value is too large to compute", self.moment(span)))
-        return UNKNOWN
-
-    # Failures.
-
-    def catches(self, names: Iterable[str]) -> bool:
-        """Whether an enclosing `try` catches an exception of these classes."""
-        self.depend_on_importer()
-        return any(not caught.isdisjoint(names) for caught in self.handlers)
-
-    @contextmanager
-    def silenced(self) -> Iterator[None]:
-        """Nothing that fails in here is raised or reported."""
-        saved, self.doubt, self.handlers = (self.doubt, self.handlers), Doubt.NEVER, ()
-        try:
-            yield
-        finally:
-            self.doubt, self.handlers = saved
-
-    def has_failed_since(self, events: int) -> bool:
-        """Whether there is a failure among the events past this many."""
-        newest = islice(reversed(self.record.events), len(self.record.events) - events)
-        return any(type(event) is Failure for event in newest)
-
-    def report(self, failure: Failure, despite: Doubt = Doubt.MUCH) -> Value:
-        """An operation raises. Unless the code catches that, evaluation goes on with an unknown value."""
-        names = ancestry(failure.exception)
-        failure = failure._replace(rests_on_values=True) if despite < Doubt.MUCH else failure
-        trying = self.trying if self.trying and self.trying[0] == self.depth else None
-        doubt = max(trying[1] if trying else self.doubt, Doubt.MUCH if self.is_adrift else Doubt.NONE)
-        is_credible = doubt <= despite and (despite == Doubt.MUCH or not any(map(Choice.may_guard, self.choices)))
-        if self.run_function and despite < Doubt.SOME:  # the None may be out of date, so it does not even steer
-            self.risks += 1
-        elif self.catches(names):
-            raise Raised(names, failure, is_slip=is_credible and not trying)
-        if is_credible and trying:
-            trying[2].append(failure)
-        elif is_credible:
-            self.note(failure)
-        elif not trying:
-            self._withheld[failure.site.span, failure.message] = failure, despite
-        return UNKNOWN
-
-    def fail(
-        self,
-        exception: str,
-        span: Span,
-        message: str,
-        help: str = "",
-        *,
-        cause: Cause = "crash",
-        subject: str = "",
-        despite: Doubt = Doubt.SOME,
-    ) -> Value:
-        """By default it is reported as a failure that rests on values. One that does not is reported despite MUCH."""
-        return self.report(Failure(cause, exception, message, help, self.site(span), subject), despite)
-
-    def fail_to_find(
-        self,
-        exception: str,
-        span: Span,
-        message: str,
-        name: str,
-        choices: Iterable[Value],
-        otherwise: str = "",
-        *,
-        cause: Cause = "crash",
-        despite: Doubt = Doubt.SOME,
-    ) -> Value:
-        """A name or key is not among those that there are."""
-        meant = None if self.catches(ancestry(exception)) else near_miss(name, (c for c in choices if type(c) is str))
-        help = f"did you mean `{meant}`?" if meant else otherwise
-        return self.fail(exception, span, message, help, cause=cause, subject=name, despite=despite)
 
     # New objects.
 
@@ -435,3 +350,7 @@ class Machine:
         instance.data.update(attributes)
         instance.core = core
         return instance
+
+
+_POSITION = [name for name in (*Reporter.__slots__, *Machine.__slots__) if name != "is_adrift"]
+_get_position = attrgetter(*_POSITION)

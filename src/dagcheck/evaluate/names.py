@@ -83,7 +83,7 @@ def _undefined(m: Machine, node: nodes.Name | nodes.Outer, scope: Scope) -> Valu
         m.risks += 1
         return UNKNOWN
     is_bound_later = binds(module, name)
-    if is_bound_later and (m.open_loops or m.run_function):
+    if is_bound_later and (m.open_loops or m.is_in_task):
         return UNKNOWN
     if is_bound_later:
         help = "it is assigned further down, or under a condition that does not hold when Airflow imports the file"
@@ -94,7 +94,7 @@ def _undefined(m: Machine, node: nodes.Name | nodes.Outer, scope: Scope) -> Valu
     events = len(m.record.events)
     message = f"`{name}` is not defined"
     m.fail_to_find("NameError", node.span, message, name, () if is_bound_later else choices, help, despite=despite)
-    if m.has_failed_since(events) and not m.run_function:
+    if m.has_failed_since(events) and not m.is_in_task:
         m.undefined.add((module.path, name))  # its further uses have the same cause
     return UNKNOWN
 

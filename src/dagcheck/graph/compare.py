@@ -5,20 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from dagcheck.api.cron import PRESETS
 from dagcheck.graph.differences import Differ, Step, may_match
 from dagcheck.graph.masking import masked
 from dagcheck.graph.model import Arguments, Edge, Graph, Node
 from dagcheck.snapshot.values import Absent, OneOf, Unknown, Val
-
-# Airflow turns a preset into its cron expression.
-PRESETS = {
-    "@hourly": "0 * * * *",
-    "@daily": "0 0 * * *",
-    "@weekly": "0 0 * * 0",
-    "@monthly": "0 0 1 * *",
-    "@quarterly": "0 0 1 */3 *",
-    "@yearly": "0 0 1 1 *",
-}
 
 
 class ArgumentChange(NamedTuple):

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from dagcheck.graph.notation import SIGNS, short_name
 from dagcheck.snapshot.values import Absent, External, Func, Key, Map, Object, OneOf, Seq, Text, Unknown, Val, options
+from dagcheck.spelling import fits
 
 
 class Step(NamedTuple):
@@ -141,16 +142,7 @@ def at(value: Val, path: Sequence[Step]) -> Val:
 
 
 def may_match(pattern: Text, text: str) -> bool:
-    first, *others = _split(pattern)[0]
-    if not others:
-        return text == first
-    *middle, last = others
-    position = len(first)
-    for piece in middle:
-        if (position := text.find(piece, position)) < 0:
-            return False
-        position += len(piece)
-    return text.startswith(first) and text[position:].endswith(last)
+    return fits(text, _split(pattern)[0])
 
 
 def _is_same_constant(old: Val, new: Val) -> bool:

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, NamedTuple
 
+from dagcheck.spelling import fits
+
 if TYPE_CHECKING:
     from dagcheck.snapshot.dags import Dag
     from dagcheck.snapshot.files import Snapshot
@@ -21,18 +23,6 @@ def pattern_of(text: Text | None) -> Pattern:
         else:
             pieces.append("")
     return tuple(pieces)
-
-
-def fits(name: str, pattern: Pattern) -> bool:
-    if len(pattern) == 1:
-        return name == pattern[0]
-    first, *middle, last = pattern
-    position = len(first)
-    for piece in middle:
-        if (position := name.find(piece, position)) < 0:
-            return False
-        position += len(piece)
-    return name.startswith(first) and name[position:].endswith(last)
 
 
 class TaskIds(NamedTuple):

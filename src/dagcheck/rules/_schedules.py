@@ -12,11 +12,11 @@ if TYPE_CHECKING:
     from dagcheck.snapshot.dags import Dag
 
 DEFAULT_RUNS = 16
-_SCHEDULES = ("schedule", "schedule_interval", "timetable")
+SCHEDULES = ("schedule", "schedule_interval", "timetable")
 
 
 def schedule_of(dag: Dag, project: Project) -> Val:
-    given = [setting.value for name in _SCHEDULES if (setting := dag.settings.written(name))]
+    given = [setting.value for name in SCHEDULES if (setting := dag.settings.written(name))]
     return given[0] if given else timedelta(days=1) if project.airflow.newest < (3, 0) else None
 
 

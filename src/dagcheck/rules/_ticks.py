@@ -10,15 +10,9 @@ from datetime import date, timedelta
 from functools import cache
 from typing import NamedTuple
 
+from dagcheck.api.cron import PRESETS
+
 DAY = 24 * 60
-_PRESETS = {
-    "@hourly": "0 * * * *",
-    "@daily": "0 0 * * *",
-    "@weekly": "0 0 * * 0",
-    "@monthly": "0 0 1 * *",
-    "@quarterly": "0 0 1 */3 *",
-    "@yearly": "0 0 1 1 *",
-}
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _WEEKDAYS = ("sun", "mon", "tue", "wed", "thu", "fri", "sat")
 _NUMBERS = {name: str(number) for number, name in (*enumerate(_MONTHS, 1), *enumerate(_WEEKDAYS))}
@@ -45,7 +39,7 @@ class Ticks(NamedTuple):
 
 @cache
 def ticks(schedule: str) -> Ticks | None:
-    fields = re.sub("[a-z]+", lambda name: _NUMBERS.get(name[0], "?"), _PRESETS.get(schedule, schedule).lower()).split()
+    fields = re.sub("[a-z]+", lambda name: _NUMBERS.get(name[0], "?"), PRESETS.get(schedule, schedule).lower()).split()
     numbers = [_numbers(field, *bounds) for field, bounds in zip(fields, _RANGES, strict=False)]
     if len(fields) != 5 or not all(numbers):
         return None

@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING, Any
 from dagcheck.api.keywords import CURRENT_NAMES, meant_keyword
 from dagcheck.project.types import Airflow, Project, Requirements
 from dagcheck.rules._base import Draft, Rule
+from dagcheck.rules._schedules import SCHEDULES
 from dagcheck.snapshot.values import Seq
 
 if TYPE_CHECKING:
     from dagcheck.snapshot.dags import Dag
     from dagcheck.snapshot.files import Snapshot
 
-_SCHEDULES = ("schedule", "schedule_interval", "timetable")
 _CRON_RANGES = (range(60), range(24), range(1, 29), range(1, 13), range(7))  # the values that any calendar has
 
 
@@ -70,16 +70,14 @@ def _move(key: str, dag: Dag, airflow: Airflow) -> tuple[Any, str] | None:
     if given.is_open or dag.is_foreign or "default_args" not in given.spans:
         return None
     span, current = given.spans["default_args"][:], CURRENT_NAMES.get(key, key)
-    names = (
-        _SCHEDULES if key in _SCHEDULES else (current, *(old for old, new in CURRENT_NAMES.items() if new == current))
-    )
+    names = SCHEDULES if key in SCHEDULES else (current, *(old for old, new in CURRENT_NAMES.items() if new == current))
     if any(name in given.values for name in names):
         return span, ""
     if sum(name in dag.default_args.values for name in names) > 1:
         return None
     ends = (index_for(Airflow(version, version, ""), Requirements()) for version in (airflow.oldest, airflow.newest))
     accepted = frozenset.intersection(*(index.parameters(DAG) for index in ends))
-    keyword = next((name for name in ("schedule" if key in _SCHEDULES else current, key) if name in accepted), None)
+    keyword = next((name for name in ("schedule" if key in SCHEDULES else current, key) if name in accepted), None)
     has_start = any(source.values.get("start_date") is not None for source in (given, dag.default_args))
     is_continuous = dag.settings.value("schedule") == "@continuous"  # it allows one run limit only
     return (span, keyword) if keyword and not is_continuous and _is_accepted(current, value, has_start) else None
@@ -90,7 +88,7 @@ def _is_accepted(key: str, value: Any, has_start: bool) -> bool:
     if key in ("schedule", "schedule_interval"):
         from dagcheck.api.cron import PRESETS, is_plain_cron
 
-        is_cron = type(value) is str and (value in PRESETS or is_plain_cron(value, _CRON_RANGES))
+        is_cron = type(value) is str and (value in (*PRESETS, "@once") or is_plain_cron(value, _CRON_RANGES))
         is_timed = is_cron or (isinstance(value, timedelta) and value > timedelta())
         return value is None or (is_timed and has_start)
     if key in ("max_active_runs", "max_active_tasks", "max_consecutive_failed_dag_runs"):

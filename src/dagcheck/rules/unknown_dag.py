@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, NamedTuple
 from dagcheck.findings import Link
 from dagcheck.project.types import Project
 from dagcheck.rules._base import Claim, Draft, Rule
-from dagcheck.rules._ids import ANYTHING, Pattern, fits, pattern_of
+from dagcheck.rules._ids import ANYTHING, Pattern, pattern_of
+from dagcheck.spelling import fits
 
 if TYPE_CHECKING:
     from dagcheck.snapshot.files import Snapshot

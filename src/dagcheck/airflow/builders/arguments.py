@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dagcheck.airflow.builders.results import follow_results
 from dagcheck.airflow.effects.costs import inspect_secret
+from dagcheck.airflow.names import CALLBACKS
 from dagcheck.airflow.objects.nodes import DagValue, TaskValue, known_text
 from dagcheck.airflow.state import state_of
 from dagcheck.evaluate.arguments import Produced
@@ -15,8 +16,7 @@ from dagcheck.evaluate.values import CONSTANT_TYPES, Bound, Dict, Function, List
 from dagcheck.snapshot.events import OTHER_HOLE, OWN_HOLE, Called, Failure, Unstable, Use
 from dagcheck.snapshot.sites import Span
 
-CALLBACKS = frozenset(f"on_{event}_callback" for event in ("failure", "success", "retry", "execute", "skipped"))
-CALLABLES = CALLBACKS | {"python_callable", "sla_miss_callback", "pre_execute", "post_execute"}
+CALLABLES = frozenset(CALLBACKS) | {"python_callable", "sla_miss_callback", "pre_execute", "post_execute"}
 _CALLED_IN_TASKS = ("execution_date_fn", "response_check", "response_filter", "handler")
 # Airflow does not serialise the content of these, so a value that moves there changes nothing.
 _NOT_SERIALISED = CALLABLES | {"user_defined_macros", "user_defined_filters"}

@@ -59,7 +59,7 @@ _CONFIGURATION = ("airflow.configuration.conf.get", "airflow.sdk.conf.get")
 def call_outside(m: Machine, callee: Outside, call: Call) -> Value:
     state, origin = state_of(m), callee.origin
     meaning = state.library.meaning(origin)
-    if m.run_function:
+    if m.is_in_task:
         check_log_call(m, origin, call)
     if meaning.api == "get_current_context" and state.is_task_time:
         return m.new_dict(state.context)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from dagcheck.airflow.names import CALLBACKS
 from dagcheck.airflow.objects.nodes import Configured, TaskValue
 from dagcheck.airflow.state import state_of
 from dagcheck.airflow.task_phase.context import OCCASIONAL_KEYS, context_entries
@@ -21,7 +22,6 @@ from dagcheck.snapshot.events import Failure
 from dagcheck.snapshot.sites import Site, Span
 from dagcheck.spelling import near_miss
 
-CALLBACKS = tuple(f"on_{event}_callback" for event in ("failure", "success", "retry", "execute", "skipped"))
 # A subclass that defines one of these may call the function in any way.
 _OWN_WAYS = frozenset(("execute", "execute_callable", "determine_kwargs", "pre_execute", "poke"))
 

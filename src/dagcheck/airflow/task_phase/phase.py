@@ -46,7 +46,7 @@ class TaskPhase:
             return []
         state.is_task_time, state.context = True, self._keys.lenient
         run = _Run(m, Summariser(m, self._summaries))
-        m.on_missing_key = self._missing_key
+        m.is_in_task, m.on_missing_key = True, self._missing_key
         notes: dict[tuple[object, bool, bool], list[Reference]] = {}
         called_back: set[tuple[Value, Span | None]] = set()
         for task in state.tasks:

@@ -137,28 +137,17 @@ def _key(scope: Scope, outliner: Outliner) -> tuple[tuple[Outline, Named], bool]
 
 
 def _evaluate(m: Machine, summary: Summary, function: Outline, arguments: Named) -> None:
-    saved, leaked, roots = vars(m).copy(), m.heap.leaked, m.modules.roots
-    m.record, m.trail, m.guard, m.handlers, m.handling, m.running = summary, BASE, frozenset(), (), None, {}
-    m.steps, m.guesses, m.loops, m.open_loops, m.shuffles = MAX_STEPS // 20, 0, 0, 0, ()
-    m.doubt, m.trying, m.choices = Doubt.SOME, None, ()  # a None may have been replaced by code that is not followed
+    leaked, roots = m.heap.leaked, m.modules.roots
     m.heap.begin(owner=summary)
     own: Function = value_of(function, m.heap.now)
     values = {name: value_of(outline, m.heap.now) for name, outline in arguments}
-    scope = m.caller = Scope(m.heap.now, dict(values), own.closure, own.closure.module)
+    scope = Scope(m.heap.now, dict(values), own.closure, own.closure.module)
     scope.function, scope.receiver = own, next((values[name] for name in own.code.signature.positional), UNKNOWN)
-    m.on_return = lambda m, where, value, span: (
-        summary.returns.append((value, m.site(span))) if where is scope else None
-    )
     try:
-        summary.result = enter(m, scope, own.code.span)
-    except Raised as error:
-        if error.is_slip:
-            m.note(error.failure)
-    except Exception as error:
-        m.note(Gap(str(error) if isinstance(error, Exhausted) else unexpected(error), m.moment(own.code.span)))
+        with m.apart(summary, BASE, MAX_STEPS // 20):
+            _enter(m, summary, scope, own.code.span)
     finally:
         m.heap.undo()
-        vars(m).update(saved)
         m.heap.leaked, m.modules.roots = leaked, roots
     summary.attributes = {name: _lasting(value) for name, value in values.items() if type(value) is Instance}
     summary.changes_context = any(
@@ -170,6 +159,23 @@ def _evaluate(m: Machine, summary: Summary, function: Outline, arguments: Named)
     summary.knows_arguments = tells_something(function) or any(map(tells_something, others))
     summary.reaches_notes |= any(summary.notes)
     summary.is_done = True
+
+
+def _enter(m: Machine, summary: Summary, scope: Scope, span: Span) -> None:
+    def on_return(m: Machine, where: Scope, value: Value, span: Span) -> None:
+        if where is scope:
+            summary.returns.append((value, m.site(span)))
+
+    m.caller, m.on_return, m.handling, m.trying, m.withheld = scope, on_return, None, None, {}
+    m.guard, m.handlers, m.choices, m.shuffles, m.open_loops = frozenset(), (), (), (), 0
+    m.doubt = Doubt.SOME  # a None may have been replaced by code that is not followed
+    try:
+        summary.result = enter(m, scope, span)
+    except Raised as error:
+        if error.is_slip:
+            m.note(error.failure)
+    except Exception as error:
+        m.note(Gap(str(error) if isinstance(error, Exhausted) else unexpected(error), m.moment(span)))
 
 
 def _lasting(instance: Instance) -> dict[Value, Value]:

@@ -142,27 +142,21 @@ def run_main(m: Machine, module: Module) -> bool:
 
 
 def _run(m: Machine, record: Record, module: Module) -> None:
-    """Evaluate a module's top level with bounds of its own, so that the result does not depend on the importer."""
     record.module, root = module, m.modules.world.root
     m.modules.records.append(record)
-    saved = m.record, m.trail, m.steps, m.depth, m.risks, m.running, m.heap.copied, m.run_function, m.loops, m.guesses
-    m.record, m.trail, m.steps, m.running = record, Trail.of_module(module.path), MAX_STEPS, {}
-    m.depth = m.risks = m.heap.copied = m.loops = m.guesses = 0
-    m.run_function = None
     m.heap.begin(owner=record)
-    module.scope.born, m.caller = m.heap.now, module.scope
+    module.scope.born = m.heap.now
     module.scope.data.update(__name__=module.name, __file__=posixpath.join(root, module.path), __package__=TEXT)
     if module.folder is not None:
         module.scope.data.update(__package__=module.name, __path__=(posixpath.join(root, module.folder),))
-    try:
-        if module.path.endswith(".py"):
-            _run_top_level(m, module)
-    finally:
-        m.heap.commit()
-        record.is_done, record.may_raise = True, m.risks > 0
-        m.record, m.trail, m.steps, m.depth, m.risks, m.running, m.heap.copied, m.run_function, m.loops, m.guesses = (
-            saved
-        )
+    with m.apart(record, Trail.of_module(module.path), MAX_STEPS):
+        m.caller, m.run_function, m.is_in_task = module.scope, None, False
+        try:
+            if module.path.endswith(".py"):
+                _run_top_level(m, module)
+        finally:
+            m.heap.commit()
+            record.is_done, record.may_raise = True, m.risks > 0
 
 
 def _run_top_level(m: Machine, module: Module) -> None:

@@ -217,7 +217,7 @@ def _try_attribute(m: Machine, owner: Value, name: str, span: Span) -> Value:
     else:
         protect(m, m.caller, look, [(frozenset(["AttributeError"]), skip)])
     value = found.data[""]
-    if value is MISSING and m.run_function and type(owner) in (Instance, Class, Module):
+    if value is MISSING and m.is_in_task and type(owner) in (Instance, Class, Module):
         value = UNKNOWN  # other task code may have set it
     return join(value, MISSING) if isinstance(value, Unknown) else value
 
@@ -254,7 +254,7 @@ def _store(m: Machine, call: Call, action: Callable[[Machine, Value, str, Value,
 
 @models("exec", "eval")
 def run_text(m: Machine, call: Call) -> Value:
-    for scope in (m.caller, m.caller.module.scope) if not m.run_function else (m.caller,):
+    for scope in (m.caller, m.caller.module.scope) if not m.is_in_task else (m.caller,):
         m.heap.own(scope)[REST] = UNKNOWN
     m.host.lose_track(m, "code is run from a string")
     return opaque_result(m, None, call)

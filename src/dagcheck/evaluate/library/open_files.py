@@ -24,7 +24,7 @@ _OPEN = ("file", "mode", "buffering", "encoding", "errors", "newline")
 
 def inside(m: Machine, path: Value) -> str | None:
     """Where an absolute path is in the project. A relative one depends on Airflow's working directory."""
-    if m.run_function or type(path) not in (str, PurePosixPath) or str(path)[:1] != "/":  # tasks write files too
+    if m.is_in_task or type(path) not in (str, PurePosixPath) or str(path)[:1] != "/":  # tasks write files too
         return None
     return m.modules.world.locate(str(path))
 

@@ -6,16 +6,16 @@ from datetime import date, datetime, time, timedelta, timezone
 from typing import NamedTuple
 
 from dagcheck.airflow.generators.configs import Config, call_at, from_file, imported, items, locate
+from dagcheck.airflow.names import CALLBACKS
 from dagcheck.airflow.state import reject, state_of
 from dagcheck.evaluate.arguments import Call
 from dagcheck.evaluate.machine import Machine
 from dagcheck.evaluate.uncertainty import join
 from dagcheck.evaluate.values import MISSING, Dict, List, Outside, Unknown, Value
 
-_CALLBACKS = [f"on_{event}_callback" for event in ("execute", "success", "failure", "retry", "skipped")]
 # The stem of the keys that name a function by `_name` and `_file`, or by `_lambda`, and the argument that gets it.
 _FUNCTIONS = {
-    **{name: name for name in (*_CALLBACKS, "sla_miss_callback", "python_callable", "execution_date_fn")},
+    **{name: name for name in (*CALLBACKS, "sla_miss_callback", "python_callable", "execution_date_fn")},
     "response_check": "response_check",
     "success_check": "success",
     "failure_check": "failure",
