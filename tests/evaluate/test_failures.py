@@ -32,6 +32,8 @@ f()
 ---
 def f(rows: Lisst[int]): pass
 ---
+def f(folder: pathlib.Pth): pass
+---
 from tools.steps import lod
 ---
 import tools.stesp
@@ -242,6 +244,13 @@ class Meta(type):
 class Base(metaclass=Meta):
     def __init__(self): pass
 Base().size
+---
+class Setting:
+    def __set_name__(self, owner, name): self.key = name
+    def __get__(self, instance, owner): return self.key
+class Settings:
+    size = Setting()
+Settings().size
 ---
 import argparse
 class Options: pass

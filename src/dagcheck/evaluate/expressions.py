@@ -28,6 +28,7 @@ from dagcheck.evaluate.values import (
     Function,
     Instance,
     Items,
+    Module,
     Outside,
     Scope,
     Unknown,
@@ -263,17 +264,20 @@ def function(m: Machine, node: nodes.Function, scope: Scope) -> Value:
     return Function(m.heap.now, node, scope, {name: m.eval(value, scope) for name, value in node.defaults.items()})
 
 
-def read_annotation(m: Machine, node: nodes.Expression | None, scope: Scope) -> None:
+def read_annotation(m: Machine, node: nodes.Expression | None, scope: Scope) -> Value:
     """Only its names are looked up. They must be defined, and a library among them cannot be imported any later."""
     if scope.module.outline.has_future_annotations:
-        return
+        return UNKNOWN
     if type(node) is nodes.Name:
         with m.silenced() if m.host.defers_annotations else nullcontext():
             value = read_name(m, node, scope)
         if type(value) is Outside and value.marks:
             m.note_use(value.marks, "annotation", node.name)
-    elif type(node) is nodes.Attribute:
-        read_annotation(m, node.owner, scope)
+        return value
+    if type(node) is nodes.Attribute:
+        owner = read_annotation(m, node.owner, scope)
+        if type(owner) in (Outside, Module) and not m.host.defers_annotations:
+            return get_attribute(m, owner.derived("", ()) if type(owner) is Outside else owner, node.name, node.span)
     elif type(node) is nodes.Subscript:
         read_annotation(m, node.owner, scope)
         read_annotation(m, node.index, scope)
@@ -283,6 +287,7 @@ def read_annotation(m: Machine, node: nodes.Expression | None, scope: Scope) -> 
     elif type(node) is nodes.Binary:
         for operand in (node.first, *(link.operand for link in node.rest)):
             read_annotation(m, operand, scope)
+    return UNKNOWN
 
 
 @handles(nodes.Walrus)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from contextlib import suppress
 
 from dagcheck.evaluate.arguments import Call
-from dagcheck.evaluate.calls import apply, call_value
+from dagcheck.evaluate.calls import apply, call_value, special
 from dagcheck.evaluate.classes.enums import ENUM_BASES, make_members
 from dagcheck.evaluate.classes.records import RECORD_BASES, make_record
 from dagcheck.evaluate.exceptions import Raised
@@ -66,6 +66,9 @@ def define_class(m: Machine, node: nodes.Class, scope: Scope) -> Value:
         make_members(m, cls, ancestors, span)
     elif record_bases := ancestors & RECORD_BASES.keys():
         make_record(m, cls, RECORD_BASES[min(record_bases)])
+    for key, value in list(cls.data.items()):
+        if method := special(value, "__set_name__"):
+            apply(m, method, span, cls, key)
     if (hook := cls.find("__init_subclass__", after=cls)) is not MISSING:
         call_value(m, getattr(hook, "function", hook), Call(span, [cls], keywords))
     m.record.classes.append(cls)
