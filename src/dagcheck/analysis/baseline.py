@@ -15,12 +15,14 @@ from typing import NamedTuple
 from dagcheck.analysis.baseline_file import Entry, read_entries, save_entries
 from dagcheck.analysis.digests import Digests
 from dagcheck.analysis.merging import in_order, narrowed
-from dagcheck.findings import Claim, Finding, Place, Report
+from dagcheck.findings import Claim, Finding, Link, Place, Report
 from dagcheck.project.paths import is_within
 from dagcheck.rules import RULES, Rule
 
-# Format 1 did not record which credential or syntax error it accepted, so there the words around it must do.
-_TOLD_BY_HINT = ("hardcoded-credential", "unreadable-file")
+# Format 1 did not record which credential, syntax error or crash it accepted, so the words around it must do.
+_TOLD_BY_HINT = ("hardcoded-credential", "unreadable-file", "import-crash")
+# Release 0.1.0 had no import-crash. It reported some crashes under these rules, with no subject.
+_ONCE_HELD_CRASHES = ("invalid-argument", "incomplete-analysis")
 
 
 class Site(NamedTuple):
@@ -32,7 +34,7 @@ class Site(NamedTuple):
 
 def apply(report: Report, path: Path) -> tuple[Report, int]:
     """The report without its baselined findings, and their number. A finding that is partly new keeps that part."""
-    new_claims = _Sites(report).new_claims(read_entries(path))
+    new_claims = _Sites(report).new_claims(_with_moved(read_entries(path)))
     dag_files = frozenset(report.dag_files)
     findings = [narrowed(each, claims, dag_files) for each in report.findings if (claims := new_claims(each))]
     return report._replace(findings=in_order(findings)), len(report.findings) - len(findings)
@@ -106,7 +108,7 @@ class _Sites:
     def calls(self, rule: Rule, claim: Claim) -> list[Site]:
         return [
             Site(place, Entry(place.path, rule.name, place.scope, source=self._digests.source(place), call=note))
-            for place, note, _ in claim.calls
+            for place, note, _ in _from_its_task(claim.calls)
         ]
 
     def to_record(self, finding: Finding, claim: Claim) -> Iterator[Site]:
@@ -181,7 +183,10 @@ class _Sites:
 
     def _wholes(self, finding: Finding) -> list[Site]:
         """Any of its subjects may be the one that was shown when the entry was written."""
-        return [self.whole(finding.rule, *each) for each in {(claim.span, claim.subject) for claim in finding.claims}]
+        subjects = {(claim.span, claim.subject) for claim in finding.claims}
+        if finding.rule == "import-crash":
+            subjects.add((finding.place, ""))
+        return [self.whole(finding.rule, *each) for each in subjects]
 
     def _by_hint(self, sites: list[Site], hints: Counter[str]) -> tuple[list[Site], list[Site]]:
         matched: list[Site] = []
@@ -191,6 +196,18 @@ class _Sites:
             (matched if hints[hint] > 0 else others).append(site)
             hints[hint] -= 1
         return matched, others
+
+
+def _with_moved(entries: list[Entry]) -> list[Entry]:
+    """The entries, and those that may stand for a crash once more under today's rule for it."""
+    moved = (each for each in entries if each.rule in _ONCE_HELD_CRASHES and not (each.subject or each.fault))
+    return [*entries, *(each._replace(rule="import-crash") for each in moved)]
+
+
+def _from_its_task(calls: Sequence[Link]) -> Sequence[Link]:
+    """A chain to task code starts at whichever task has that code first, which does not make the finding another."""
+    start = next((index for index, link in enumerate(calls) if link.note.startswith("runs ")), 0)
+    return calls[start:]
 
 
 def _breaks_a_dag(rule: Rule) -> bool:
