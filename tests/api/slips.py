@@ -23,6 +23,14 @@ class Shell(BashOperator):
     def __init__(self, tool="sh", **kwargs):
         self.shell = kwargs.pop("shell", None)
         super().__init__(**kwargs)
+
+class Dig(BaseOperator):
+    def __init__(self, bed, sql, **kwargs):
+        super().__init__(**kwargs)
+
+class Rake(BaseOperator):
+    def __init__(self, bed, **kwargs):
+        super().__init__(task_id=bed, **kwargs)
 """
 
 # At the top level.
@@ -67,6 +75,17 @@ pathlib.Path("/a").parnet
 logging.getLogger().seteLvel(10)
 logging.getLogger().setLevel()
 logging.getLogger().handlers
+TaskGroup("g")
+TaskGroup("g", dag=DAG("d", schedule=None))
+DAG("d", schedule=5, start_date=DAY)
+DAG("d", schedule=["0 1 * * *", "0 2 * * *"], start_date=DAY)
+DAG("d", schedule="@continuous", start_date=DAY, max_active_runs=2)
+DAG("d", schedule="@continuous", start_date=DAY, max_active_runs=1)
+DAG("d", schedule="@daily", start_date=DAY, params={"a": Param("", type="string", format="date")})
+DAG("d", schedule="@daily", start_date=DAY, params={"a": Param("2024-01-31", type="string", format="date")})
+DAG("d", schedule="@daily", start_date=DAY, params={"a": Param([1], type="array", items={"type": "string"})})
+DAG("d", schedule="@daily", start_date=DAY, params={"a": Param(["x"], type="array", items={"type": "string"})})
+DAG("d", schedule="@daily", start_date=DAY, params={"a": Param([], type="array", minItems=1)})
 DAG(schedule=None)
 DAG("d", scedule=None)
 DAG("d", schedule_interval=None)
@@ -146,6 +165,46 @@ TaskGroup("g")
 task.brnch
 task.branch
 task_group(group_id="g", prefix_id=False)(lambda: None)()
+Dig(task_id="t", bed=1)
+Dig(task_id="t")
+Dig(task_id="t", default_args={"bed": 1})
+Dig(1, task_id="t")
+Rake(bed="t")
+Rake("t")
+BashOperator(task_id="t", bash_command="x", dag=dag)
+BashOperator(task_id="t", bash_command="x").expand(env=[{}])
+BashOperator.partial(bash_command="x").expand(env=[{}])
+BashOperator.partial(task_id="t").expand_kwargs({"bash_command": "x"})
+BashOperator.partial(task_id="t").expand_kwargs([{"bash_command": "x"}])
+BashOperator.partial(task_id="t", bash_command="x").expand(owner=[1])
+BashOperator.partial(task_id="t", bash_command="x").expand(pool_slots=[1])
+BashOperator.partial(task_id="t", bash_command="x").expand(priority_weight=[1])
+BashOperator.partial(task_id="t", bash_command="x").expand(queue=[1])
+BashOperator.partial(task_id="t", bash_command="x").expand(retries=[1])
+BashOperator.partial(task_id="t", bash_command="x").expand(retry_delay=[1])
+BashOperator.partial(task_id="t", bash_command="x").expand(trigger_rule=[1])
+sow(1) >> BashOperator.partial(task_id="t", bash_command="x")
+sow(1) >> [[sow(2)]]
+sow(1) >> [*[sow(2)]]
+from airflow.models.baseoperator import chain_linear; chain_linear([[sow(1)], sow(2)], sow(3))
+sow(1)[0]
+sow(1)["a"]
+sow(1) + 1
+"a" + sow(1)
+"%s" % sow(1)
+sow(1) > 1
+sow(1) == 1
+len(sow(1))
+sow(**sow(1))
+sow.expand(bed=sow(1)["a"])
+sow.expand(bed=sow(1)["return_value"])
+sow.partial(depth=sow(1)["a"]).expand(bed=[1])
+sow.expand_kwargs({"bed": 1})
+sow.expand_kwargs(sow(1))
+task_group(group_id="g")(lambda bed: None).expand(beds=[1])
+task_group(group_id="g")(lambda bed: None).expand(bed=[1])
+task_group(group_id="g")(lambda bed: None).expand(bed="north")
+task_group(group_id="g")(lambda ds: None).expand(ds=[1])
 sow("north")
 sow()
 sow("north", 1, 2)

@@ -63,6 +63,7 @@ class AirflowHost(FileState):
         building(m).patched.add(origin)
 
     def entering(self, m: Machine, manager: Value, span: Span) -> None:
+        self.has_entered_unknown |= not getattr(manager, "origin", "").startswith(("builtins.", "pathlib."))
         if manager is UNKNOWN:
             self.lose_dag("`with` is used on something that is not known, and may be a group")
         elif type(manager) is Outside:

@@ -30,8 +30,9 @@ def fail_to_bind(
     problem: Mismatch,
     defined_at: Span | None = None,
     cause: Cause = "crash",
+    exception: str = "TypeError",
 ) -> None:
-    """Report the TypeError of a call to `name`."""
+    """Report the failure of a call to `name`."""
     first = problem.names[0] if problem.names else ""
     if problem.kind == "unexpected":
         meant = near_miss(first, set(signature.keywords) - call.kwargs.keys())
@@ -56,7 +57,7 @@ def fail_to_bind(
     is_written_here = (span := call.spans.get(first)) and span.path == call.span.path and call.span[1:3] <= span[1:3]
     site = m.site(span if span and is_written_here and cause != "crash" else call.span)
     related = (Link(defined_at, "is defined here"),) if defined_at else ()
-    failure = Failure(cause, "TypeError", message, help, site, f"{name}({first})", related)
+    failure = Failure(cause, exception, message, help, site, f"{name}({first})", related)
     m.report(failure, Doubt.SOME if call.is_spread else Doubt.MUCH)
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import operator
 
 from dagcheck.evaluate.calls import apply, special
+from dagcheck.evaluate.describing import advice, describe, is_placeholder
 from dagcheck.evaluate.foreign import Foreign
 from dagcheck.evaluate.iterating import iterate
 from dagcheck.evaluate.machine import Machine
@@ -87,12 +88,23 @@ def compare(m: Machine, name: str, left: Value, right: Value, span: Span) -> boo
                 m.note_use(side.marks, "structure", "")
         if name in _ORDERINGS:
             left, right = _deciding(*(_PYTHON if _is_python(side) else core(side) for side in (left, right)))
+            if _have_no_order(left, right):
+                message = f"{describe(left)} cannot be compared with {describe(right)}"
+                m.fail("TypeError", span, message, advice(left, right))
+                return None
             try:
                 return bool(_ORDERINGS[name](left, right)) if is_exact(left) and is_exact(right) else None
             except TypeError:
                 return None
         answer = equal(left, right) if name.endswith("Equal") else contains(m, right, left, span)
     return answer if answer is None or "Not" not in name else not answer
+
+
+def _have_no_order(left: Value, right: Value) -> bool:
+    return any(
+        type(one) in (int, float) and (type(other) is str or is_placeholder(other))
+        for one, other in ((left, right), (right, left))
+    )
 
 
 def _is_python(value: Value) -> bool:

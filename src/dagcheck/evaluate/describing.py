@@ -36,12 +36,18 @@ def describe(value: Value) -> str:
     return _NOUNS.get(type(value)) or f"a `{type(value).__name__.removeprefix('PurePosix')}`"
 
 
+def is_placeholder(value: Value) -> bool:
+    return isinstance(value, Foreign) and value.is_placeholder
+
+
 def tolerance(*values: Value) -> Doubt:
     """The doubt despite which a wrong type is reported. None is what an unknown test most often keeps out."""
     return Doubt.SLIGHT if any(value is None for value in values) else Doubt.SOME
 
 
 def advice(*values: Value) -> str:
+    if any(map(is_placeholder, values)):
+        return "it has no value while the file is parsed: do this inside a task"
     if any(value is None for value in values):
         return "if a function should have returned this value, check that it has a `return`"
     if any(type(value) in (Function, Bound) for value in values):

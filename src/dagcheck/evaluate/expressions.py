@@ -11,6 +11,7 @@ from dagcheck.evaluate.calls import awaited, call_value
 from dagcheck.evaluate.comparison import compare, known, truth
 from dagcheck.evaluate.containers import get_item, new_set, update
 from dagcheck.evaluate.contents import marks_of
+from dagcheck.evaluate.describing import advice, describe, is_placeholder, tolerance
 from dagcheck.evaluate.doubt import Choice
 from dagcheck.evaluate.formatting import concatenate, format_value, note_eaten_braces
 from dagcheck.evaluate.iterating import EXACT, iterate, stream
@@ -20,6 +21,7 @@ from dagcheck.evaluate.names import bind_name, outside_comprehensions, read_name
 from dagcheck.evaluate.operators import binary, sequence
 from dagcheck.evaluate.uncertainty import join, may_be_missing, options, present
 from dagcheck.evaluate.values import (
+    CONSTANT_TYPES,
     MISSING,
     UNKNOWN,
     Dict,
@@ -28,6 +30,7 @@ from dagcheck.evaluate.values import (
     Function,
     Instance,
     Items,
+    List,
     Module,
     Outside,
     Scope,
@@ -105,8 +108,16 @@ def _add_positional(m: Machine, node: nodes.Call, scope: Scope, call: Call) -> N
         items.add(more)
 
 
+def _check_mapping(m: Machine, value: Value, span: Span) -> None:
+    if type(value) in (*CONSTANT_TYPES, tuple, List, Function) or is_placeholder(value):
+        m.fail(
+            "TypeError", span, f"`**` takes a dict, and not {describe(value)}", advice(value), despite=tolerance(value)
+        )
+
+
 def _spread(m: Machine, call: Call, mapping: Value, node: nodes.Call) -> None:
     if type(mapping) is not Dict:
+        _check_mapping(m, mapping, call.span)
         mapping, source = m.new_dict({}), mapping
         update(m, mapping, source, call.span)
     for key, value in mapping.data.items():
@@ -158,7 +169,8 @@ def dictionary(m: Machine, node: nodes.Dict, scope: Scope) -> Value:
     for entry in node.entries:
         key, value = entry.key, entry.value
         if key is None:
-            update(m, result, m.eval(value, scope), entry.span)
+            _check_mapping(m, source := m.eval(value, scope), entry.span)
+            update(m, result, source, entry.span)
         elif type(key) is not nodes.Constant:
             put(m, result, m.eval(key, scope), m.eval(value, scope))
         elif type(key.value) is str and key.value in m.host.watched_keywords:

@@ -18,6 +18,7 @@ class Foreign:
     noun = "this object"  # in messages
     is_callable = False
     is_iterable = True
+    is_placeholder = False  # for a value that comes later, so it has no length or order and cannot be added to
     binds = False  # as a class attribute it becomes a method
 
     def get(self, m: Machine, name: str, span: Span) -> Value:

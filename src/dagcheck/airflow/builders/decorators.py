@@ -60,10 +60,8 @@ class Decorated(Foreign):
             return Native(lambda m, call: self.changed(settings=call.over(self.settings)))
         if name == "partial":
             return Native(lambda m, call: self.changed(fixed=self.checked(m, name, call).over(self.fixed)))
-        if name == "expand":
+        if name in ("expand", "expand_kwargs"):
             return Native(lambda m, call: self.build(m, self.fixed, self.checked(m, name, call)))
-        if name == "expand_kwargs":
-            return Native(lambda m, call: self.build(m, self.fixed, call))
         if name in ("function", "__wrapped__"):
             return self.function
         if name == "__name__":
@@ -71,7 +69,7 @@ class Decorated(Foreign):
         return check_method(m, "a decorated function", name, ("override", "partial", "expand", "expand_kwargs"), span)
 
     def checked(self, m: Machine, method: str, call: Call) -> Call:
-        """A call of `partial` or `expand`."""
+        """A call of `partial`, `expand` or `expand_kwargs`."""
         check_shape(m, method, call)
         return call
 

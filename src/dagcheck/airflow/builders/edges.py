@@ -13,6 +13,7 @@ from dagcheck.evaluate.arguments import Call
 from dagcheck.evaluate.contents import escape, marks_of
 from dagcheck.evaluate.describing import advice, describe, tolerance
 from dagcheck.evaluate.doubt import Doubt
+from dagcheck.evaluate.foreign import Foreign
 from dagcheck.evaluate.iterating import iterate
 from dagcheck.evaluate.machine import Machine
 from dagcheck.evaluate.mappings import look_up
@@ -98,13 +99,17 @@ def shift(m: Machine, rightwards: bool, left: Value, right: Value, span: Span) -
 
 
 def _is_no_task(value: Value) -> bool:
-    kinds = (Function, Bound, Class, Dict, DagValue, Decorated)
+    if isinstance(value, Foreign):
+        return type(value) is DagValue or not (isinstance(value, Node) or value.is_iterable)
+    kinds = (Function, Bound, Class, Dict)
     return (type(value) in CONSTANT_TYPES and type(value) is not int) or isinstance(value, kinds)
 
 
 def _how_to_link(*values: Value) -> str:
     if any(isinstance(value, Decorated) for value in values):
         return "call it to make its task: add `()`"
+    if any(type(value) in (List, tuple) for value in values):
+        return "it is inside another list: drop the outer brackets, or unpack it with `*`"
     if any(type(value) is DagValue for value in values):
         return "leave the DAG out: a task joins it through `with` or `dag=`"
     return advice(*values) if any(value is None or type(value) in (Function, Bound) for value in values) else _LINKABLE
@@ -113,7 +118,7 @@ def _how_to_link(*values: Value) -> str:
 def _refuse_strangers(m: Machine, sides: tuple[Items, Items], span: Span) -> bool:
     """Airflow looks at one side only once it has a task on the other."""
     for mine, other in (sides, sides[::-1]):
-        strangers = [node for node in mine if _is_no_task(node)]
+        strangers = [node for node in mine if _is_no_task(node) or type(node) in (List, tuple)]
         if strangers and not mine.is_loose and any(isinstance(node, Node) and not _is_no_task(node) for node in other):
             message = f"{describe(strangers[0])} is not a task, so it cannot have a dependency"
             m.fail("AttributeError", span, message, _how_to_link(strangers[0]), despite=tolerance(strangers[0]))
@@ -325,7 +330,9 @@ def chain(m: Machine, call: Call) -> None:
 
 def chain_linear(m: Machine, call: Call) -> None:
     for before, after in pairwise(_steps(m, call)):
-        link(m, before, after, call.span)
+        is_nested = type(before) is List and not before.data.is_loose and any(map(_is_sequence, before.data))
+        for source in before.data if is_nested else (before,):
+            link(m, source, after, call.span)
 
 
 def cross_downstream(m: Machine, call: Call) -> None:

@@ -9,6 +9,7 @@ from dagcheck.airflow.builders.placement import as_dict, surroundings
 from dagcheck.airflow.objects.nodes import METHODS, DagValue, GroupValue, known_text
 from dagcheck.airflow.state import building, state_of
 from dagcheck.airflow.validation.building import check_group
+from dagcheck.airflow.validation.taskflow import check_mapping
 from dagcheck.evaluate.arguments import Call
 from dagcheck.evaluate.calls import call_value
 from dagcheck.evaluate.comparison import truth
@@ -38,6 +39,10 @@ def make_group(m: Machine, call: Call, site: Site | None = None) -> Value:
         update(m, defaults, as_dict(m, own, call.span), call.span)
     is_prefix = truth(m, given.get(0, "prefix_group_id", True))
     if parent is None:
+        if dag is None and not (given.is_open or state.is_lost or state.has_entered_unknown):
+            exception = "AirflowException" if 2 in _majors(m) else "RuntimeError"
+            help = "make it inside `with DAG(...)`, or pass `dag=` to it"
+            m.fail(exception, site.span, "Airflow cannot make a task group outside a DAG", help)
         state.lose_dag("a group is made for a DAG that is not known")
         return GroupValue(None, None, site, defaults, is_prefix)
     label = known_text(given.get(0, "group_id"))
@@ -95,6 +100,11 @@ METHODS[GroupValue, "get_leaves"] = lambda m, group, call: group.get(m, "leaves"
 
 
 class GroupFunction(Decorated):
+    def checked(self, m: Machine, method: str, call: Call) -> Call:
+        if method != "expand_kwargs":
+            check_mapping(m, self.function, method, call, has_context=False)
+        return super().checked(m, method, call)
+
     def build(self, m: Machine, call: Call, mapped: Call | None) -> Value:
         span = (mapped or call).span
         settings = self.named_settings("group_id", span)

@@ -126,6 +126,9 @@ def _ids(m: Machine, tasks: Items) -> Value:
 def _of_task(m: Machine, task: TaskValue, name: str, span: Span) -> Value:
     if name == "output":
         return result_of(m, task)
+    if name in ("expand", "expand_kwargs") and task.operator.parameters is not None and not task.instance:
+        help = f"write `{task.operator.name}.partial(...).{name}(...)`"
+        return m.fail("AttributeError", span, f"a task that is already made has no `{name}`", help, subject=name)
     if name == "params":
         task.touched |= {name}
     if name == "task_id":

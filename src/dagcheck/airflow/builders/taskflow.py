@@ -57,7 +57,7 @@ class TaskFunction(Decorated):
         return join(*(result_of(m, task) for task in tasks))
 
     def checked(self, m: Machine, method: str, call: Call) -> Call:
-        if self.flavour in _PLAIN:
+        if self.flavour in _PLAIN and method != "expand_kwargs":
             checks.check_mapping(m, self.function, method, call)
         return super().checked(m, method, call)
 

@@ -12,6 +12,7 @@ from dagcheck.airflow.builders.results import result_of
 from dagcheck.airflow.objects.nodes import TaskValue
 from dagcheck.airflow.state import building, reject, state_of
 from dagcheck.airflow.validation import building as checks
+from dagcheck.airflow.validation.mapping import check_shape
 from dagcheck.airflow.validation.names import check_method
 from dagcheck.evaluate.arguments import Call
 from dagcheck.evaluate.foreign import Foreign, Native
@@ -54,11 +55,6 @@ def project_operator(m: Machine, cls: Class, base: Outside, span: Span) -> Opera
 def _renders(method: nodes.Function) -> bool:
     names = (each.name for each in nodes.walk(method) if isinstance(each, (nodes.Name, nodes.Attribute)))
     return any(re.search(r"render|jinja|Template\b|get_template", name) for name in names)
-
-
-def defaults_in_force(m: Machine, call: Call) -> Map:
-    """The `default_args` of the DAG, the group and the task itself, merged."""
-    return place_task(m, call).defaults
 
 
 def check_without_id(m: Machine, operator: Operator, call: Call, site: Site) -> None:
@@ -129,6 +125,8 @@ def _map(m: Machine, task: TaskValue, mapped: Call) -> None:
 class PartialOperator(Foreign):
     """`Operator.partial(...)`. It becomes a task when it is expanded, but belongs where it was made."""
 
+    noun, is_iterable = "a `partial()` without `expand()`", False
+
     def __init__(self, m: Machine, operator: Operator, call: Call, own: frozenset[str] | None) -> None:
         """`own` are the parameters of the project's constructors in its class. None if those are not known."""
         checks.check_mapping(m, operator, own, "partial", call)
@@ -146,6 +144,8 @@ class PartialOperator(Foreign):
     def expand(self, method: str, m: Machine, mapped: Call) -> Value:
         if method == "expand":
             checks.check_mapping(m, self.operator, self.own, method, mapped)
+        else:
+            check_shape(m, method, mapped)
         site = self.site._replace(guard=m.guard)
         task = make_task(m, self.operator, self.given, site, mapped, self.placement)
         if type(task) is TaskValue:

@@ -140,7 +140,7 @@ def _with_session(function: Value) -> Native:
 def _other_call(m: Machine, callee: Outside, call: Call) -> Value:
     state, origin = state_of(m), callee.origin
     owner, _, name = origin.rpartition(".")
-    if name == "partial" and state.library.meaning(owner).may_be_task and names_a_task(owner, call):
+    if name == "partial" and state.library.meaning(owner).may_be_task and _is_partial_task(m, owner, call):
         return PartialOperator(m, state.library.operator(owner), call, frozenset())
     if name == "__init__" and type(instance := call.get(0)) is Instance:
         m.host.init_base(m, instance, Outside(owner), call.with_args(call.args[1:]))
@@ -166,6 +166,10 @@ def _other_call(m: Machine, callee: Outside, call: Call) -> Value:
         marks = opaque_result(m, callee, Call(call.span, [Unknown(marks_of(*call.args, *call.kwargs.values()))])).marks
         return callee.derived("()", marks, call)
     return opaque_result(m, callee, call)
+
+
+def _is_partial_task(m: Machine, origin: str, call: Call) -> bool:
+    return names_a_task(origin, call) or bool((info := state_of(m).library.index.class_info(origin)) and info.is_task)
 
 
 def _note_factory(m: Machine, origin: str, call: Call) -> None:

@@ -4,22 +4,24 @@ from __future__ import annotations
 
 from dagcheck.airflow.builders.dags import make_dag
 from dagcheck.airflow.builders.groups import make_group
-from dagcheck.airflow.builders.placement import as_dict
+from dagcheck.airflow.builders.placement import as_dict, place_task
 from dagcheck.airflow.builders.results import follow_results, suspect_results
 from dagcheck.airflow.builders.tasks import (
     PartialOperator,
     check_without_id,
-    defaults_in_force,
     make_task,
     project_operator,
 )
 from dagcheck.airflow.dispatch.outside_calls import foreign_dag, names_a_task
 from dagcheck.airflow.effects.costs import charge
 from dagcheck.airflow.generators.registry import generator
-from dagcheck.airflow.objects.nodes import FOR_TEMPLATES, TaskValue, as_map
+from dagcheck.airflow.objects.nodes import FOR_TEMPLATES, DagValue, TaskValue, as_map
 from dagcheck.airflow.state import state_of
 from dagcheck.airflow.validation.calls import check_call
+from dagcheck.airflow.validation.faults import Given, refusal_in_constructor
+from dagcheck.airflow.validation.keywords import refuse_positional
 from dagcheck.evaluate.arguments import Call
+from dagcheck.evaluate.binding import fail_to_bind, mismatch
 from dagcheck.evaluate.calls import call_value, opaque_result
 from dagcheck.evaluate.contents import leaves
 from dagcheck.evaluate.foreign import Native
@@ -38,6 +40,8 @@ from dagcheck.evaluate.values import (
     Value,
 )
 from dagcheck.snapshot.values import Map
+
+_ALWAYS_PASSED = ("params", "default_args")
 
 
 def inherited(m: Machine, cls: Class, attribute: Value) -> Value:
@@ -68,13 +72,36 @@ def before_init(m: Machine, instance: Instance, init: Function, call: Call) -> C
     base = instance.cls.base
     if type(base) is not Outside or not state_of(m).library.meaning(base.origin).may_be_task:
         return call
-    state_of(m).first_calls.setdefault(instance, call)
-    defaults = defaults_in_force(m, call)
+    dag, _, defaults = place_task(m, call)
+    if instance not in state_of(m).first_calls:
+        is_placed = type(dag) is DagValue and not dag.is_foreign
+        call = state_of(m).first_calls[instance] = _checked(
+            m, instance.cls, init, call, defaults if is_placed else None
+        )
     unfilled = set(init.code.signature.keywords).difference(init.code.signature.positional[: len(call.args) + 1])
     found = {name: defaults.values.get(name, UNKNOWN) for name in sorted(unfilled) if defaults.may_hold(name)}
     filled = call.over(Call(call.span, [], found, defaults.spans))
     filled.has_hidden_keywords = True  # `params` and `default_args`
     return filled
+
+
+def _checked(m: Machine, cls: Class, init: Function, call: Call, defaults: Map | None) -> Call:
+    """The call of an operator's outermost constructor. `defaults` are None if they are not known."""
+    state = state_of(m)
+    info = state.library.index.class_info(getattr(cls.base, "origin", ""))
+    if not (call.is_checked and info and info.is_task) or state.is_task_time or _parameters(cls) is None:
+        return call
+    signature = init.code.signature.without_receiver()
+    is_supplied = defaults.may_hold if defaults is not None else lambda name: True
+    required = tuple(name for name in signature.required if name not in _ALWAYS_PASSED and not is_supplied(name))
+    if call.args and init.body and init.body.built.base:  # Airflow does not wrap a plain mixin's
+        refuse_positional(Given.of(m, call), cls.name)
+    elif problem := mismatch(signature._replace(required=required), call):
+        exception = refusal_in_constructor(m) if problem.kind == "missing" else "TypeError"
+        fail_to_bind(m, cls.name, signature, call, problem, init.code.span, "argument", exception)
+    else:
+        return call
+    return call.opened()
 
 
 def after_init(m: Machine, instance: Instance) -> None:
@@ -110,7 +137,7 @@ def init_base(m: Machine, instance: Instance, base: Outside, call: Call) -> None
         if type(instance.core) is TaskValue:
             _describe_task(m, instance, instance.core)
     else:
-        if meaning.may_be_task and not base.is_guess:
+        if meaning.may_be_task and not base.is_guess and state.first_calls.get(instance, call).is_checked:
             check_without_id(m, project_operator(m, instance.cls, base, call.span), call, site)
         elif sum(type(each) is not Class for each in instance.cls.mro) == 1 and base.origin.startswith("airflow."):
             check_call(m, base, call)

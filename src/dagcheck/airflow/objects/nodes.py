@@ -344,12 +344,17 @@ class Output(Node):
     """An XComArg: what a task will return, or what is put together from several."""
 
     class_name, noun, is_iterable = "XComArg", "a task's result", False
+    is_placeholder = True
 
-    def __init__(self, *tasks: TaskValue) -> None:
+    def __init__(self, *tasks: TaskValue, key: str | None = None) -> None:
         self.tasks = tasks
+        self.key = key  # if it is known, and is not the whole result
 
     def item(self, m: Machine, index: Value, span: Span) -> Value:
-        return self
+        if type(index) in (int, slice):
+            help = "return a dict and take its keys, or pass the whole result to the next task"
+            return m.fail("ValueError", span, "Airflow takes only a string in `[...]` of a task's result", help)
+        return Output(*self.tasks, key=None if index == "return_value" else known_text(index))
 
     def text_pieces(self) -> list[Value]:
         """A template that pulls it, which sets no dependency. Its key is not kept."""

@@ -6,7 +6,7 @@ from dagcheck.airflow.objects.nodes import DagValue, TaskValue
 from dagcheck.airflow.state import state_of
 from dagcheck.airflow.validation import keywords, schedules
 from dagcheck.airflow.validation.faults import Given
-from dagcheck.airflow.validation.mapping import check_mappable, check_shape
+from dagcheck.airflow.validation.mapping import check_mappable, check_not_for_scheduler, check_shape
 from dagcheck.airflow.validation.values import check_choice, check_id, check_types
 from dagcheck.api.classes import ClassInfo
 from dagcheck.evaluate.arguments import Call
@@ -41,10 +41,12 @@ def check_operator(m: Machine, operator: Operator, call: Call, site: Site, dag: 
         return
     given = Given.of(m, call, site)
     if call.args and not operator.is_taskflow and not operator.own_classes:
-        message, help = f"`{operator.name}` takes its arguments only by name", "name each, as in `task_id=...`"
-        exception = "AirflowException" if state_of(m).library.airflow.newest < (3, 0) else "TypeError"
-        given.refuse("", exception, message, help, subject=operator.name)
+        keywords.refuse_positional(given, operator.name)
         return
+    if type(dag) is Outside and (api := state_of(m).library.meaning(dag.origin).api) in ("dag", "DAG"):
+        exception = "AttributeError" if api == "dag" else "TypeError"
+        help = "inside `with DAG(...)` or a `@dag` function, leave the argument out"
+        given.refuse("dag", exception, f"`dag` is given Airflow's own `{api}`, and not a DAG that you made", help)
     # Without a DAG that we know, there may be `default_args` that we do not.
     is_placed = type(dag) is DagValue and not dag.is_foreign
     keywords.check_task_keywords(given, operator, info, defaults if is_placed else None)
@@ -55,8 +57,13 @@ def check_mapping(m: Machine, operator: Operator, own: frozenset[str] | None, me
     check_shape(m, method, call)
     if (info := _class_of(m, operator)) and own is not None and call.is_checked:
         given = Given.of(m, call)
-        if not keywords.check_operator_takes(given, operator, info, own, "TypeError") and method == "expand":
+        if keywords.check_operator_takes(given, operator, info, own, "TypeError"):
+            return
+        if method == "expand":
             check_mappable(given)
+            check_not_for_scheduler(given, info.redefined | own)
+        elif not given.arguments.may_hold("task_id"):
+            given.refuse("task_id", "TypeError", "`partial()` needs `task_id`", "pass it here")
 
 
 def check_task(m: Machine, task: TaskValue, dag: Value, is_mapped: bool) -> None:

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from dagcheck.airflow.state import state_of
 from dagcheck.evaluate.arguments import Call
 from dagcheck.evaluate.doubt import Doubt
 from dagcheck.evaluate.machine import Machine
@@ -22,6 +23,11 @@ _ASKS_THE_RELEASE = r"(?i)version|_V_?\d|\bPY\d|airflow_?[123]|hasattr|getattr|s
 def may_be_for_another_release(m: Machine) -> bool:
     """Whether the code at hand is under a test, which we could not work out, of what is installed."""
     return any(each.kind == "except" or (each.test and re.search(_ASKS_THE_RELEASE, each.test)) for each in m.guard)
+
+
+def refusal_in_constructor(m: Machine) -> str:
+    """What Airflow raises for a call that does not fit an operator."""
+    return "AirflowException" if state_of(m).library.airflow.newest < (3, 0) else "TypeError"
 
 
 def did_you_mean(name: str, choices: Iterable[str], otherwise: str) -> str:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Container
 
 from dagcheck.airflow.state import state_of
-from dagcheck.airflow.validation.faults import Given
+from dagcheck.airflow.validation.faults import Given, refusal_in_constructor
 from dagcheck.api.classes import ClassInfo
 from dagcheck.api.index import BASE_OPERATOR, DAG, TASK_GROUP, Index, index_for
 from dagcheck.api.keywords import CURRENT_NAMES, keyword_advice, meant_keyword
@@ -44,8 +44,7 @@ def check_group_keywords(given: Given) -> None:
 
 def check_task_keywords(given: Given, operator: Operator, info: ClassInfo, defaults: Map | None) -> None:
     """`defaults` are the `default_args` in force, or None if it is not to be said that something is missing."""
-    library = state_of(given.m).library
-    exception = "AirflowException" if library.airflow.newest < (3, 0) else "TypeError"
+    exception = refusal_in_constructor(given.m)
     unknown = check_operator_takes(given, operator, info, _OF_THE_DECORATOR if operator.is_taskflow else (), exception)
     if unknown or defaults is None or operator.is_taskflow:
         return
@@ -54,6 +53,11 @@ def check_task_keywords(given: Given, operator: Operator, info: ClassInfo, defau
         listed = ", ".join(f"`{name}`" for name in missing)
         exception = "TypeError" if missing == ["task_id"] else exception
         given.refuse(missing[0], exception, f"`{operator.name}` needs {listed}", "pass what is missing")
+
+
+def refuse_positional(given: Given, operator: str) -> None:
+    message, help = f"`{operator}` takes its arguments only by name", "name each, as in `task_id=...`"
+    given.refuse("", refusal_in_constructor(given.m), message, help, subject=operator)
 
 
 def check_operator_takes(

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Container
+
+from dagcheck.airflow.objects.nodes import Output
 from dagcheck.airflow.state import reject
 from dagcheck.airflow.validation.faults import Given
 from dagcheck.evaluate.arguments import Call
@@ -9,14 +12,20 @@ from dagcheck.evaluate.describing import describe
 from dagcheck.evaluate.doubt import Doubt
 from dagcheck.evaluate.machine import Machine
 from dagcheck.evaluate.uncertainty import options
-from dagcheck.evaluate.values import Set, Unknown, Value
+from dagcheck.evaluate.values import Dict, Set, Unknown, Value
+
+_FOR_SCHEDULER = ("owner", "pool_slots", "priority_weight", "queue", "retries", "retry_delay", "trigger_rule")
 
 
 def check_shape(m: Machine, method: str, call: Call) -> None:
-    """Of a call to `partial` or `expand`, whatever it is called on."""
+    """Of a call to `partial`, `expand` or `expand_kwargs`, whatever it is called on."""
     if not call.is_checked:
         return
-    if call.args:
+    if method == "expand_kwargs":
+        if type(sets := call.get(0, "kwargs", ())) is Dict:
+            help = "give it a list with a dict for each task, or use `expand(**...)`"
+            reject(m, "TypeError", call.span, f"`expand_kwargs()` cannot map over {describe(sets)}", help, method)
+    elif call.args:
         help = f"name the argument, as in `{method}(item=...)`"
         reject(m, "TypeError", call.span, f"`{method}()` takes its arguments only by name", help, method)
     elif method == "expand" and not (call.kwargs or call.is_open):
@@ -29,6 +38,16 @@ def check_mappable(given: Given) -> None:
             message = f"Airflow cannot map `{name}` over {describe(options(value)[0])}"
             help = "give a list, a dict or a task's result, or move it to `partial()`"
             given.refuse(name, "ValueError", message, help, despite=Doubt.SLIGHT if value is None else Doubt.SOME)
+        elif isinstance(value, Output) and value.key:
+            message = f"Airflow cannot map `{name}` over one key of a task's result"
+            given.refuse(name, "ValueError", message, f"add a task that returns just `{value.key}`, and map over that")
+
+
+def check_not_for_scheduler(given: Given, redefined: Container[str]) -> None:
+    for name in given.sure_names():
+        if name in _FOR_SCHEDULER and name not in redefined:
+            message = f"Airflow needs `{name}` before it maps a task, so it cannot map over it"
+            given.refuse(name, "TypeError", message, "give one value, in `partial()`")
 
 
 def _is_unmappable(value: Value) -> bool:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping
 
 from dagcheck.airflow.state import state_of
@@ -17,6 +18,12 @@ _TYPES: dict[type, tuple[str, ...]] = {
     type(None): ("null",),
     List: ("array",),
     Dict: ("object",),
+}
+_LIMITS: dict[type, tuple[str, str]] = {
+    str: ("minLength", "maxLength"),
+    list: ("minItems", "maxItems"),
+    int: ("minimum", "maximum"),
+    float: ("minimum", "maximum"),
 }
 
 
@@ -58,9 +65,18 @@ def _problem(defaults: list[Value], schema: Mapping[str, Value]) -> str | None:
         return f"has a default that is not of type {' or '.join(f'`{each}`' for each in types)}"
     if type(default) in CONSTANT_TYPES and (choices := _constants(schema.get("enum", ()))) and default not in choices:
         return "has a default that is not in its `enum`"
-    limits = {str: ("minLength", "maxLength"), int: ("minimum", "maximum"), float: ("minimum", "maximum")}
-    least, most = limits.get(type(default), ("", ""))
-    size = len(default) if type(default) is str else default
+    if schema.get("format") == "date" and type(default) is str and not re.fullmatch(r"\d+-?W?\d+-?\d+", default):
+        return "has a default that is not a date such as `2024-01-31`"
+    if type(default) is List:
+        if (items := _constants(default)) is None:
+            return None
+        of_items: Value = schema.get("items")
+        is_known = type(of_items) is Dict and REST not in of_items.data and "prefixItems" not in schema
+        if is_known and any(_problem([item], of_items.data) for item in items):
+            return "has a default that does not fit its `items`"
+        default = items
+    least, most = _LIMITS.get(type(default), ("", ""))
+    size = len(default) if type(default) in (str, list) else default
     if type(schema.get(least)) in (int, float) and size < schema[least]:
         return f"has a default below its `{least}`"
     if type(schema.get(most)) in (int, float) and size > schema[most]:

@@ -28,11 +28,24 @@ def check_schedule(given: Given, dag: DagValue) -> None:
         if type(text := _cron_of(given.get(name))) is str and is_surely_not_a_schedule(text):
             help = "write five cron fields, a preset such as `@daily`, or `None` without quotes"
             given.refuse(name, "AirflowTimetableInvalid", f"`{text[:80]}` is not a schedule", help)
+    _check_kind(given)
     if airflow.oldest >= (2, 8):  # older releases ask only when a task is added
         check_start_date(given, dag, Map())
     is_daily = airflow.newest < (3, 0) and not any(map(given.arguments.may_hold, _SCHEDULES))
     if _is_timed(given.arguments) or is_daily or airflow.newest < (2, 8):
         check_params(given)
+
+
+def _check_kind(given: Given) -> None:
+    schedule, runs = given.get("schedule"), given.get("max_active_runs")
+    if type(schedule) in (int, float) and schedule:
+        given.refuse("schedule", "ValueError", "a number is not a schedule", "write a `timedelta` or a cron expression")
+    elif type(schedule) is List and not schedule.data.is_loose and any(type(each) is str for each in schedule.data):
+        help = "make each an `Asset` or `Dataset`; for several cron expressions use a timetable"
+        given.refuse("schedule", "ValueError", "a list in `schedule` cannot hold a string", help)
+    elif schedule == "@continuous" and type(runs) is int and runs > 1:
+        exception = "AirflowException" if state_of(given.m).library.airflow.newest < (3, 0) else "ValueError"
+        given.refuse("max_active_runs", exception, "a `@continuous` DAG has one run at a time", "set it to 1")
 
 
 def check_start_date(given: Given, dag: DagValue, *of_task: Map) -> None:

@@ -39,12 +39,12 @@ def _check_filled_twice(m: Machine, function: Function, call: Call, defaults: Ma
             reject(m, "TypeError", call.span, message, f"pass it as `{name}=...`, or rename the parameter", name)
 
 
-def check_mapping(m: Machine, function: Value, method: str, call: Call) -> None:
-    """The keywords of `partial` and `expand`."""
+def check_mapping(m: Machine, function: Value, method: str, call: Call, has_context: bool = True) -> None:
+    """The keywords of `partial` and `expand`. A group's function has no context."""
     if not _is_plain(function) or not call.is_checked:
         return
     given, signature = Given.of(m, call), function.code.signature
-    context = state_of(m).library.index.words("context").always
+    context = state_of(m).library.index.words("context").always if has_context else ()
     for name in given.sure_names():
         if name in context and state_of(m).library.airflow.oldest >= (2, 3):
             message = f"`{name}` is a key of the task's context, which `{method}()` cannot set"

@@ -18,6 +18,7 @@ from dagcheck.evaluate.calls import apply, opaque_result, special
 from dagcheck.evaluate.comparison import known, truth
 from dagcheck.evaluate.contents import escape, marks_of
 from dagcheck.evaluate.control import deliberately, protect
+from dagcheck.evaluate.describing import advice, describe, is_placeholder
 from dagcheck.evaluate.exceptions import ancestry
 from dagcheck.evaluate.foreign import Foreign
 from dagcheck.evaluate.formatting import format_value, to_text
@@ -97,6 +98,8 @@ def length(m: Machine, call: Call) -> Value:
         return apply(m, method, call.span)
     if type(value := core(value)) in (str, bytes, tuple):
         return len(value)
+    if is_placeholder(value):
+        return m.fail("TypeError", call.span, f"{describe(value)} has no length", advice(value))
     if isinstance(value, Foreign) or type(value) is Iterator:
         return UNKNOWN
     if type(value) is Either:
