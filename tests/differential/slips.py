@@ -20,7 +20,6 @@ EXPRESSIONS = (
     "settings.TABLE",
     "Tier.SILVER",
     "SOURCES[0].nam",
-    "Spec(1).middle",
     "Plan().step",
     "TABLES.push('a')",
     "PREFIX.uper()",

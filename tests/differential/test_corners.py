@@ -131,6 +131,7 @@ KNOWN = {
                 super().__init__(**kwargs)
                 self.bash_command = "true"
         with DAG("d"): Own(bash_command=f(), task_id="own")""",
+    "own operator called": 'class Own(EmptyOperator): pass\nwith DAG("d"): Own(task_id="t")()',
     "relatives": """
         with DAG("d") as d:
             op("a") >> op("b") >> op("c")

@@ -142,6 +142,7 @@ def test_fixing_leaves_the_yaml_alone(write, dagcheck):
         ("import acme\nflow = acme.create_dag('orders')", ["acme"]),
         ("from acme import Builder\nBuilder('flows').register(globals())", ["acme"]),
         ("import dagfactory, os\ndagfactory.load_yaml_dags(globals(), os.environ['YAML'])", ["dag-factory"]),
+        ("import dagfactory\ndagfactory.load_yaml_dags(globals())", ["dag-factory"]),
         ("import gusty\nflow = gusty.create_dag('/srv/elsewhere')", ["gusty"]),
         ("import acme\nfrom airflow import DAG\nflow = DAG(acme.get_dag('orders'), schedule=None)", []),
         ("import acme\nsettings = acme.Settings()", []),

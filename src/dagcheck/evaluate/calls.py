@@ -72,11 +72,18 @@ def call_value(m: Machine, callee: Value, call: Call) -> Value:
         return call_value(m, callee.function, call)
     if kind is Instance and (method := special(callee, "__call__")):
         return call_value(m, method, call)
+    if kind is Instance and isinstance(callee.core, Foreign) and not callee.core.is_iterable and _is_closed(callee.cls):
+        return callee.core.call(m, call)
     if call.is_checked and kind in _NEVER_CALLABLE:
         help = "call a name inside it" if kind is Module else "check for a missing comma or `return`, or drop the `()`"
         m.fail("TypeError", call.span, f"{describe(callee)} cannot be called", help, despite=tolerance(callee))
     m.host.call_unknown(m, callee if isinstance(callee, Unknown) else UNKNOWN, call)
     return opaque_result(m, callee, call)
+
+
+def _is_closed(cls: Class) -> bool:
+    """Whether it has nothing but what the project and its one library base give it."""
+    return not cls.is_open and sum(type(each) is not Class for each in cls.mro) == 1
 
 
 def apply(m: Machine, callee: Value, span: Span, *args: Value) -> Value:

@@ -93,11 +93,10 @@ class _Loader:
             paths = list(self._walk(top, top, Ignores.empty(project.airflow, project.cluster) if heeds else None))
         except NotReadable:
             return give_up(m, _LIBRARY, self.call.span)
+        paths = [path for path in paths if path.endswith(endings) and _may_name_tasks(files.data(m, path))]
         for path in paths:
-            content = files.data(m, path) if path.endswith(endings) else b""
-            if content is None or (b"tasks" in content and (b"operator" in content or b"decorator" in content)):
-                self.load(posixpath.join(m.modules.world.root, path), None)
-        return None
+            self.load(posixpath.join(m.modules.world.root, path), None)
+        return None if paths else give_up(m, _LIBRARY, self.call.span)  # the files may come at deployment
 
     def _walk(self, top: str, folder: str, ignores: Ignores | None, depth: int = 0) -> Iterator[str]:
         m, names = self.m, files.names(self.m, folder)
@@ -148,6 +147,10 @@ class _Loader:
             if found := next((each for each in candidates if files.kind(m, each) == "file"), None):
                 merged = _added(m, merged, read(m, found))
         return merged
+
+
+def _may_name_tasks(content: bytes | None) -> bool:
+    return content is None or (b"tasks" in content and (b"operator" in content or b"decorator" in content))
 
 
 def _added(m: Machine, farther: Config, nearer: Config) -> Config:

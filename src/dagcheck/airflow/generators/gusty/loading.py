@@ -53,12 +53,12 @@ def create_dag(m: Machine, call: Call) -> Value:
 
 def create_dags(m: Machine, call: Call) -> None:
     top, namespace = locate(m, call.get(0, "dags_dir")), call.get(1, "caller_env")
-    if top is None or not isinstance(namespace, Dict):
+    folders = [folder for folder in _subfolders(m, top) if not folder.endswith("__")]
+    if not folders or not isinstance(namespace, Dict):  # they may come at deployment
         return give_up(m, "gusty", call.span)
     with generating(m, call, "create_dags"):
-        for folder in _subfolders(m, top):
-            if not folder.endswith("__"):
-                put(m, namespace, posixpath.basename(folder), _create(m, call.with_args([folder]), folder))
+        for folder in folders:
+            put(m, namespace, posixpath.basename(folder), _create(m, call.with_args([folder]), folder))
     return None
 
 
