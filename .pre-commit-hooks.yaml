@@ -1,6 +1,6 @@
 - id: dagcheck
   name: dagcheck
-  description: Find what Airflow DAG files do at parse time, without running them.
+  description: Find broken and slow Airflow DAGs, without running them.
   entry: dagcheck check --changed
   language: python
   # There is no `files` pattern: a DAG file may read a file of any kind.
