@@ -30,4 +30,4 @@ def test_check_and_explain(source, tmp_path):
     assert "Jinja" in run(command, "explain", "parse-time-variable", cwd=project)
     done = subprocess.run([command, "--format", "concise"], cwd=project, capture_output=True, text=True)
     assert done.returncode == 1
-    assert "DAG201" in done.stdout
+    assert "DAG209" in done.stdout

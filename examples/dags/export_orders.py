@@ -1,7 +1,6 @@
 """Hand each day's orders to the tax team."""
 
 from airflow import DAG
-from airflow.models import Variable
 from airflow.operators.bash import BashOperator
 from shop.defaults import START_DATE, default_args
 
@@ -9,5 +8,5 @@ with DAG("export_orders", schedule="@daily", start_date=START_DATE, catchup=Fals
     BashOperator(
         task_id="export",
         bash_command='echo "Exporting the orders of {{ ds }} to $BUCKET"',
-        env={"BUCKET": Variable.get("export_bucket", default_var="shop-exports")},
+        env={"BUCKET": "{{ var.value.get('export_bucket', 'shop-exports') }}"},
     )

@@ -2,11 +2,7 @@
 
 from airflow import DAG
 from airflow.operators.bash import BashOperator
-from shop.defaults import START_DATE, default_args
+from shop.defaults import START_DATE, defaults_args
 
-with DAG("export_orders", schedule="@daily", start_date=START_DATE, catchup=False, default_args=default_args("tax")):
-    BashOperator(
-        task_id="export",
-        bash_command='echo "Exporting the refunds of {{ ds }} to $BUCKET"',
-        env={"BUCKET": "{{ var.value.get('export_bucket', 'shop-exports') }}"},
-    )
+with DAG("export_refunds", schedule="@daily", start_date=START_DATE, catchup=False, default_args=defaults_args("tax")):
+    BashOperator(task_id="export", bash_command='echo "Exporting the refunds of {{ ds }}"')

@@ -16,4 +16,8 @@ def reorder(warehouse):
 
 with DAG("restock", schedule="@weekly", start_date=START_DATE, catchup=False, default_args=default_args("supply")):
     for warehouse in WAREHOUSES:
-        PythonOperator(task_id=f"reorder_{warehouse}", python_callable=reorder, op_args=[warehouse])
+        PythonOperator(
+            task_id=f"reorder_{warehouse}",
+            python_callable=reorder,
+            op_kwargs={"warehose": warehouse},
+        )

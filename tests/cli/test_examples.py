@@ -21,14 +21,13 @@ def check(dagcheck):
 def test_the_example_has_the_findings_that_its_readme_lists(dagcheck):
     assert sorted((Path(finding["path"]).name, finding["rule"]) for finding in check(dagcheck)["findings"]) == [
         ("defaults.py", "parse-time-variable"),
-        ("export_orders.py", "duplicate-dag-id"),
-        ("export_orders.py", "parse-time-variable"),
-        ("export_refunds.py", "duplicate-dag-id"),
+        ("export_refunds.py", "unresolved-import"),
         ("reports.py", "heavy-import"),
+        ("restock.py", "callable-mismatch"),
     ]
 
 
-def test_airflow_finds_the_same_dags_in_the_example(airflow, dagcheck, write):
+def test_airflow_loads_the_same_dags_and_fails_on_the_same_file(airflow, dagcheck, write):
     root = write({"pandas.py": ""})  # only tasks use it, so loading needs no more than its name
     environment = {
         **os.environ,
@@ -39,4 +38,6 @@ def test_airflow_finds_the_same_dags_in_the_example(airflow, dagcheck, write):
     command = [airflow[1], "-B", "-c", LOAD, *DAGS.glob("*.py")]
     done = subprocess.run(command, env=environment, capture_output=True, text=True, check=True)
     expected = {str(REPOSITORY / dag["dag_file"]): [dag["dag_id"]] for dag in check(dagcheck)["dags"]}
-    assert json.loads(done.stdout.splitlines()[-1]) == expected
+    loaded, broken = json.loads(done.stdout.splitlines()[-1]), str(DAGS / "export_refunds.py")
+    assert "ImportError: cannot import name 'defaults_args'" in loaded.pop(broken)[0]
+    assert loaded == {file: ids for file, ids in expected.items() if file != broken}

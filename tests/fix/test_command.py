@@ -147,8 +147,8 @@ def test_flags_that_make_no_sense_together(dagcheck, sales, flags):
     assert done.returncode == 2 and flags[0] in done.stderr and sales.read_text() == DAG % "sales"
 
 
-def test_the_example_project_loses_its_import_and_one_lookup(dagcheck, tmp_path):
+def test_the_example_project_loses_its_heavy_import(dagcheck, tmp_path):
     shutil.copytree(Path(__file__).parents[2] / "examples", tmp_path, dirs_exist_ok=True)
     done = dagcheck("--fix", "--unsafe-fixes", "--format", "json")
-    assert done.stderr == "dagcheck: fixed 2 findings in 2 files\n"
-    assert sorted(finding["code"] for finding in json.loads(done.stdout)["findings"]) == ["DAG102", "DAG201", "DAG201"]
+    assert done.stderr == "dagcheck: fixed 1 finding in 1 file\n"
+    assert sorted(finding["code"] for finding in json.loads(done.stdout)["findings"]) == ["DAG102", "DAG209", "DAG405"]
