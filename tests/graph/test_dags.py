@@ -29,7 +29,7 @@ def test_the_table(repo, source):
         "sales  @daily             4  ops      x, y  dags/sales.py",
         "stock  on s3://sales     1?  airflow        dags/stock.py",
         "",
-        "2 DAGs in 2 files; 1 marked ? could not be followed whole, and --dag ID says why.",
+        "2 DAGs in 2 files; 1 marked ? may have more tasks or dependencies, and --dag ID says why.",
     ]
 
 

@@ -78,7 +78,12 @@ def _options(argv: list[str]) -> Namespace:
         metavar="BASE",
         help="a branch, tag or commit; NAME... is where your branch left NAME (default: main...)",
     )
-    add("--format", choices=("text", "markdown", "json"), default="text", help="(default: text)")
+    add(
+        "--format",
+        choices=("text", "markdown", "json"),
+        default="text",
+        help="markdown suits a pull request (default: text)",
+    )
     add(
         "--path",
         action="append",

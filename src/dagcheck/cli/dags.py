@@ -71,7 +71,12 @@ def _options(argv: list[str]) -> Namespace:
     add = parser.add_argument
     add("paths", nargs="*", type=Path, metavar="PATH", help="only the DAGs that these files or folders build")
     add("--dag", action="append", metavar="ID", help="draw this DAG; it can be repeated, and * matches anything")
-    add("--format", choices=("text", "json", "mermaid"), default="text", help="(default: text)")
+    add(
+        "--format",
+        choices=("text", "json", "mermaid"),
+        default="text",
+        help="mermaid is a diagram for GitHub and GitLab (default: text)",
+    )
     add_project_flags(parser)
     options = parser.parse_intermixed_args(argv)
     for path in options.paths:

@@ -14,7 +14,11 @@ from dagcheck.rules import RULES
 
 
 def add_project_flags(parser: ArgumentParser) -> None:
-    parser.add_argument("--airflow-version", metavar="X.Y", help="the Airflow that you run (default: as for a check)")
+    parser.add_argument(
+        "--airflow-version",
+        metavar="X.Y",
+        help="the Airflow that you run (default: what your settings or requirements say)",
+    )
     parser.add_argument("--no-cache", action="store_true", help="neither read nor write .dagcheck_cache")
 
 

@@ -125,7 +125,7 @@ def _options(arguments: argparse.Namespace, project: Project) -> Options:
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="dagcheck profile",
-        description="Import each DAG file in your real Airflow, and show what its parse time goes on. This runs your "
+        description="Import each DAG file in your real Airflow, and show where the time goes. This runs your "
         "code. By default the code cannot use the network, start programs or change your files.",
     )
     seconds, count = _positive(float), _positive(int)

@@ -114,7 +114,7 @@ def asserted(m: Machine, node: nodes.Assert, scope: Scope) -> int:
 def deliberately(m: Machine, names: tuple[str, ...], span: Span, text: Value = None) -> Raised:
     """An exception that the code means to raise. It is a finding only if nothing can avoid it."""
     message = f"it says “{text[:120]}”" if type(text) is str and text.strip() else "the code raises it on purpose"
-    help = "the import always gets here, and Airflow loads no DAG from a file that raises; mend the cause"
+    help = "the import always gets here, and Airflow loads no DAG from a file that raises; fix the cause"
     return Raised(names, Failure("crash", names[0], message, help, m.site(span)))
 
 

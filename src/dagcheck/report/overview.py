@@ -72,7 +72,7 @@ def _next_commands(found: list[Cause], report: Report, context: Context) -> Iter
         advice["--all", "--select", first.code] = f"start with {first.rule}"
     advice["--all",] = f"show all {len(report.findings):,} findings"
     if fixable := sum(finding.fix == "safe" for finding in report.findings):
-        advice["--diff",] = f"preview the {fixable:,} that --fix can mend"
+        advice["--diff",] = f"preview the {fixable:,} that --fix can correct"
     # Where there is a baseline these findings are new, and a commit is no time to accept them.
     if not (context.baselined or context.named) and any(context.fails(cause.first.level) for cause in found):
         advice["--write-baseline",] = "accept these for now; only new ones will fail"

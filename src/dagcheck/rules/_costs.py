@@ -47,7 +47,7 @@ def cost_rule(code: str, kind: str, level: Level, summary: str, advice: str, if_
             if kind == "connection" and has_secrets_cache(project):
                 message, level = message + CACHED, "note"
             elif kind == "connection" and shapes and could_cache_secrets(project):
-                help = f"its result shapes the DAG: map over it in a task with `.expand()`, or turn on {USE_CACHE}"
+                help = f"the DAG is built from its result: use `.expand()` on a task instead, or turn on {USE_CACHE}"
             yield Draft(cost.site, message, help, cost.subject, rank=int(shapes), level=level, identity=cost.key)
 
     return Rule(code, f"parse-time-{kind}", level, summary, check, is_cost=True)
@@ -58,6 +58,6 @@ def _shapes_the_dag(use: Use) -> bool:
 
 
 FROM_A_FILE = (
-    "its result shapes the DAG: fetch it in a task and map over it with `.expand()`,"
-    " or have a deployment step write it to a small file that the DAG reads"
+    "the DAG is built from its result: fetch it in a task and map over that with `.expand()`,"
+    " or write it to a small file when you deploy, and read that"
 )

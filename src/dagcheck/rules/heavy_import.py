@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from dagcheck.snapshot.events import Use
     from dagcheck.snapshot.files import Snapshot
 
-_OTHERWISE = "import it inside the functions that use it, once no top-level code, other module or test needs it here"
+_OTHERWISE = "import it inside the functions that use it, if no top-level code, other module or test needs it here"
 
 
 def check(snapshot: Snapshot, project: Project) -> Iterator[Draft]:

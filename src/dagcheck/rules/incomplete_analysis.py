@@ -11,15 +11,15 @@ from dagcheck.snapshot.sites import Gap
 if TYPE_CHECKING:
     from dagcheck.snapshot.files import Snapshot
 
-HELP = "what it does is not checked; simplify it, or suppress this finding and rely on `dagcheck profile`"
-_IN_TASKS = "slips further down in it are not found; split it into smaller functions"
+HELP = "the rest is not checked; simplify the code, or suppress this finding and rely on `dagcheck profile`"
+_IN_TASKS = "mistakes further down in it are not found; split it into smaller functions"
 
 
 def check(snapshot: Snapshot, project: Project) -> Iterator[Draft]:
     for gap in snapshot.at_import.of(Gap):
-        yield Draft(gap.site, f"this was not followed to its end: {gap.reason}", HELP)
+        yield Draft(gap.site, f"dagcheck stopped checking here: {gap.reason}", HELP)
     for gap in snapshot.in_tasks.of(Gap):
-        yield Draft(gap.site, f"this task code was not followed to its end: {gap.reason}", _IN_TASKS, level="note")
+        yield Draft(gap.site, f"dagcheck stopped checking this task code here: {gap.reason}", _IN_TASKS, level="note")
     for problem in snapshot.at_import.of(Unreadable):
         if problem.is_limit:
             yield Draft(problem.site, f"this file was not checked: {problem.message}", HELP)

@@ -5,6 +5,6 @@ RULE = cost_rule(
     "metadata-db",
     "error",
     "Airflow's own database is queried while the file is parsed",
-    "ask inside a task: through its context or the REST API, since Airflow 3 gives tasks no database either",
+    "get it inside a task, from the task's context or Airflow's REST API; Airflow 3 gives tasks no database either",
     FROM_A_FILE,
 )

@@ -73,12 +73,12 @@ def _advice(snapshot: Snapshot, use: Use, key: str | None, elsewhere: str) -> tu
         lookup = ".<key>" if not (key and is_short) else f".{key}" if key.isidentifier() else f"[{key!r}]"
         return 2, f"`{use.name}` is templated: pass `{{{{ var.value{lookup} }}}}` there, or `var.json` for JSON"
     if use.how == "code":
-        return 3, f"Python works on the value: do that inside the task; if parsing needs it, {elsewhere}"
+        return 3, f"move the lookup and the code that uses it into the task; if that cannot be, {elsewhere}"
     if use.how == "structure":
-        return 4, f"it decides what is built, so {elsewhere}"
+        return 4, f"the DAG is built from this value, so {elsewhere}"
     if task and task.operator.parameters is None and not task.operator.is_taskflow:
         return 5, f"use Jinja if `{use.name}` is a template field; if not, {elsewhere}"
-    return 6, f"it reaches `{use.name}`, which is not templated: {elsewhere}"
+    return 6, f"`{use.name}` gets this value and cannot be a template: {elsewhere}"
 
 
 def _is_work(use: Use) -> bool:

@@ -5,6 +5,6 @@ RULE = Rule(
     "DAG406",
     "task-crash",
     "error",
-    "A line that a task or callback reaches always raises",
+    "A line of a task or callback fails whenever it runs",
     failures_in_tasks("crash", "import", "removed", "argument"),
 )

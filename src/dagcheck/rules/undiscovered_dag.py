@@ -12,10 +12,10 @@ if TYPE_CHECKING:
 
 
 _LOSSES = {
-    "local": ("is not in a global name of the file", "build it in a `with` block, or assign it to a module-level name"),
+    "local": ("is in no module-level variable", "build it in a `with` block, or assign it to one"),
     "contained": ("is held only in a container or an object", "build it in a `with` block, or put it in `globals()`"),
     "script": ("is built only when the file runs as `__main__`", "build it at the top level, outside that guard"),
-    "rebound": ("loses its name to a later value", "build it in a `with` block, or give it a name of its own"),
+    "rebound": ("is overwritten in its variable", "build it in a `with` block, or give it a variable of its own"),
 }
 
 
@@ -42,7 +42,7 @@ def _skipped(snapshot: Snapshot) -> Iterator[Draft]:
     for dag in snapshot.found_dags:
         if dag.site.module == snapshot.path:
             message = (
-                f"Airflow never finds {dag.label}: safe mode skips {snapshot.path}, which lacks the word airflow or dag"
+                f"Airflow never finds {dag.label}: it skips {snapshot.path}, which lacks the word `airflow` or `dag`"
             )
             help = 'put both words in the file, such as in a docstring: """Airflow DAG for ..."""'
             yield Draft(dag.site, message, help, dag.dag_id or "")

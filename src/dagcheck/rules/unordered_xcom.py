@@ -64,7 +64,7 @@ def _judge(pull: Reference, task: Task, order: _Order, rank: int) -> Iterator[Dr
         is_later = order.precedes(task, sources[0])
         how = "runs after it" if is_later else "is not upstream of it and may not have run yet"
         message = f"`{task.task_id}` pulls an XCom from `{pull.task_id}`, which {how}"
-        help = "pull from an earlier task, or turn the order round" if is_later else "set that task upstream, with `>>`"
+        help = "pull from an earlier task, or swap the two tasks" if is_later else "set that task upstream, with `>>`"
         yield Draft(pull.site, message, help, pull.task_id, (Link(sources[0].site.span, "is that task"),), rank)
 
 

@@ -10,7 +10,7 @@ from dagcheck.snapshot.events import Unreadable
 if TYPE_CHECKING:
     from dagcheck.snapshot.files import Snapshot
 
-HELP = "mend the file, or list it in .airflowignore if Airflow should not read it"
+HELP = "fix the file, or list it in .airflowignore if Airflow should not read it"
 
 
 def check(snapshot: Snapshot, project: Project) -> Iterator[Draft]:

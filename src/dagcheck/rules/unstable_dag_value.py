@@ -30,7 +30,7 @@ def check(snapshot: Snapshot, project: Project) -> Iterator[Draft]:
             rank, help = 1, "use a template such as `{{ ts_nodash }}` or `{{ run_id }}`, or compute it inside the task"
         yield Draft(
             value.site,
-            f"{source} reaches {value.target}, so the stored DAG keeps changing",
+            f"{source} ends up in {value.target}, so the DAG changes from one parse to the next",
             help,
             value.source,
             rank=rank,
@@ -38,4 +38,6 @@ def check(snapshot: Snapshot, project: Project) -> Iterator[Draft]:
         )
 
 
-RULE = Rule("DAG111", "unstable-dag-value", "warning", "The clock or randomness reaches a DAG or task argument", check)
+RULE = Rule(
+    "DAG111", "unstable-dag-value", "warning", "An argument of a DAG or task comes from the clock or is random", check
+)

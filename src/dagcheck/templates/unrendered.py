@@ -127,7 +127,9 @@ class Finder:
             start = f"{{{space}{name}"
             is_eaten = any(each.text.startswith(start) for each in self._eaten)
             if is_eaten and argument.name in rendering_of(task, self._index).fields.always:
-                message = f"Python halves the braces here, so the task gets `{_short(tag[0])}` as it is"
+                message = (
+                    f"Python makes single braces of the double ones here, so the task gets `{_short(tag[0])}` as it is"
+                )
                 help = f"in an f-string, or before `.format()`, write `{{{{{{{_short(tag[0])}}}}}}}`"
                 yield Unrendered(argument.site_of(task, text), message, help, argument.name, start)
 

@@ -60,7 +60,14 @@ class Reader:
             if must_parse and error.problem_mark:
                 line = min(error.problem_mark.line, text.rstrip("\n").count("\n")) + 1
                 span, message = Span(self.path, line, 1, line, 2), f"this is not valid YAML: {error.problem}"
-                self.m.fail(type(error).__name__, span, message, "mend it", subject=self.path, despite=Doubt.MUCH)
+                self.m.fail(
+                    type(error).__name__,
+                    span,
+                    message,
+                    "fix the syntax of this file",
+                    subject=self.path,
+                    despite=Doubt.MUCH,
+                )
         except (yaml.YAMLError, ValueError, RecursionError):
             pass
         raise NotReadable

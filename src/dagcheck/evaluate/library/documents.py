@@ -131,7 +131,8 @@ def _report(m: Machine, format: Format, broken: Broken, path: str | None, span: 
     message = f"{path or 'the text'} is not valid {format.name}{where}: {broken.reason}"
     related = (Link(Span(path, broken.line, 1, broken.line, 2), "cannot be parsed"),) if path and broken.line else ()
     m.report(
-        Failure("crash", broken.exception, message, "mend it there", m.site(span), path or "", related), Doubt.SOME
+        Failure("crash", broken.exception, message, "fix the syntax of that file", m.site(span), path or "", related),
+        Doubt.SOME,
     )
 
 

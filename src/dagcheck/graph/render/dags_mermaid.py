@@ -69,7 +69,7 @@ class _Painter:
 
     def _open(self, graph: Graph, depth: int) -> None:
         dag = _key(graph)
-        frame = Box(dag, graph.name + ("" if graph.is_complete else " (not known whole)"))
+        frame = Box(dag, graph.name + ("" if graph.is_complete else " (only partly known)"))
         sizes = Counter(group for task in graph.tasks.values() for group in graph.groups_around(task))
         for name, task in graph.tasks.items():
             around = graph.groups_around(task)

@@ -41,7 +41,7 @@ def table(
         yield []
     yield from _doubts(files, context)
     partial = sum(not graph.is_complete for graph in graphs)
-    note = f"; {partial:,} marked ? could not be followed whole, and --dag ID says why" if partial else ""
+    note = f"; {partial:,} marked ? may have more tasks or dependencies, and --dag ID says why" if partial else ""
     yield [
         (f"{counted(len(graphs), 'DAG')} in {counted(len({graph.file for graph in graphs}), 'file')}{note}.", "bold")
     ]
@@ -83,7 +83,7 @@ def picture(graph: Graph, ties: Sequence[Tie], context: Context) -> Iterator[Lin
         yield from ([], [("Between DAGs:", "bold")], *([("  " + tie, "")] for tie in between))
     size = f"{counted(len(graph.tasks), 'task')} and {counted(len(graph.edges), 'edge')}"
     yield []
-    yield [(f"{size}{'.' if graph.is_complete else ' were found, but the graph is not known whole:'}", "bold")]
+    yield [(f"{size}{'.' if graph.is_complete else ' were found, but the graph is only partly known:'}", "bold")]
     places: dict[str, dict[str, None]] = {}
     for gap in graph.gaps:
         places.setdefault(gap.text, {})[context.line(gap.place)] = None

@@ -148,7 +148,7 @@ class _Wording:
             (" may be removed: ", [change for change in changes if not change.new]),
             (" may be new: ", [change for change in changes if not change.old]),
             (
-                " can no longer be followed whole: ",
+                " is now only partly known: ",
                 [change for change in changes if change.old and change.new and change.delta.is_empty],
             ),
         ):
