@@ -107,12 +107,32 @@ def test_what_names_no_release(load, name, text):
     assert load({name: text, "dags/a.py": ""}).airflow.source == ""
 
 
-@pytest.mark.parametrize(("pin", "checked"), [("2.2.5", ((2, 2), (2, 2))), ("1.10.15", ((2, 0), (2, 11)))])
+@pytest.mark.parametrize(("pin", "checked"), [("2.2.5", ((2, 2), (2, 11))), ("1.10.15", ((2, 0), (2, 11)))])
 def test_a_release_that_is_too_old_is_said_aloud(load, dagcheck, pin, checked):
     dag = "from airflow import DAG\ndag = DAG('a')"
     assert load({"requirements.txt": f"apache-airflow=={pin}", "dags/a.py": dag}).airflow[:2] == checked
     assert f"requirements.txt gives Airflow {pin.rpartition('.')[0]}, but" in dagcheck().stderr
     assert not load({}, airflow_version="2.10").warnings
+
+
+def test_the_pins_beside_a_release_that_is_too_old_count_only_if_it_is_asked_for(load):
+    files = {"requirements.txt": "apache-airflow==2.2.5\napache-airflow-providers-ssh==2.4.0"}
+    assert not load(files).requirements.pins
+    asked = load(files, airflow_version="2.2")
+    assert asked.airflow[:2] == ((2, 2), (2, 2))
+    assert asked.requirements.pins
+
+
+def test_an_image_does_not_hold_back_a_package_that_needs_a_later_release(load):
+    files = {
+        ".git/HEAD": "",
+        "etl/dags/a.py": "",
+        "etl/Dockerfile": "FROM apache/airflow:3.1.2",
+        "etl/pyproject.toml": 'project.dependencies = ["apache-airflow>=3.2"]',
+    }
+    assert load(files).airflow == ((3, 2), NEWEST, "etl/pyproject.toml")
+    lock = '[[package]]\nname = "apache-airflow"\nversion = "3.2.1"\n'
+    assert load({"uv.lock": lock}).airflow == ((3, 2), (3, 2), "uv.lock")
 
 
 def test_what_is_installed_beside_airflow(load):

@@ -64,8 +64,9 @@ def load_project(
 
     own_deployments = [survey.of(homes_of([path])) for path in dag_folders]
     pinned = version.from_pins(deployment) or version.spanning([version.from_pins(own) for own in own_deployments])
-    given = _stated_version(table, airflow_version) or pinned or version.UNKNOWN
-    airflow = version.supported(given)
+    stated = _stated_version(table, airflow_version)
+    given = stated or pinned or version.UNKNOWN
+    airflow = stated or version.supported(given)
     walks = discover(airflow)
     if airflow.oldest < (3, 0) <= airflow.newest and (imported := version.from_imports(tree, [w.files for w in walks])):
         airflow, walks = imported, discover(imported)

@@ -35,7 +35,9 @@ def from_pins(deployment: Deployment) -> Airflow | None:
         [Airflow(*span, path) for path, span in deployment.distant_airflow.items() if span[0][0] > 1]
     ):
         pins.append(distant)
-    return min(pins, key=lambda pin: (pin.newest < (2, 0), pin.oldest != pin.newest), default=None)
+    # Installing a package that needs a later release replaces the one that an image or an old list has.
+    floor = max((oldest for oldest, newest in deployment.airflow.values() if oldest != newest), default=(2, 0))
+    return min(pins, key=lambda pin: (pin.newest < max(floor, (2, 0)), pin.oldest != pin.newest), default=None)
 
 
 def spanning(pins: Sequence[Airflow | None]) -> Airflow | None:
@@ -59,8 +61,10 @@ def from_imports(tree: Tree, folders: Sequence[Iterable[str]]) -> Airflow | None
 
 
 def supported(airflow: Airflow) -> Airflow:
-    """The releases to check for. Airflow 1 is checked as any Airflow 2, which reports the least."""
-    return airflow._replace(oldest=(2, 0), newest=MAJOR_RELEASES[2][1]) if airflow.oldest < (2, 0) else airflow
+    """The releases to check for. A pin that is too old is often stale, so any later Airflow 2 remains possible."""
+    if airflow.oldest < (2, 0) or airflow.newest < OLDEST:
+        return airflow._replace(oldest=max(airflow.oldest, (2, 0)), newest=max(airflow.newest, MAJOR_RELEASES[2][1]))
+    return airflow
 
 
 def warnings_about(airflow: Airflow) -> Iterator[str]:
@@ -77,7 +81,8 @@ def requirements_of(deployment: Deployment, of_each_folder: Iterable[Deployment]
     """A pin counts only if it is for every DAG folder."""
     names = tuple(sorted({name for each in (deployment, *of_each_folder) for name in each.names}))
     pinned = from_pins(deployment)
-    if pinned and (pinned.newest < airflow.oldest or airflow.newest < pinned.oldest):
+    is_stale = pinned and pinned.newest < OLDEST <= airflow.newest
+    if pinned and (is_stale or pinned.newest < airflow.oldest or airflow.newest < pinned.oldest):
         return Requirements(names=names)  # another Airflow is asked about, as before an upgrade, and the pins will move
     # An image and a developer's own Python may differ, and then either may be the one that runs.
     exact = [oldest for oldest, newest in deployment.python if oldest == newest]
