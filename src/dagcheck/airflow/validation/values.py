@@ -34,8 +34,6 @@ _EXPECTED = {
     "text": ("a string", "convert it with `str()`"),
     "flag": ("True or False", "write one of them, without quotes"),
 }
-# A number for these is reported whatever the release, though some fail only when the task runs.
-_DURATIONS = ("execution_timeout", "dagrun_timeout")
 
 
 def check_id(given: Given, kind: str, keyword: str, name: str | None) -> None:
@@ -62,19 +60,19 @@ def check_choice(given: Given, name: str, choices: Collection[str]) -> None:
 def check_types(given: Given, owner: Owner, skipped: Container[str] = ()) -> None:
     refusals = state_of(given.m).library.refusals
     for name, value in given.arguments.values.items():
-        if name == _DURATIONS[owner == "dag"]:
-            _check_duration(given, name, value)
+        if name == "execution_timeout" and owner != "dag":
+            _check_timeout(given, name, value)
         elif (refused := refusals.of(owner, name)) and name not in skipped:
             kinds = [kind for option in options(value) for kind in _kinds_of(option) or ["unknown"]]
             if all(kind in refused for kind in kinds):
                 _wrong_type(given, name, options(value)[0], refused[kinds[0]], refused)
 
 
-def _check_duration(given: Given, name: str, value: Value) -> None:
+def _check_timeout(given: Given, name: str, value: Value) -> None:
+    """A number is reported whatever the release, though some fail only when the task runs."""
     if type(value) in (int, float, str) and value:
         example = f"timedelta(seconds={value})" if type(value) is not str else "timedelta(minutes=30)"
-        exception = "TypeError" if name == "dagrun_timeout" else "ValueError"
-        given.refuse(name, exception, f"`{name}` must be a timedelta", f"write `{example}`")
+        given.refuse(name, "ValueError", f"`{name}` must be a timedelta", f"write `{example}`")
 
 
 def _kinds_of(value: Value) -> tuple[ValueKind, ...]:
