@@ -21,6 +21,10 @@ def find_dags(m: Machine, module: Module) -> None:
                 dag.is_found = True
                 if option is not value and not dag.site.guard:  # only some arm leaves it there
                     dag.site = dag.site._replace(guard=m.under("option"))
+    for dag in state.dags:
+        # A file that is also imported, as by its package, runs twice. Airflow keeps one of two equal DAGs.
+        if dag.maker.module is not module and dag.maker.module.path == module.path:
+            dag.is_found = None
     if unfound := [dag for dag in state.dags if dag.is_found is False]:
         held = set(leaves([*values, *(tuple(each.data.values()) for each in values if type(each) is Class)], True))
         for dag in unfound:

@@ -105,6 +105,7 @@ class DagValue(Configured):
     ) -> None:
         super().__init__(site, arguments)
         self._machine = m  # tells where a gap is
+        self.maker = m.record
         self.given_id = dag_id
         self.first_default_args = as_map(default_args)
         self.root = GroupValue(self, None, site, default_args, is_prefix=False)
