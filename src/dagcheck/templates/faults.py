@@ -51,7 +51,7 @@ class Judge:
         scope = None
         for template in templates:
             if template.is_missing:
-                yield _missing(template, task)
+                yield from _missing(template, task, self._dag)
             elif template.outline.error:
                 yield _broken(template, template.outline.error)
             for read in template.outline.reads:
@@ -172,7 +172,7 @@ def _broken(template: Template, error: Broken) -> Fault:
     return Fault(template.site_of(error.line), message, f"mend the template; {_RAW}", template.field)
 
 
-def _missing(template: Template, task: Task) -> Fault:
+def _missing(template: Template, task: Task, dag: Dag) -> Iterator[Fault]:
     name, ending = template.text.replace(HOLE, "..."), template.text.rpartition(".")[2]
     is_command = name.startswith("/") or len(name.split()) > 1 or not task.arguments.lacks("cwd")
     if template.field in _SHELL_FIELDS and is_command:
@@ -180,10 +180,11 @@ def _missing(template: Template, task: Task) -> Fault:
             f"`{template.field}` ends in `.{ending}`, so Airflow takes it for a template file and fails to find it"
         )
         cure = TRAILING_SPACE if isinstance(task.settings.value(template.field), (str, Text)) else None
-        return Fault(template.site, message, "put a space after it, to have it run as it is", template.field, cure)
-    if len(name.split()) > 1 or "://" in name:
+        yield Fault(template.site, message, "put a space after it, to have it run as it is", template.field, cure)
+    elif len(name.split()) > 1 or "://" in name:
         message = f"a text in `{template.field}` ends in `.{ending}`, so Airflow takes it for a template file and fails"
-        return Fault(template.site, message, "wrap it in `literal()`, or change how it ends", template.field)
-    help = "give its path from the DAG file's folder, or from a folder in `template_searchpath`"
-    help += "; `..` is not allowed" if ".." in name.split("/") else ""
-    return Fault(template.site, f"Airflow does not find the template file `{name}`, so the task fails", help, name)
+        yield Fault(template.site, message, "wrap it in `literal()`, or change how it ends", template.field)
+    elif all(each.kind != "test" for each in task.site.guard - dag.site.guard):  # it may ask if the file is there
+        help = "give its path from the DAG file's folder, or from a folder in `template_searchpath`"
+        help += "; `..` is not allowed" if ".." in name.split("/") else ""
+        yield Fault(template.site, f"Airflow does not find the template file `{name}`, so the task fails", help, name)
