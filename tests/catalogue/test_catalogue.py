@@ -45,6 +45,7 @@ CALLS = {
         airflow.providers.unheard.hooks.of.UnheardHook().fetch
         fivetran_provider_async.hooks.FivetranHook().get_connector
         airflow.providers.sftp.hooks.sftp.SFTPHook().get_conn
+        airflow.providers.ssh.hooks.ssh.SSHHook().get_tunnel().start
         google.cloud.secretmanager.SecretManagerServiceClient().access_secret_version
         google.cloud.storage.Client().bucket().blob().download_as_text google.cloud.bigquery.Client().query
         googleapiclient.discovery.build().spreadsheets().values().get().execute
@@ -74,6 +75,7 @@ CALLS = {
         airflow.models.Variable airflow.models.Variable.get().get airflow.models.Connection
         airflow.sdk.Connection().get_uri
         airflow.hooks.base.BaseHook airflow.hooks.base.BaseHook().__init__ airflow.sdk.BaseHook().log.info
+        airflow.providers.ssh.hooks.ssh.SSHHook().get_tunnel
         airflow.sdk.BaseHook().name_of airflow.operators.python.PythonOperator().execute
         airflow.hooks.base.BaseHook.get_connection().extra_dejson.get airflow.configuration.conf.get
         airflow.settings.Session airflow.settings.Session().query airflow.settings.Session().query().filter
