@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections import OrderedDict, defaultdict
 from collections.abc import Iterable
 from enum import Enum
@@ -289,7 +290,7 @@ def _class_attribute(m: Machine, cls: Class, name: str, span: Span, after: Class
     if method := special(found, "__get__"):
         return apply(m, method, span, None, cls)
     if found is not MISSING:
-        return found
+        return join(found, UNKNOWN) if _may_be_remade(cls, found) else found
     if name in ("__name__", "__qualname__"):
         return cls.name
     if name == "__members__" and cls.members is not None:
@@ -306,6 +307,14 @@ def _class_attribute(m: Machine, cls: Class, name: str, span: Span, after: Class
         cls.base or cls.is_open or name.startswith("_") or name in ("mro", "register") or cls.find(REST) is UNKNOWN
     )
     return TEXT if name == "__module__" else UNKNOWN if is_open else MISSING
+
+
+def _may_be_remade(cls: Class, value: Value) -> bool:
+    """A library's base class may have a metaclass that turns plain values into members, as an enum's does."""
+    if cls.base is None or cls.fields is not None or type(value) not in (str, int, tuple):
+        return False
+    packages = (getattr(base, "origin", "").partition(".")[0] for base in cls.mro if isinstance(base, Unknown))
+    return any(package not in sys.stdlib_module_names and package != "airflow" for package in packages)
 
 
 def _subclasses(m: Machine, cls: Class) -> Value:

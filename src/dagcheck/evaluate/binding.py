@@ -6,7 +6,7 @@ from dagcheck.evaluate.arguments import Call
 from dagcheck.evaluate.doubt import Doubt
 from dagcheck.evaluate.machine import Machine
 from dagcheck.evaluate.uncertainty import join, may_be_missing, present
-from dagcheck.evaluate.values import MISSING, REST, UNKNOWN, Either, Function, Scope, loose
+from dagcheck.evaluate.values import MISSING, REST, UNKNOWN, Bound, Either, Function, Scope, loose
 from dagcheck.findings import Link
 from dagcheck.signatures import Mismatch, Signature
 from dagcheck.snapshot.events import Cause, Failure
@@ -58,7 +58,15 @@ def fail_to_bind(
     site = m.site(span if span and is_written_here and cause != "crash" else call.span)
     related = (Link(defined_at, "is defined here"),) if defined_at else ()
     failure = Failure(cause, exception, message, help, site, f"{name}({first})", related)
-    m.report(failure, Doubt.SOME if call.is_spread else Doubt.MUCH)
+    m.report(failure, Doubt.SOME if call.is_spread or _was_passed_in(m.caller, defined_at) else Doubt.MUCH)
+
+
+def _was_passed_in(caller: Scope, defined_at: Span | None) -> bool:
+    """Then the caller's other arguments may choose how to call it."""
+    parameters = caller.function.code.signature.keywords if caller.function else ()
+    values = (caller.data.get(name) for name in parameters)
+    functions = (value.function if type(value) is Bound else value for value in values)
+    return any(type(function) is Function and function.code.span == defined_at for function in functions)
 
 
 def checked(m: Machine, name: str, signature: Signature, call: Call, defined_at: Span | None = None) -> Call:

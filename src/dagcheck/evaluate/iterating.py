@@ -56,6 +56,8 @@ def _items(m: Machine, value: Value, span: Span) -> Items:
     kind = type(value)
     if kind is List:
         return value.data.copy()  # type: ignore[no-any-return]
+    if kind is range and m.run_function and value[MAX_ITEMS:]:  # as `while True`, with a count of pages or tries
+        return loose(UNKNOWN)
     if kind is tuple or kind is str or kind is range:
         return Items(value) if len(value[: MAX_ITEMS + 1]) <= MAX_ITEMS else loose(m.too_large(span))
     if isinstance(value, Dict):

@@ -32,7 +32,7 @@ class Keys:
     def __init__(self, project: Project) -> None:
         words = index_for(project.airflow, project.requirements).words("context")
         are_known = words.is_complete  # the oldest releases do not declare theirs
-        self.possible = (words if are_known else every_release().words("context")).sometimes
+        self.possible = (words if are_known else every_release().words("context")).sometimes | OCCASIONAL_KEYS
         self.reserved = words.always - OCCASIONAL_KEYS
         self.strict = context_entries(self.possible, is_strict=True)
         self.lenient = context_entries(self.possible, is_strict=False)

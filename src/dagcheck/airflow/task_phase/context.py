@@ -15,7 +15,7 @@ from dagcheck.snapshot.events import Event, Failure
 from dagcheck.snapshot.sites import Span
 
 FROM_CONTEXT = Unknown()
-# The context's type lists these, but only callbacks get them.
+# Only callbacks get these, in every release, whether or not the context's type lists them.
 OCCASIONAL_KEYS = frozenset(("exception", "reason", "try_number"))
 
 

@@ -12,6 +12,7 @@ from dagcheck.airflow.task_phase.outlines import (
     Keyed,
     Listed,
     Named,
+    Nested,
     Outline,
     Outliner,
     tells_something,
@@ -156,7 +157,9 @@ def _evaluate(m: Machine, summary: Summary, function: Outline, arguments: Named)
         if name != own.code.signature.double_star
     )
     others = (outline for name, outline in arguments if own.body is None or values[name] is not scope.receiver)
-    summary.knows_arguments = tells_something(function) or any(map(tells_something, others))
+    summary.knows_arguments = tells_something(function) or any(
+        type(each) in (Function, Nested) or tells_something(each) for each in others
+    )
     summary.reaches_notes |= any(summary.notes)
     summary.is_done = True
 
