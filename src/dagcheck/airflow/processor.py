@@ -21,7 +21,7 @@ from dagcheck.evaluate.values import Module
 from dagcheck.project.types import DagFolder, Project
 from dagcheck.snapshot.events import DagFunction, Event, Events
 from dagcheck.snapshot.files import Snapshot
-from dagcheck.snapshot.sites import Span
+from dagcheck.snapshot.sites import Span, is_certain
 
 
 class DagProcessor:
@@ -46,7 +46,8 @@ class DagProcessor:
         if is_parsed and is_bare and b"__main__" in world.source(path) and b"DAG(" in world.source(path):
             as_script, more = self._run(world, path, "__main__", is_parsed=False)
             questions |= more
-            own = (dag for dag in as_script.found_dags if dag.site.module == path)
+            # A script that builds one only now and then does so for its own ends, such as to run an operator.
+            own = (dag for dag in as_script.found_dags if dag.site.module == path and is_certain(dag.site.guard))
             lost = (dag._replace(is_found=False, loss="script", tasks=(), groups=(), edges=()) for dag in own)
             snapshot = snapshot._replace(dags=tuple(lost))
         return snapshot, questions
