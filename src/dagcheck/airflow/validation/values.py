@@ -90,6 +90,8 @@ def _wrong_type(given: Given, name: str, value: Value, exception: str, refused: 
     noun, help = _EXPECTED.get(next(taken, ""), ("", "leave it out" if value is None else "check its value"))
     if noun == "a timedelta" and name.startswith(("max_active", "concurrency")):  # it is stored as a number
         noun, help = _EXPECTED["number"]
+    elif noun == "a timedelta" and type(value) in (int, float) and value > 0:
+        help = f"write `timedelta(seconds={value})`"
     if name == "tags":
         noun, help = "a list", "put it in square brackets"
     if name == "task_id" and type(value) is int:
