@@ -13,6 +13,10 @@ a, (b, *c), d = 1, [2, 3, 4], "x"
 result = ["%s/*.csv 100%%" % d, f"{d:*^5}", a, b, c, d,
           f"{a:03d}-{d!r}-{{}}-{b=}", "%s_%d" % (d, b), "{}{k}{0}".replace("{0}", "").format(a, k=d)]
 ---
+digits = frozenset(".012")
+result = [digits.issuperset("1.0"), digits.issuperset("1.dev0"), {"a"}.issubset({"a": 1}), {"a", "b"}.issubset("a"),
+          digits.isdisjoint(["x"]), digits.isdisjoint(c for c in "x1"), set().issubset([])]
+---
 base = {"a": 1, "b": {"c": 2}}
 copy = {**base, "d": 3} | {"a": 5}
 copy["b"]["c"] += 1

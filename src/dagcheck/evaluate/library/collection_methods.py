@@ -9,7 +9,7 @@ from dagcheck.evaluate.arguments import Call
 from dagcheck.evaluate.assignments import extend
 from dagcheck.evaluate.binding import checked
 from dagcheck.evaluate.calls import opaque_result
-from dagcheck.evaluate.comparison import equal
+from dagcheck.evaluate.comparison import contains, equal, known
 from dagcheck.evaluate.containers import add_all, get_item, new_set, no_index, no_key, scramble, update
 from dagcheck.evaluate.doubt import Doubt
 from dagcheck.evaluate.foreign import Foreign
@@ -34,6 +34,7 @@ from dagcheck.evaluate.values import (
     loose,
 )
 from dagcheck.signatures import Signature
+from dagcheck.snapshot.sites import Span
 
 Method = Callable[[Machine, Value, Call], Value]
 _ABSENT = -1  # as a position
@@ -160,6 +161,22 @@ def _set_operation(operator: str) -> Modelled:
 
 for _name, _operator in (("union", "BitOr"), ("intersection", "BitAnd"), ("difference", "Subtract")):
     models(f"set.{_name}")(_set_operation(_operator))
+
+
+def _all_answer(m: Machine, members: Value, container: Value, wanted: bool, span: Span) -> Value:
+    """Whether `member in container` is as wanted for every member."""
+    items = iterate(m, members, span)
+    answers = {contains(m, container, item, span) for item in items}
+    return known(None if items.is_loose else False if (not wanted) in answers else None if None in answers else True)
+
+
+@method(Set, "set.issubset")
+def is_subset(m: Machine, members: Set, call: Call) -> Value:
+    return _all_answer(m, members, new_set(m, iterate(m, call.get(1), call.span)), True, call.span)
+
+
+method(Set, "set.issuperset")(lambda m, members, call: _all_answer(m, call.get(1), members, True, call.span))
+method(Set, "set.isdisjoint")(lambda m, members, call: _all_answer(m, call.get(1), members, False, call.span))
 
 
 @method(Set, "set.update")
