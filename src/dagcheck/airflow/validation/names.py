@@ -136,6 +136,8 @@ def _help(m: Machine, absence: Absence, wanted: str | None, exception: str) -> s
         return f"this is the class, so import `{absence.name}` from `datetime` too"
     if absence.added:
         return f"it is in {_release(absence, absence.added)}: upgrade, or correct the version that the project names"
-    if absence.removed and absence.package.name.startswith("apache-airflow-"):
+    if not absence.package.name.startswith("apache-airflow-"):
+        return "use a name that it has"
+    if absence.removed:
         return did_you_mean(absence.name, absence.neighbours(), "the provider's changelog names its replacement")
-    return "use a name that it has"
+    return "use a name that it has; if a release newer than this dagcheck added it, pin the provider to that release"
