@@ -16,7 +16,7 @@ command = [sys.executable, "-m", "dagcheck", "--no-cache"]
 report = subprocess.run(
     command, cwd=REPOSITORY / "examples", env={**os.environ, "FORCE_COLOR": "1"}, capture_output=True, text=True
 )
-console = Console(record=True, width=136, file=io.StringIO())
+console = Console(record=True, width=134, file=io.StringIO())
 console.print(Text.from_ansi(report.stdout.rstrip()))
 picture = console.export_svg(title="dagcheck", unique_id="dagcheck")
 picture = picture.replace("<svg ", '<svg xml:space="preserve" ', 1)  # or some viewers drop the indentation

@@ -78,7 +78,7 @@ def _advice(snapshot: Snapshot, use: Use, key: str | None, elsewhere: str) -> tu
         return 4, f"the DAG is built from this value, so {elsewhere}"
     if task and task.operator.parameters is None and not task.operator.is_taskflow:
         return 5, f"use Jinja if `{use.name}` is a template field; if not, {elsewhere}"
-    return 6, f"`{use.name}` gets this value and cannot be a template: {elsewhere}"
+    return 6, f"it goes to `{use.name}`, which is not templated: {elsewhere}"
 
 
 def _is_work(use: Use) -> bool:
