@@ -26,6 +26,41 @@ HEAD = "import csv, dataclasses, enum, json, os, pathlib, sys, yaml; here = path
 FAILING = r"""
 print(tabel)
 ---
+dict(**{"a": 1}.update(b=2))
+---
+{**[1]}
+---
+1 < "2"
+---
+open(here / "confs" / "good.json")
+---
+os.listdir(here / "confs")
+---
+class Job:
+    name = "a"
+Job()["name"]
+---
+@dataclasses.dataclass
+class Job:
+    tags: list = []
+---
+@dataclasses.dataclass
+class Job:
+    size: int = 1
+    name: str
+---
+@dataclasses.dataclass(frozen=True)
+class Job:
+    name: str
+Job("a").name = "b"
+---
+import abc
+class Job(abc.ABC):
+    @abc.abstractmethod
+    def run(self): ...
+class Load(Job): pass
+Load()
+---
 def f():
     count += 1
 f()
@@ -149,6 +184,41 @@ for row in csv.DictReader(open(here / "rows.csv")):
     row["name"]
 """
 WORKING = r"""
+if "extra" in dir():
+    print(extra)
+---
+class Job:
+    __slots__ = ("name",)
+Job.name
+---
+import abc
+class Job(abc.ABC):
+    @abc.abstractmethod
+    def run(self): ...
+class Runs:
+    def run(self): ...
+class Load(Runs, Job): pass
+class Loose:
+    @abc.abstractmethod
+    def run(self): ...
+Load(), Loose()
+---
+import typing
+@dataclasses.dataclass(frozen=True)
+class Job:
+    size: int = 1
+    name: str = dataclasses.field(kw_only=True)
+    rows: int = dataclasses.field(init=False)
+    tags: tuple = tuple(sorted({"a", "b"}))
+    known: typing.ClassVar[list] = []
+    def __post_init__(self):
+        object.__setattr__(self, "rows", 1)
+Job(name="a")
+---
+os.makedirs(here / "made", exist_ok=True)
+os.listdir(here / "made")
+os.rmdir(here / "made")
+---
 merged = {"a": 1} if os.getenv("HOME") else None
 has_key = "a" in (merged if merged is not None else {})
 ---

@@ -306,6 +306,7 @@ def _class_attribute(m: Machine, cls: Class, name: str, span: Span, after: Class
     is_open = (
         cls.base or cls.is_open or name.startswith("_") or name in ("mro", "register") or cls.find(REST) is UNKNOWN
     )
+    is_open = is_open or cls.find("__slots__") is not MISSING
     return TEXT if name == "__module__" else UNKNOWN if is_open else MISSING
 
 
@@ -331,6 +332,9 @@ def _explicit_init(m: Machine, cls: Class, call: Call) -> None:
 def set_attribute(m: Machine, owner: Value, name: str, value: Value, span: Span) -> None:
     if method := special(owner, "__setattr__"):
         apply(m, method, span, name, value)
+    elif type(owner) is Instance and owner.cls.is_frozen and not owner.cls.is_open:
+        help = "make a changed copy with `dataclasses.replace`"
+        m.fail("FrozenInstanceError", span, f"`{owner.cls.name}` is frozen, so `{name}` cannot be set", help)
     else:
         store_attribute(m, owner, name, value, span)
 

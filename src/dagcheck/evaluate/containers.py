@@ -126,6 +126,9 @@ def get_item(m: Machine, owner: Value, index: Value, span: Span) -> Value:
             return present(look_up(owner.core, index), apply(m, method, span, index))
         if owner.core is not None:
             return get_item(m, owner.core, index, span)
+        if not (owner.cls.base or owner.cls.is_open):
+            help = f"write `.{index}`" if type(index) is str and index in owner.data else advice(owner)
+            return m.fail("TypeError", span, f"{describe(owner)} has no items to take with `[...]`", help)
     if kind is Class and owner.members is None:
         return owner
     if kind is Class:

@@ -10,7 +10,12 @@ from dagcheck.evaluate.values import Class, Instance, Outside, Value
 from dagcheck.snapshot.events import Failure
 
 ANY = "?"  # among the names of a library's exception, whose ancestry is not known
-_PARENTS = {"JSONDecodeError": "ValueError", "TOMLDecodeError": "ValueError", "PackageNotFoundError": "ImportError"}
+_PARENTS = {
+    "FrozenInstanceError": "AttributeError",
+    "JSONDecodeError": "ValueError",
+    "TOMLDecodeError": "ValueError",
+    "PackageNotFoundError": "ImportError",
+}
 
 
 class Raised(Exception):

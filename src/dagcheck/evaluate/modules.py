@@ -10,7 +10,7 @@ from dagcheck.snapshot.events import Event
 from dagcheck.snapshot.sites import Span
 from dagcheck.syntax.form import Form
 
-Changed = Literal["builtins", "imports", "files", "yaml"]
+Changed = Literal["builtins", "imports", "files", "folders", "yaml"]
 
 
 class World(Protocol):

@@ -79,7 +79,8 @@ def _undefined(m: Machine, node: nodes.Name | nodes.Outer, scope: Scope) -> Valu
         return Outside(f"{module.scope.data['*']}.{name}").unchecked()
     is_implicit = name in _NEWER or (name.startswith("__") and name in _IMPLICIT)
     is_open = any(REST in each.data for each in _chain(scope)) or "builtins" in m.modules.has_changed
-    if is_implicit or is_open or name in module.outline.global_names or (module.path, name) in m.undefined:
+    is_probed = any(each.test and "dir()" in each.test for each in m.guard)
+    if is_implicit or is_open or is_probed or name in module.outline.global_names or (module.path, name) in m.undefined:
         m.risks += 1
         return UNKNOWN
     is_bound_later = binds(module, name)

@@ -312,7 +312,20 @@ def enclosing(scope: Scope) -> Scope:
 
 
 class Class(Mutable):
-    __slots__ = ("annotated", "base", "bases", "fields", "is_open", "is_protocol", "members", "mro", "name", "scope")
+    __slots__ = (
+        "abstract",
+        "annotated",
+        "base",
+        "bases",
+        "fields",
+        "is_frozen",
+        "is_open",
+        "is_protocol",
+        "members",
+        "mro",
+        "name",
+        "scope",
+    )
 
     def __init__(self, born: Epoch, name: str, data: dict[str, Value], ancestors: list[Value]) -> None:
         super().__init__(born, data)
@@ -320,7 +333,8 @@ class Class(Mutable):
         self.mro = [self, *ancestors]  # Classes, and Unknowns for the bases that are not the project's
         self.base: Unknown | None = next((base for base in ancestors if isinstance(base, Unknown)), None)
         self.bases: list[Value] = []
-        self.is_protocol = False
+        self.is_protocol = self.is_frozen = False
+        self.abstract: frozenset[str] | None = None  # the methods that a subclass must still define
         self.scope: Scope | None = None  # where it was defined
         self.annotated: Mapping[str, nodes.Expression | None] = {}
         # A decorator or metaclass that cannot be followed may have given it anything.

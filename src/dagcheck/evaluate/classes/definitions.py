@@ -71,9 +71,26 @@ def define_class(m: Machine, node: nodes.Class, scope: Scope) -> Value:
             apply(m, method, span, cls, key)
     if (hook := cls.find("__init_subclass__", after=cls)) is not MISSING:
         call_value(m, getattr(hook, "function", hook), Call(span, [cls], keywords))
+    cls.abstract = _abstract_methods(node, cls, "abc.ABC" in origins or (is_plain_metaclass and metaclass is not None))
     m.record.classes.append(cls)
     _tell_metaclass(m, cls, metaclass or cls.find("<metaclass>"), tuple(bases), span)
     return cls
+
+
+def _abstract_methods(node: nodes.Class, cls: Class, asks: bool) -> frozenset[str] | None:
+    """Those that nothing implements yet. None unless it or a base asks Python to look for them."""
+    inherited = [base.abstract for base in cls.bases if type(base) is Class and base.abstract is not None]
+    if not (asks or inherited):
+        return None
+    defined = (each for each in node.body if type(each) is nodes.Define)
+    own = {each.target.name for each in defined if any(_is_abstract(one.value) for one in each.decorators)}
+    ancestors = [each for each in cls.mro if type(each) is Class]
+    homes = {name: next(each for each in ancestors if name in each.data) for names in inherited for name in names}
+    return frozenset((own & cls.data.keys()) | {name for name, home in homes.items() if name in (home.abstract or ())})
+
+
+def _is_abstract(decorator: nodes.Expression) -> bool:
+    return isinstance(decorator, (nodes.Name, nodes.Attribute)) and decorator.name == "abstractmethod"
 
 
 def _tell_metaclass(m: Machine, cls: Class, metaclass: Value, bases: tuple[Value, ...], span: Span) -> None:

@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 from functools import partial
+from itertools import pairwise
 from typing import Literal
 
 from dagcheck.evaluate.arguments import Call
 from dagcheck.evaluate.binding import checked
 from dagcheck.evaluate.calls import apply, special
 from dagcheck.evaluate.classes.coercion import coerced, words_of
+from dagcheck.evaluate.describing import describe
 from dagcheck.evaluate.foreign import Foreign, Native
 from dagcheck.evaluate.machine import Machine
 from dagcheck.evaluate.uncertainty import join, may_be_missing, present
-from dagcheck.evaluate.values import MISSING, UNKNOWN, Class, Instance, Unknown, Value
+from dagcheck.evaluate.values import MISSING, UNKNOWN, Class, Dict, Instance, List, Unknown, Value
 from dagcheck.signatures import Signature
 
 Flavour = Literal["dataclass", "tuple", "attrs", "pydantic"]
@@ -55,6 +57,34 @@ def make_record(m: Machine, cls: Class, flavour: Flavour, is_keyword_only: bool 
     if has_init:
         own.setdefault("__init__", Native(partial(_initialise, cls, fields, _signature(fields), flavour), binds=True))
     own.update({name: present(value.default, UNKNOWN) for name, value in own.items() if type(value) is Field})
+
+
+def check_fields(m: Machine, cls: Class, decoration: Call) -> None:
+    """What `@dataclass` refuses."""
+    fields: dict[str, Field] = cls.fields or {}
+    for name, field in fields.items():
+        default = field.default  # a list that is not exact may stand for a tuple, and a set for a frozenset
+        is_mutable = type(default) is Dict or (
+            type(default) is List and not (default.data.is_loose or default.data.shuffle)
+        )
+        if is_mutable and field.owner is cls and field.is_stored:
+            help = "write `field(default_factory=...)`"
+            m.fail(
+                "ValueError",
+                decoration.span,
+                f"the default of `{name}` is {describe(default)}, which a dataclass refuses",
+                help,
+            )
+    signature = _signature(fields)
+    is_known = not (cls.base or decoration.is_open) and decoration.kwargs.keys().isdisjoint(("init", "kw_only"))
+    for earlier, later in pairwise(signature.positional) if is_known else ():
+        if (
+            later in signature.required
+            and not isinstance(fields[earlier].default, Unknown)
+            and earlier not in signature.required
+        ):
+            message = f"`{later}` has no default, so it cannot follow `{earlier}`, which has one"
+            m.fail("TypeError", decoration.span, message, "move it up, or give it a default")
 
 
 def _signature(fields: dict[str, Field]) -> Signature:

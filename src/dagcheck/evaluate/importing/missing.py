@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import posixpath
+import re
 
 from dagcheck.evaluate import files
 from dagcheck.evaluate.doubt import Doubt
@@ -49,6 +50,8 @@ def _judge_top(m: Machine, parts: list[str], members: tuple[str, ...], span: Spa
     meant = next((name for name in own if _fits(m, ".".join([name, *parts[1:]]), members)), None)
     if meant := meant or m.host.near_package(top):
         help = f"did you mean `{meant}`?"
+    elif full_name := _as_neighbour(m, parts, members, span):
+        help = f"Airflow does not look beside the importing file: write `{full_name}`"
     elif any(files.was_in_head(m, posixpath.join(root, path)) for root in roots for path in _paths_of(parts)):
         help = "it was deleted or renamed since the last commit: restore it, or change this import"
     else:
@@ -57,6 +60,24 @@ def _judge_top(m: Machine, parts: list[str], members: tuple[str, ...], span: Spa
         return False
     fail_import(m, "ModuleNotFoundError", span, f"there is no module `{top}`", help, top)
     return True
+
+
+def _as_neighbour(m: Machine, parts: list[str], members: tuple[str, ...], span: Span) -> str | None:
+    """The full name of a module that is imported as a script would import the one beside it."""
+    folder = posixpath.dirname(span.path)
+    root = max((each for each in m.modules.roots if each and folder.startswith(f"{each}/")), key=len, default=None)
+    if root is None or finder(m).child(folder, parts[0]).file in (None, span.path):
+        return None
+    # A module that is named after the library which it wraps is not meant if it lacks what is imported.
+    full = [*folder.removeprefix(f"{root}/").split("/"), *parts]
+    is_meant = bool(members) and all(map(str.isidentifier, full)) and _defines(m, ".".join(full), members)
+    return ".".join(full) if is_meant else None
+
+
+def _defines(m: Machine, name: str, members: tuple[str, ...]) -> bool:
+    file = route[-1].file if (route := find(m, name, members)) else None
+    source = (files.data(m, file) or b"").decode(errors="replace") if file else ""
+    return all(re.search(rf"(?m)^((def|class) +{each}\b|{each} *[:=])", source) for each in map(re.escape, members))
 
 
 def _paths_of(parts: list[str]) -> list[str]:

@@ -13,7 +13,7 @@ from dagcheck.evaluate.arguments import Call
 from dagcheck.evaluate.calls import opaque_result
 from dagcheck.evaluate.foreign import Foreign
 from dagcheck.evaluate.iterating import EXACT, LOOSE, lazily
-from dagcheck.evaluate.library.open_files import inside
+from dagcheck.evaluate.library.open_files import check_exists, inside
 from dagcheck.evaluate.library.registry import models
 from dagcheck.evaluate.machine import Machine
 from dagcheck.evaluate.values import UNKNOWN, Bound, Outside, Take, Value
@@ -95,7 +95,7 @@ class FolderEntry(Foreign):
 
 @models("os.scandir")
 def scan_folder(m: Machine, call: Call) -> Value:
-    folder = call.get(0, "path")
+    check_exists(m, folder := call.get(0, "path"), call.span)
     names = _names(m, str(folder)) if inside(m, folder) is not None else ()
     return _listing(m, call, [FolderEntry(posixpath.join(folder, name)) for name in names], "os.scandir")
 
@@ -125,7 +125,7 @@ def walk(m: Machine, call: Call) -> Value:
 
 @models("os.listdir")
 def list_folder(m: Machine, call: Call) -> Value:
-    folder = call.get(0, "path")
+    check_exists(m, folder := call.get(0, "path"), call.span)
     return _listing(m, call, list(_names(m, str(folder)) if inside(m, folder) is not None else ()), "os.listdir")
 
 

@@ -6,7 +6,7 @@ from dagcheck.evaluate.arguments import Call
 from dagcheck.evaluate.assignments import extend
 from dagcheck.evaluate.binding import bind
 from dagcheck.evaluate.calls import awaited, call_value, enter, opaque_result, resumed
-from dagcheck.evaluate.classes.records import Field, Flavour, make_record
+from dagcheck.evaluate.classes.records import Field, Flavour, check_fields, make_record
 from dagcheck.evaluate.control import Manager, protect
 from dagcheck.evaluate.exceptions import caught_names
 from dagcheck.evaluate.foreign import Foreign, Native, name_of
@@ -180,6 +180,9 @@ def _record_decorator(flavour: Flavour, *origins: str) -> None:
         if type(cls := given.args[0]) is Class:
             options = given.kwargs
             make_record(m, cls, flavour, options.get("kw_only") is True, options.get("init") is not False)
+            if flavour == "dataclass":
+                cls.is_frozen = options.get("frozen") is True
+                check_fields(m, cls, given)
         return cls
 
 

@@ -102,7 +102,7 @@ def _open(m: Machine, call: Call, order: tuple[str, ...], mode: Value) -> OpenFi
         return None
     if (kind := files.kind(m, path)) != "file":
         if kind is None:
-            _no_file(m, path, not files.reveals_location(m, given["file"]), call.span)
+            check_exists(m, given["file"], call.span)
         return None
     if call.is_open or "opener" in given or not all(each is None or type(each) is str for each in options.values()):
         return None
@@ -124,9 +124,16 @@ def _open(m: Machine, call: Call, order: tuple[str, ...], mode: Value) -> OpenFi
     return None
 
 
-def _no_file(m: Machine, path: str, is_mounted: bool, span: Span) -> None:
+def check_exists(m: Machine, given: Value, span: Span) -> None:
     """A file may be made at deployment, in a folder that only exists there, or by what the code ran before."""
+    if (path := inside(m, given)) is None or files.kind(m, path) or m.modules.has_changed & {"files", "folders"}:
+        return
+    is_mounted = not files.reveals_location(m, given)
     folder, name = posixpath.split(path)
+    # What lies below the code's own folder is deployed with it, so a folder that is missing there counts too.
+    is_below = not is_mounted and folder.startswith(f"{posixpath.dirname(span.path)}/")
+    while is_below and not files.kind(m, folder):
+        folder, name = posixpath.split(folder)
     has_run_tools = any(
         type(event) is Cost and event.kind in ("subprocess", "network")
         for record in m.modules.records
@@ -136,7 +143,8 @@ def _no_file(m: Machine, path: str, is_mounted: bool, span: Span) -> None:
         has_run_tools
         or (is_mounted and not folder)
         or files.kind(m, folder) != "folder"
-        or files.may_be_supplied(m, path)
+        or name in files.names(m, folder)  # a link that leads nowhere here
+        or any(files.may_be_supplied(m, each) for each in (path, f"{path}/"))
     ):
         return
     help = "add it to the repository, or have git ignore it if it is made at deployment"
@@ -161,6 +169,21 @@ def read_bytes(m: Machine, call: Call) -> Value:
     file = _open(m, call, ("file",), "rb")
     m.risks += 1
     return m.modules.remember_source(file.content, file.path) if file else Unknown(marks_of(call.get(0)))
+
+
+def _model_making(origin: str) -> None:
+    """What adds to the folders, but leaves their files as they are."""
+
+    @models(origin)
+    def make(m: Machine, call: Call) -> Value:
+        m.change("folders")
+        return opaque_result(m, Outside(origin), call)
+
+
+for _origin in ("os.mkdir", "os.makedirs", "os.symlink", "os.rename", "pathlib.Path.mkdir", "pathlib.Path.symlink_to"):
+    _model_making(_origin)
+for _archive in ("zipfile.ZipFile()", "tarfile.open()"):
+    _model_making(f"{_archive}.extractall")
 
 
 @models("pathlib.Path.write_text", "pathlib.Path.write_bytes", "pathlib.Path.touch")
