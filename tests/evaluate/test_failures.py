@@ -73,6 +73,8 @@ from tools.steps import lod
 ---
 import tools.stesp
 ---
+import tools.steps.load
+---
 import toosl.steps
 ---
 import colections

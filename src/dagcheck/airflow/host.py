@@ -30,6 +30,7 @@ class AirflowHost(FileState):
     check_call = staticmethod(check_call)
     call_unknown = staticmethod(outside_calls.call_unknown)
     inherited = staticmethod(subclasses.inherited)
+    lacks_member = staticmethod(subclasses.lacks_member)
     before_init = staticmethod(subclasses.before_init)
     after_init = staticmethod(subclasses.after_init)
     init_base = staticmethod(subclasses.init_base)

@@ -20,6 +20,7 @@ from dagcheck.signatures import Signature
 DAG = "airflow.DAG"
 BASE_OPERATOR = "airflow.models.BaseOperator"
 BASE_SENSOR = "airflow.sensors.base.BaseSensorOperator"
+TASK_INSTANCE = "airflow.models.taskinstance.TaskInstance()"
 TASK_GROUP = "airflow.utils.task_group.TaskGroup"
 
 

@@ -255,6 +255,8 @@ def _inherited(m: Machine, instance: Instance, name: str, span: Span) -> Value:
     if cls.members is not None and not is_open and not name.startswith("_"):
         return UNKNOWN if name in _OF_ENUMS else MISSING
     if type(base) is Outside:
+        if m.is_in_task and not is_open and m.host.lacks_member(m, cls, name):
+            return MISSING
         # It may have been set by the base class, or on the instance since.
         return _outside_attribute(m, Outside(f"{base.origin}()").unchecked(), name, span)
     return UNKNOWN if base or is_open else MISSING

@@ -108,17 +108,17 @@ def _add_positional(m: Machine, node: nodes.Call, scope: Scope, call: Call) -> N
         items.add(more)
 
 
-def _check_mapping(m: Machine, value: Value, span: Span) -> None:
+def _as_mapping(m: Machine, value: Value, span: Span) -> Value:
+    """What follows `**`."""
     if type(value) in (*CONSTANT_TYPES, tuple, List, Function) or is_placeholder(value):
-        m.fail(
-            "TypeError", span, f"`**` takes a dict, and not {describe(value)}", advice(value), despite=tolerance(value)
-        )
+        message = f"`**` takes a dict, and not {describe(value)}"
+        return m.fail("TypeError", span, message, advice(value), despite=tolerance(value))
+    return value
 
 
 def _spread(m: Machine, call: Call, mapping: Value, node: nodes.Call) -> None:
     if type(mapping) is not Dict:
-        _check_mapping(m, mapping, call.span)
-        mapping, source = m.new_dict({}), mapping
+        mapping, source = m.new_dict({}), _as_mapping(m, mapping, call.span)
         update(m, mapping, source, call.span)
     for key, value in mapping.data.items():
         if type(key) is not str:
@@ -169,8 +169,7 @@ def dictionary(m: Machine, node: nodes.Dict, scope: Scope) -> Value:
     for entry in node.entries:
         key, value = entry.key, entry.value
         if key is None:
-            _check_mapping(m, source := m.eval(value, scope), entry.span)
-            update(m, result, source, entry.span)
+            update(m, result, _as_mapping(m, m.eval(value, scope), entry.span), entry.span)
         elif type(key) is not nodes.Constant:
             put(m, result, m.eval(key, scope), m.eval(value, scope))
         elif type(key.value) is str and key.value in m.host.watched_keywords:

@@ -74,6 +74,13 @@ class Native(Foreign):
         escape([self.wrapped])
 
 
+class Partial(Native):
+    """What `functools.partial` makes."""
+
+    __slots__ = ("fixed",)
+    fixed: Call
+
+
 class Deferred(Foreign):
     """Work that is done only on demand, such as a coroutine's."""
 
@@ -89,6 +96,6 @@ def name_of(function: Value) -> Value:
         return function.data.get("__name__", function.code.name)
     if type(function) is Bound:
         return name_of(function.function)
-    if type(function) is Native:
+    if isinstance(function, Native):
         return name_of(function.wrapped)
     return function.name if type(function) in (Class, Outside) and function.name.isidentifier() else TEXT

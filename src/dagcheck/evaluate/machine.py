@@ -106,6 +106,9 @@ class Host(Protocol):
     def inherited(self, m: Machine, cls: Class, attribute: Value) -> Value:
         """A class attribute that a project class gets from a library base."""
 
+    def lacks_member(self, m: Machine, cls: Class, name: str) -> bool:
+        """Whether its instances surely get no such attribute from their library base."""
+
     def check_call(self, m: Machine, callee: Outside, call: Call) -> bool:
         """Report the call if the library refuses it, and say whether it does."""
 

@@ -20,6 +20,8 @@ class Read(NamedTuple):
     is_called: bool = False
     is_conditional: bool = False  # it is in an `if`, a loop or a macro
     follows_hole: bool = False  # which might have defined it
+    keywords: tuple[str, ...] = ()  # of its call
+    filter: str = ""  # the first that is applied to it
 
     def is_among(self, paths: Container[tuple[str, ...]]) -> bool:
         return self.kind == "name" and any(self.path[: end + 1] in paths for end in range(len(self.path)))

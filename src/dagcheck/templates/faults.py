@@ -75,10 +75,14 @@ class Judge:
         if name in _RUN_OBJECTS and inner[:1] == [_OLD_DATE] and _OLD_DATE in self._words.other_releases:
             message = f"Airflow 3 has no `{name}.{_OLD_DATE}`, so the task fails"
             return _Complaint(f"{name}.{_OLD_DATE}", message, "use `logical_date`")
+        if name in _RUN_OBJECTS[:2] and len(inner) == 1:
+            return self._xcom(name, inner[0], read)
+        if name in self._words.texts and not inner and read.filter in self._words.filters:
+            return None if scope.filters is None or read.filter in scope.filters else _text_filter(name, read.filter)
         if name == "params" and inner:
             return self._param(inner[0], read, scope)
         if name == "macros" and inner:
-            return self._macro(inner[0], read)
+            return self._macro(inner[0], read, scope)
         if name == "var":
             return _variable(inner[:1], read)
         return _text_attribute(name, inner[0]) if inner and name in self._words.texts else None
@@ -125,10 +129,20 @@ class Judge:
         message = f"neither the task nor its DAG has the param `{key}`, so {outcome}"
         return _Complaint(f"params.{key}", message, help, is_sure=is_sure)
 
-    def _macro(self, name: str, read: Read) -> _Complaint | None:
+    def _xcom(self, owner: str, method: str, read: Read) -> _Complaint | None:
+        if method != "xcom_pull" and (_is_slip(method, "xcom_pull") or method == "pull_xcom"):
+            message = f"`{owner}` has no `{method}`, so the task fails"
+            return _Complaint(f"{owner}.{method}", message, "did you mean `xcom_pull`?")
+        known = self._words.of_xcom_pull
+        if method == "xcom_pull" and known and (wrong := [each for each in read.keywords if each not in known]):
+            help = _suggest(wrong[0], known) or "delete the argument"
+            return _Complaint(f"xcom_pull({wrong[0]})", f"`xcom_pull` takes no `{wrong[0]}`, so the task fails", help)
+        return None
+
+    def _macro(self, name: str, read: Read, scope: Scope) -> _Complaint | None:
         """A plugin's macros lie one level down, under the plugin's name."""
         macros = self._words.macros
-        may_be_plugin = len(read.path) > 2 or not read.is_called
+        may_be_plugin = len(read.path) > 2 or not (read.is_called or name in (scope.macros or ()))
         if name in macros or (may_be_plugin and not any(_is_slip(name, each) for each in macros)):
             return None
         help = _suggest(name, macros) or f"a plugin's macro is `macros.<plugin>.{name}`, and a DAG's own just `{name}`"
@@ -154,6 +168,11 @@ def _text_attribute(name: str, attribute: str) -> _Complaint | None:
         return None
     help = "use `logical_date`, which is a date and time"
     return _Complaint(f"{name}.{attribute}", f"`{name}` is text and has no `{attribute}`, so the task fails", help)
+
+
+def _text_filter(name: str, filter: str) -> _Complaint:
+    message = f"`{name}` is text, and the filter `{filter}` needs a date, so the task fails"
+    return _Complaint(f"{name}|{filter}", message, f"write `logical_date | {filter}`")
 
 
 def _is_slip(name: str, meant: str) -> bool:

@@ -70,12 +70,14 @@ class _Reader:
         reads = [read for read in reads if read.kind != "name"] if is_child else reads
         return Outline(None, tuple(reads), tuple(self._pulls), tuple(self._includes), frozenset(self._provided))
 
-    def _visit(self, node: nodes.Node, is_conditional: bool, is_called: bool = False) -> None:
+    def _visit(self, node: nodes.Node, is_conditional: bool, user: nodes.Node | None = None) -> None:
+        """`user` is the call of this node, or the filter that is applied to it."""
         if isinstance(node, nodes.Name) and node.ctx != "load":
             self._provided.add((node.name,))
         elif path := _path(node):
             if HOLE not in path[0] and not self._is_optional:
-                self._reads.append(Read("name", path, node.lineno, is_called, is_conditional, self._follows_hole))
+                read = Read("name", path, node.lineno, is_conditional=is_conditional, follows_hole=self._follows_hole)
+                self._reads.append(_as_used(read, user))
             self._follows_hole |= HOLE in path[0]
         elif isinstance(node, (nodes.If, nodes.CondExpr, nodes.And, nodes.Or, nodes.For)):
             self._visit_choice(node, is_conditional)
@@ -84,7 +86,7 @@ class _Reader:
         elif isinstance(node, nodes.Call):
             self._note_call(node, is_conditional)
             for child in node.iter_child_nodes():
-                self._visit(child, is_conditional, is_called=child is node.node)
+                self._visit(child, is_conditional, node if child is node.node else None)
         else:
             self._note(node, is_conditional)
             for child in node.iter_child_nodes():
@@ -108,7 +110,7 @@ class _Reader:
             self._allow(path)
         was_optional = self._is_optional
         for child in node.iter_child_nodes():
-            self._visit(child, is_conditional)
+            self._visit(child, is_conditional, node if child is node.node else None)
             self._is_optional |= takes_undefined
         self._is_optional = was_optional
 
@@ -139,6 +141,12 @@ class _Reader:
             self._allow((*owner, key))
         elif method == "xcom_pull" and owner in (["ti"], ["task_instance"]) and not (call.dyn_args or call.dyn_kwargs):
             self._pulls += _pulls(call, is_conditional)
+
+
+def _as_used(read: Read, user: nodes.Node | None) -> Read:
+    if isinstance(user, nodes.Call):
+        return read._replace(is_called=True, keywords=tuple(each.key for each in user.kwargs if HOLE not in each.key))
+    return read._replace(filter=user.name) if isinstance(user, nodes.Filter) else read
 
 
 def _pulls(call: nodes.Call, is_conditional: bool) -> Iterator[Pull]:

@@ -68,7 +68,9 @@ class Finder:
         fields = rendering_of(task, self._index).fields
         if not (info and fields.lacks(name)) or operator.renders_by_hand:
             return
-        if operator.own_classes and any(_may_hold(each.value, tag) for each in arguments(task, fields.sometimes)):
+        given = task.given.values if task.given else {}
+        made = (each for each in arguments(task, fields.sometimes) if each.value != given.get(each.name, ()))
+        if operator.own_classes and any(_may_hold(each.value, tag) for each in made):
             return  # the constructor may have put it into a template field as well
         is_own = task.given is not None and name in task.settings.assigned.values
         is_common = name in self._index.parameters(BASE_OPERATOR)

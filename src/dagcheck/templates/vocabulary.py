@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import cache
 from typing import NamedTuple
 
-from dagcheck.api.index import Index, every_release
+from dagcheck.api.index import TASK_INSTANCE, Index, every_release
 
 
 class Successor(NamedTuple):
@@ -36,6 +36,7 @@ class Vocabulary(NamedTuple):
     macros: frozenset[str]
     other_releases: frozenset[str]  # the names that only they have
     is_complete: bool  # False for a release that is newer than the index
+    of_xcom_pull: frozenset[str]  # its parameters; empty if they are not known
 
     @property
     def texts(self) -> frozenset[str]:
@@ -53,4 +54,5 @@ def vocabulary(index: Index) -> Vocabulary:
     context, filters, macros = index.words("context"), index.words("filters"), index.words("macros")
     ever = every_release().words("context").sometimes
     names = context.sometimes if context.is_complete else ever  # the oldest releases keep no list
-    return Vocabulary(names, filters.sometimes, macros.sometimes, ever - names, macros.is_complete)
+    of_pull = frozenset(name for each in index.signatures(f"{TASK_INSTANCE}.xcom_pull") for name in each.keywords)
+    return Vocabulary(names, filters.sometimes, macros.sometimes, ever - names, macros.is_complete, of_pull)

@@ -15,6 +15,7 @@ from dagcheck.airflow.generators.registry import generator
 from dagcheck.airflow.library import Meaning
 from dagcheck.airflow.objects.nodes import DagValue, known_text
 from dagcheck.airflow.state import building, reject, state_of
+from dagcheck.airflow.task_phase.context import instance_in, pull
 from dagcheck.airflow.validation.logs import check_log_call
 from dagcheck.evaluate.arguments import Call
 from dagcheck.evaluate.calls import call_value, opaque_result
@@ -63,6 +64,8 @@ def call_outside(m: Machine, callee: Outside, call: Call) -> Value:
         check_log_call(m, origin, call)
     if meaning.api == "get_current_context" and state.is_task_time:
         return m.new_dict(state.context)
+    if state.is_task_time and callee.name == "xcom_pull" and instance_in(call.get(0, "context")):  # an operator's
+        return pull(m, call.with_args(call.args[1:]))
     if modelled := _modelled(meaning.api):
         return UNKNOWN if state.is_task_time else modelled(m, call)
     if meaning.exemptions and is_local(meaning, call):

@@ -20,6 +20,7 @@ from dagcheck.airflow.state import state_of
 from dagcheck.airflow.validation.calls import check_call
 from dagcheck.airflow.validation.faults import Given, refusal_in_constructor
 from dagcheck.airflow.validation.keywords import refuse_positional
+from dagcheck.api.index import BASE_SENSOR, every_release
 from dagcheck.evaluate.arguments import Call
 from dagcheck.evaluate.binding import fail_to_bind, mismatch
 from dagcheck.evaluate.calls import call_value, opaque_result
@@ -52,6 +53,17 @@ def inherited(m: Machine, cls: Class, attribute: Value) -> Value:
     if cls.fields is not None and getattr(attribute, "name", "") in ("model_validate", "parse_obj"):  # pydantic
         return Native(lambda m, call: call_value(m, cls, _as_keywords(m, call)))
     return attribute
+
+
+def lacks_member(m: Machine, cls: Class, name: str) -> bool:
+    """Whether the library's part of an operator lacks it. Only Airflow's two base classes are known well enough."""
+    bases = [each for each in cls.mro if type(each) is not Class]
+    origin = bases[0].origin if len(bases) == 1 and type(bases[0]) is Outside else ""
+    if not (origin.startswith("airflow.") and origin.endswith((".BaseOperator", ".BaseSensorOperator"))):
+        return False
+    index = every_release()
+    is_airflows = name in index.parameters(BASE_SENSOR) or index.has(f"{BASE_SENSOR}().{name}")
+    return state_of(m).library.index.is_indexed and not (name.startswith("_") or is_airflows)
 
 
 def _parameters(cls: Class) -> frozenset[str] | None:

@@ -6,24 +6,33 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from dagcheck.airflow.names import CALLBACKS
-from dagcheck.airflow.objects.nodes import Configured, TaskValue
+from dagcheck.airflow.objects.nodes import Configured, DagValue, TaskValue
 from dagcheck.airflow.state import state_of
 from dagcheck.airflow.task_phase.context import OCCASIONAL_KEYS, context_entries
 from dagcheck.api.index import every_release, index_for
 from dagcheck.evaluate.arguments import Call
 from dagcheck.evaluate.binding import mismatch
+from dagcheck.evaluate.calls import special
+from dagcheck.evaluate.foreign import Partial
 from dagcheck.evaluate.machine import Machine
 from dagcheck.evaluate.uncertainty import may_be_missing
-from dagcheck.evaluate.values import REST, Bound, Dict, Function, List, Value
+from dagcheck.evaluate.values import REST, Bound, Dict, Function, Instance, List, Value
 from dagcheck.findings import Link
 from dagcheck.project.types import Project
 from dagcheck.signatures import Mismatch, Signature
 from dagcheck.snapshot.events import Failure
-from dagcheck.snapshot.sites import Site, Span
+from dagcheck.snapshot.sites import Site, Span, Trail
 from dagcheck.spelling import near_miss
 
 # A subclass that defines one of these may call the function in any way.
 _OWN_WAYS = frozenset(("execute", "execute_callable", "determine_kwargs", "pre_execute", "poke"))
+_MAY_ADD_KEYS = ("python_callable", "pre_execute", "post_execute", "on_execute_callback")
+_FAULTS = {
+    "surplus": "takes no positional argument",
+    "missing": "also needs `{}`",
+    "repeated": "gets it as `{}`, which `partial` sets too",
+    "unexpected": "takes no `{}`, which `partial` sets",
+}
 
 
 class Keys:
@@ -50,13 +59,14 @@ class Entry(NamedTuple):
 
 def python_callable(m: Machine, keys: Keys, task: TaskValue) -> Entry | None:
     function = task.function if task.operator.is_taskflow else _written(task, "python_callable")
+    function, fixed = _unpartial(function, task.site.span)
     if (target := _function_of(function)) is None:
         return None
     inner, code = _unwrapped(target), target.code
     signature = inner.code.signature.without_receiver() if type(function) is Bound else inner.code.signature
     args, given = _positional(task), _keywords(task)
-    is_known = args is not None and given is not None and _calls_as_python_operator(m, task)
-    call = Call(code.span, args or [], dict(given or {}), is_open=not is_known)
+    is_known = args is not None and given is not None and not fixed.is_open and _calls_as_python_operator(m, task)
+    call = Call(code.span, fixed.args + (args or []), dict(given or {}), is_open=not is_known)
     context = keys.strict if is_known else keys.lenient
     wanted = (
         context if signature.double_star else {name: context[name] for name in signature.keywords if name in context}
@@ -64,11 +74,11 @@ def python_callable(m: Machine, keys: Keys, task: TaskValue) -> Entry | None:
     filled = signature.positional[: len(call.args)]
     call.kwargs = {
         name: value
-        for name, value in (wanted | call.kwargs).items()
+        for name, value in (fixed.kwargs | wanted | call.kwargs).items()
         if (signature.double_star or name in signature.keywords) and name not in filled
     }
     if is_known and (
-        failure := _misfit(keys, task, inner, signature, call, given or {}, is_wrapped=inner is not target)
+        failure := _misfit(keys, task, inner, signature, call, given or {}, len(fixed.args), inner is not target)
     ):
         m.note(failure)
         return Entry(function, call.opened())
@@ -78,6 +88,14 @@ def python_callable(m: Machine, keys: Keys, task: TaskValue) -> Entry | None:
 
 def _written(node: Configured, name: str) -> Value:
     return node.settings.value(name)
+
+
+def _unpartial(value: Value, span: Span) -> tuple[Value, Call]:
+    """The function that a callable comes down to, and the arguments that are fixed for it."""
+    fixed = Call(span, [])
+    while type(value) is Partial:
+        value, fixed = value.wrapped, fixed.over(value.fixed)
+    return special(value, "__call__") if type(value) is Instance and not value.cls.base else value, fixed
 
 
 def _function_of(value: Value) -> Function | None:
@@ -95,6 +113,8 @@ def _unwrapped(function: Function) -> Function:
 
 
 def _positional(task: TaskValue) -> list[Value] | None:
+    if "op_args" in task.touched:
+        return None
     value = _written(task, "op_args")
     if type(value) is Dict:
         return None if REST in value.data or any(map(may_be_missing, value.data.values())) else list(value.data)
@@ -107,7 +127,7 @@ def _positional(task: TaskValue) -> list[Value] | None:
 
 def _keywords(task: TaskValue) -> dict[str, Value] | None:
     value, mapped = _written(task, "op_kwargs"), task.mapped
-    if mapped and (mapped.is_open or "expand_kwargs" in mapped.values):
+    if "op_kwargs" in task.touched or (mapped and (mapped.is_open or "expand_kwargs" in mapped.values)):
         return None
     if value is not None and (type(value) is not Dict or REST in value.data or value.data.is_exposed):
         return None
@@ -135,8 +155,10 @@ def _misfit(
     signature: Signature,
     call: Call,
     given: dict[str, Value],
+    fixed: int,
     is_wrapped: bool,
 ) -> Failure | None:
+    """The first `fixed` arguments come from `functools.partial`, and Airflow does not see them."""
     name, count = function.code.name, len(call.args)
     related = (Link(function.code.span, "is defined here"),)
 
@@ -145,7 +167,7 @@ def _misfit(
         site = task.site.at(setting and setting.place)
         return Failure("callable", exception, message, help, site, f"{name}({subject})", related)
 
-    for taken in signature.positional[:count]:
+    for taken in signature.positional[fixed:count]:
         if taken in keys.reserved or (taken in given and not may_be_missing(given[taken])):
             owner = "a key of the context" if taken in keys.reserved else "in `op_kwargs` too"
             message = f"`{name}()` gets `{taken}` by position, but `{taken}` is {owner}, so Airflow refuses the call"
@@ -159,7 +181,7 @@ def _misfit(
         help = "a dict belongs in `op_kwargs`" if is_dict else "give `op_args` a list with one item for each parameter"
         return failure("TypeError", "op_args", message, help, "")
     missing = problem.names[0]
-    keyword = "op_kwargs" if given else "op_args" if count else "python_callable"
+    keyword = "op_kwargs" if given else "op_args" if count > fixed else "python_callable"
     message = f"`{name}()` needs `{missing}`, which neither the task's arguments nor the context supply"
     return failure(
         "TypeError", keyword, message, how_to_supply(keys, missing, given.keys() - signature.keywords), missing
@@ -178,7 +200,20 @@ def how_to_supply(keys: Keys, name: str, given: set[str]) -> str:
     )
 
 
-def callbacks(m: Machine, keys: Keys, node: Configured, seen: set[tuple[Value, Span | None]]) -> Iterator[Entry]:
+def has_plain_context(dag: DagValue) -> bool:
+    """Whether nothing adds to the context before a callback gets it, as `op_kwargs` or the project's code may."""
+    return not (dag.gaps or dag.is_foreign) and not any(
+        task.instance
+        or task.operator.is_taskflow
+        or task.operator.parameters is None
+        or any(_written(task, name) is not None for name in _MAY_ADD_KEYS)
+        for task in dag.root.members
+    )
+
+
+def callbacks(
+    m: Machine, keys: Keys, node: Configured, seen: set[tuple[Value, Span | None]], is_plain: bool
+) -> Iterator[Entry]:
     """Those of a DAG or a task that are not among `seen`. Each gets the context as its one argument."""
     settings = node.settings
     layers = settings.assigned.values, settings.arguments.values, settings.default_args.values
@@ -186,11 +221,13 @@ def callbacks(m: Machine, keys: Keys, node: Configured, seen: set[tuple[Value, S
         if not (setting := settings.written(name)):
             continue
         value: Value = setting.value
-        for function in value.data if type(value) is List else (value,):
+        for callback in value.data if type(value) is List else (value,):
+            function, fixed = _unpartial(callback, node.site.span)
             if (target := _function_of(function)) is None or (target, setting.place) in seen:
                 continue
             seen.add((target, setting.place))
-            call = Call(target.code.span, [m.new_dict(keys.lenient)])
+            context = keys.strict if is_plain and callback is value and not fixed.args else keys.lenient
+            call = Call(target.code.span, [m.new_dict(context)]).over(fixed)
             signature = target.code.signature.without_receiver() if type(function) is Bound else target.code.signature
             if problem := mismatch(signature, call):
                 m.note(_callback_misfit(name, target, problem, node.site.at(setting.place)))
@@ -199,7 +236,7 @@ def callbacks(m: Machine, keys: Keys, node: Configured, seen: set[tuple[Value, S
 
 def _callback_misfit(keyword: str, function: Function, problem: Mismatch, site: Site) -> Failure:
     name = function.code.name
-    fault = "takes no positional argument" if problem.kind == "surplus" else f"also needs `{problem.names[0]}`"
+    fault = _FAULTS[problem.kind].format(*problem.names)
     message = f"`{keyword}` is called with the context alone, but `{name}()` {fault}"
     help = "give it one parameter, `context`, and fix any others with `functools.partial`"
     related = (Link(function.code.span, "is defined here"),)
@@ -210,4 +247,15 @@ def methods(m: Machine, keys: Keys, task: TaskValue) -> Iterator[Entry]:
     """Those of the project's own operator class."""
     for name in ("execute", "poke", "choose_branch"):
         if type(method := task.instance.cls.find(name)) is Function:
+            if name == "execute":
+                _check_execute(m, method, task)
             yield Entry(Bound(method, task.instance), Call(method.code.span, [m.new_dict(keys.lenient)], is_open=True))
+
+
+def _check_execute(m: Machine, method: Function, task: TaskValue) -> None:
+    """Airflow passes the context by name."""
+    code = method.code
+    if task.operator.parameters is not None and code.signature.mismatch(1, ["context"]):
+        message = f"Airflow calls `execute(context=...)`, which does not fit `{task.operator.name}.execute`"
+        site = Site(code.span, Trail(task.site.trail, task.site.span, task.operator.name))
+        m.note(Failure("callable", "TypeError", message, "write `execute(self, context)`", site, "execute(context)"))

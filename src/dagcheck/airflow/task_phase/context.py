@@ -2,13 +2,19 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import NamedTuple
 
+from dagcheck.airflow.state import state_of
+from dagcheck.airflow.validation.faults import may_be_for_another_release
+from dagcheck.airflow.validation.names import check_method
+from dagcheck.api.index import TASK_INSTANCE
 from dagcheck.evaluate.arguments import Call
+from dagcheck.evaluate.binding import fail_to_bind, mismatch
 from dagcheck.evaluate.foreign import Foreign, Native
 from dagcheck.evaluate.machine import Machine
 from dagcheck.evaluate.uncertainty import options
-from dagcheck.evaluate.values import MISSING, UNKNOWN, Dict, List, Unknown, Value, core
+from dagcheck.evaluate.values import MISSING, UNKNOWN, Dict, List, Set, Unknown, Value, core
 from dagcheck.snapshot import values as frozen
 from dagcheck.snapshot.dags import Reference
 from dagcheck.snapshot.events import Event, Failure
@@ -17,6 +23,7 @@ from dagcheck.snapshot.sites import Span
 FROM_CONTEXT = Unknown()
 # Only callbacks get these, in every release, whether or not the context's type lists them.
 OCCASIONAL_KEYS = frozenset(("exception", "reason", "try_number"))
+_XCOM = ("xcom_pull", "xcom_push")
 
 
 class Notes(NamedTuple):
@@ -43,7 +50,7 @@ def named_ids(value: Value) -> list[str]:
     """The task ids that a value may be, or may list."""
     ids = []
     for option in options(value):
-        items = option.data if type(option) is List else option if type(option) is tuple else (option,)
+        items = option.data if type(option) in (List, Set) else option if type(option) is tuple else (option,)
         ids += [text for item in items for each in options(item) if type(text := core(each)) is str]
     return ids
 
@@ -55,19 +62,31 @@ class RunObject(Foreign):
         self.is_strict = is_strict  # a context that holds it has no keys but the known ones
 
     def get(self, m: Machine, name: str, span: Span) -> Value:
+        if name in _XCOM and self in (_STRICT, _LENIENT):
+            return Native(partial(_use_xcom, name))
         if name == "xcom_pull" and self is not _TASK:
-            return Native(_pull)
+            return Native(pull)
         if name in ("get_task", "get_task_instance"):
             return Native(_look_up)
         if name in ("dag_id", "task_id", "has_task", "task_ids", "task_dict", "tasks", "task_group", "task"):
             _notes(m).self_inspections.append(span)
+        if self in (_STRICT, _LENIENT):
+            check_method(m, "the task instance", name, _XCOM, span)
         return _OTHER if name in ("dag", "dag_run") else FROM_CONTEXT
 
     def is_a(self, kind: Value) -> bool | None:
         return None
 
 
-def _pull(m: Machine, call: Call) -> Value:
+def _use_xcom(method: str, m: Machine, call: Call) -> Value:
+    signatures = state_of(m).library.index.signatures(f"{TASK_INSTANCE}.{method}")
+    problems = [mismatch(signature, call) for signature in signatures if call.is_checked]
+    if problems and problems[0] and all(problems) and not may_be_for_another_release(m):
+        fail_to_bind(m, method, signatures[0], call, problems[0])
+    return pull(m, call) if method == "xcom_pull" else None
+
+
+def pull(m: Machine, call: Call) -> Value:
     dag_id, is_earlier = core(call.get(1, "dag_id")), call.get(3, "include_prior_dates", False) is not False
     is_earlier |= "run_id" in call.kwargs
     other = dag_id if dag_id is None or type(dag_id) is str else frozen.UNKNOWN

@@ -5,9 +5,9 @@ from __future__ import annotations
 from contextlib import suppress
 from functools import cached_property
 
-from dagcheck.airflow.objects.nodes import TaskValue
+from dagcheck.airflow.objects.nodes import DagValue, TaskValue
 from dagcheck.airflow.state import state_of
-from dagcheck.airflow.task_phase import callables, gathering
+from dagcheck.airflow.task_phase import callables, gathering, isolation
 from dagcheck.airflow.task_phase.callables import Entry, Keys
 from dagcheck.airflow.task_phase.context import TaskCode, instance_in, named_ids
 from dagcheck.airflow.task_phase.summaries import Callee, Summaries, Summariser, Summary
@@ -48,22 +48,28 @@ class TaskPhase:
         run = _Run(m, Summariser(m, self._summaries))
         m.is_in_task, m.on_missing_key = True, self._missing_key
         notes: dict[tuple[object, bool, bool], list[Reference]] = {}
-        called_back: set[tuple[Value, Span | None]] = set()
+        called_back: dict[DagValue | None, set[tuple[Value, Span | None]]] = {}
         for task in state.tasks:
             for entry in self._entries(m, task):
                 for root in run.start(entry, task.site, is_branch := self._is_branch(task.operator, entry)):
                     if (key := (root.summary, root.has_dropped, is_branch)) not in notes:
                         notes[key] = run.take_notes(root, is_branch)
                     task.references += notes[key]
-        for node in (*state.dags, *state.tasks):
-            for entry in callables.callbacks(m, self._keys, node, called_back):
+        owners: list[DagValue | TaskValue] = [*state.dags, *state.tasks]
+        plain = {dag for dag in state.dags if callables.has_plain_context(dag)}
+        for node in owners:
+            dag, askers = (node, node.root.members[:1]) if isinstance(node, DagValue) else (node.dag, [node])
+            for entry in callables.callbacks(m, self._keys, node, called_back.setdefault(dag, set()), dag in plain):
                 for root in run.start(entry, node.site):
-                    run.take_notes(root)
+                    named = [_of_callback(reference) for reference in run.take_notes(root)]
+                    for task in askers:
+                        task.references += named
         for function in state.task_code:
             if _identity(function) not in run.started and (span := _span_of(function)):
                 run.start(Entry(function, Call(span, [], is_open=True)))
         questions |= run.record.reads
-        return [*run.record.events, *gathering.events_of(run.roots, loaded, questions)]
+        events = [*run.record.events, *gathering.events_of(run.roots, loaded, questions)]
+        return isolation.amended(m, state.tasks, events)
 
     def _entries(self, m: Machine, task: TaskValue) -> list[Entry]:
         entry = callables.python_callable(m, self._keys, task)
@@ -133,7 +139,14 @@ class _Run:
             return []
         references, misses, returns = gathering.notes_of(root, is_branch)
         self.record.events.update(dict.fromkeys(misses))
-        return references + [Reference("branch", name, site) for value, site in returns for name in named_ids(value)]
+        return references + [
+            Reference("branch", name, site) for value, site in returns for name in named_ids(value) if name
+        ]
+
+
+def _of_callback(reference: Reference) -> Reference:
+    """It runs after any task, and is often shared by DAGs of which only some have the one that it names."""
+    return reference._replace(site=reference.site.perhaps, is_from_earlier_runs=True)
 
 
 def _identity(function: Value) -> object:

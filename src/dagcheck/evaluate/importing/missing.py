@@ -104,6 +104,11 @@ def _judge_inside(
         return False
     depth, route = max((max(i for i, place in enumerate(route) if place != NOWHERE), route) for route in started)
     folder, missing = route[depth].folder, parts[depth + 1]
+    if folder is None and depth > 0 and len(started) == 1 and not _extends_its_path(m, route):
+        module = ".".join(parts[: depth + 1])
+        message, help = f"`{module}` is no package, so it has no module `{missing}`", f"import from `{module}` itself"
+        fail_import(m, "ModuleNotFoundError", span, message, help, f"{module}.{missing}")
+        return True
     if folder is None or any(
         may_be_supplied(m, other[depth].folder, missing) or _extends_its_path(m, other) for other in started
     ):

@@ -9,7 +9,7 @@ from dagcheck.evaluate.calls import awaited, call_value, enter, opaque_result, r
 from dagcheck.evaluate.classes.records import Field, Flavour, check_fields, make_record
 from dagcheck.evaluate.control import Manager, protect
 from dagcheck.evaluate.exceptions import caught_names
-from dagcheck.evaluate.foreign import Foreign, Native, name_of
+from dagcheck.evaluate.foreign import Foreign, Native, Partial, name_of
 from dagcheck.evaluate.iterating import iterate
 from dagcheck.evaluate.library.builtin import is_instance_of
 from dagcheck.evaluate.library.collection_methods import copied
@@ -38,7 +38,9 @@ from dagcheck.snapshot.sites import Span
 @models("functools.partial")
 def partial(m: Machine, given: Call) -> Value:
     function, fixed = given.get(0), given.with_args(given.args[1:])
-    return Native(lambda m, call: call_value(m, function, call.over(fixed)), function)
+    result = Partial(lambda m, call: call_value(m, function, call.over(fixed)), function)
+    result.fixed = fixed
+    return result
 
 
 @models("functools.wraps")
