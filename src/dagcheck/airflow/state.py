@@ -33,7 +33,7 @@ class FileState:
         self.is_task_time = False
         self.context: dict[Value, Value] = {}  # what `get_current_context` gives then
         self.is_seeded = False  # `random` gives the same numbers each time
-        self.has_entered_unknown = False  # `with` was used on something that may open a DAG
+        self.has_entered_unknown = False  # something that is not followed may have opened a DAG
         self.is_lost = False  # code that we could not follow may have made or exported DAGs
 
     def is_idle(self) -> bool:

@@ -97,6 +97,10 @@ class ClassInfo:
         """It has a hand in the rendering of its templates, beyond what BaseOperator does."""
         return self._has_fact("renders")
 
+    def has_member(self, name: str) -> bool:
+        """Whether it or a base defines it or takes it, in any release."""
+        return name in self.constructor.accepted or any(self._names.entries(key, name) for key in self._lineage)
+
     def overrides(self, method: str) -> bool:
         """Whether it has a version of its own of one of BaseOperator's methods, in any release."""
         return any(self._names.entries(key, method) for key in self._lineage if key.startswith(_CONCRETE))

@@ -24,7 +24,7 @@ class Argument(NamedTuple):
         site, given = task.site, task.given
         if given is None:
             return site.at(self.span)
-        for name, span in given.spans.items():
+        for name, span in sorted(given.spans.items(), key=lambda entry: entry[0] != self.name):
             pieces = texts(given.values.get(name))
             if any(piece == text or (has_jinja(piece) and piece in text) for piece in pieces):
                 return site.at(span)

@@ -152,6 +152,8 @@ def _other_call(m: Machine, callee: Outside, call: Call) -> Value:
         return state.dag_folder
     if origin == "importlib.metadata.version" and call.get(0) == "apache-airflow":
         return versions.version_text(state.library.airflow) or TEXT
+    if owner.endswith(".DagContext"):
+        building(m).has_entered_unknown = True
     if origin == "random.seed" and call.args:
         building(m).is_seeded = True
     package = origin.partition(".")[0]

@@ -61,9 +61,8 @@ def lacks_member(m: Machine, cls: Class, name: str) -> bool:
     origin = bases[0].origin if len(bases) == 1 and type(bases[0]) is Outside else ""
     if not (origin.startswith("airflow.") and origin.endswith((".BaseOperator", ".BaseSensorOperator"))):
         return False
-    index = every_release()
-    is_airflows = name in index.parameters(BASE_SENSOR) or index.has(f"{BASE_SENSOR}().{name}")
-    return state_of(m).library.index.is_indexed and not (name.startswith("_") or is_airflows)
+    info = every_release().class_info(BASE_SENSOR)
+    return bool(info and state_of(m).library.index.is_indexed and not (name.startswith("_") or info.has_member(name)))
 
 
 def _parameters(cls: Class) -> frozenset[str] | None:
