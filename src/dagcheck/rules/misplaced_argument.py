@@ -32,6 +32,8 @@ def check(snapshot: Snapshot, project: Project) -> Iterator[Draft]:
             *((group.default_args, group.site) for group in dag.groups),
         ):
             for key in set(defaults.names()) - taken:
+                if key in defaults.spans and defaults.spans[key] == dag.arguments.spans.get(key):
+                    continue  # the same text also goes to the DAG itself, so deleting it would lose the setting
                 where = site.at(defaults.spans.get(key))
                 if key in dag_only and not (has_strangers and key in ("tags", "description")):
                     message = f"`{key}` is a setting of the DAG, and has no effect in `default_args`"
