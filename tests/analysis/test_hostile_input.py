@@ -50,7 +50,7 @@ PROGRAMS = {
     "many unknown conditions": ("import os\nx = 0\n" + "if os.getenv('A'): x += 1\n" * 2000, FOLLOWED),
     "backtracking regex": ("import re\nre.match('(a+)+$', 'a' * 99 + 'b')", FOLLOWED),
     "billion laughs": (f"import yaml\nDAG('y', params=yaml.safe_load('{LAUGHS}'))", FOLLOWED),
-    "nested yaml": ("import yaml\nyaml.safe_load('[' * 200_000)\nyaml.safe_load('? ' * 100_000)", FOLLOWED),
+    "nested yaml": ("import yaml\nyaml.safe_load('[' * 200_000)\nyaml.safe_load('? ' * 100_000)", BOUNDED),
     "imports itself": ("import odd", FOLLOWED),
     "always raises": ("raise ValueError", FOLLOWED),
 }

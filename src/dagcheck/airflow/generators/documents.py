@@ -8,7 +8,7 @@ from dagcheck.airflow.generators.configs import NotReadable
 from dagcheck.evaluate import files
 from dagcheck.evaluate.doubt import Doubt
 from dagcheck.evaluate.library.conversion import from_python
-from dagcheck.evaluate.library.documents import MAX_SLOW_SIZE, is_shallow
+from dagcheck.evaluate.library.documents import is_past_limits, is_shallow
 from dagcheck.evaluate.machine import Machine
 from dagcheck.evaluate.values import REST, UNKNOWN, Dict, Unknown, Value
 from dagcheck.snapshot.sites import Span
@@ -19,12 +19,15 @@ _SCALARS = frozenset(_STANDARD + name for name in ("null", "bool", "int", "float
 
 def read_text(m: Machine, path: str) -> str:
     content = files.data(m, path)
-    if content is None or len(content) > MAX_SLOW_SIZE:
+    if content is None:
         raise NotReadable
     try:
-        return content.decode("utf-8-sig").replace("\r\n", "\n")
+        text = content.decode("utf-8-sig").replace("\r\n", "\n")
     except UnicodeError:
         raise NotReadable from None
+    if is_past_limits(text):
+        raise NotReadable
+    return text
 
 
 def start_of(path: str) -> Span:

@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 import json
+import re
 import sys
 from collections.abc import Callable
+from functools import lru_cache
 from importlib import import_module
+from itertools import accumulate
 from typing import Any, NamedTuple
 
 from dagcheck.evaluate.arguments import Call
@@ -21,7 +24,8 @@ from dagcheck.findings import Link
 from dagcheck.snapshot.events import Failure
 from dagcheck.snapshot.sites import Gap, Span
 
-MAX_SLOW_SIZE = 1024 * 1024  # of YAML and TOML, whose parsers take a second for this much
+_MAX_SLOW_SIZE = 1024 * 1024  # of YAML and TOML, whose parsers take a second for this much
+_MAX_NESTING = 500  # under Python's own recursion limit, the real parser gets no deeper
 _YAML_LOADERS = {
     **dict.fromkeys(("SafeLoader", "FullLoader", "Loader", "UnsafeLoader"), "SafeLoader"),
     "BaseLoader": "BaseLoader",
@@ -59,9 +63,22 @@ def _toml(text: str | bytes) -> Any:
         raise Broken(error, str(error)) from None
 
 
+@lru_cache(maxsize=16)  # many DAG files may read one file
+def is_past_limits(text: str) -> bool:
+    """For the parsers of YAML and TOML. Each level of nesting slows all that follows it."""
+    if len(text) > _MAX_SLOW_SIZE or re.search(rf"(?:[-?:] +){{{_MAX_NESTING}}}", text):
+        return True
+    steps = (1 if bracket in "[{" else -1 for bracket in re.findall(r"[][{}]", text))
+    return max(accumulate(steps), default=0) > _MAX_NESTING
+
+
 def is_shallow(yaml_text: str) -> bool:
     """Whether it is safe for the parser in C, which recurses without a check."""
-    return yaml_text.count("[") + yaml_text.count("{") < 20_000 and "- " * 200 not in yaml_text
+    return yaml_text.count("[") + yaml_text.count("{") < 20_000
+
+
+def _as_text(text: str | bytes) -> str:
+    return text if isinstance(text, str) else text.decode("latin-1")
 
 
 def _yaml(function: str, loader: str) -> Callable[[Any], Any]:
@@ -72,9 +89,8 @@ def _yaml(function: str, loader: str) -> Callable[[Any], Any]:
             loaded = getattr(yaml, function)(text, getattr(yaml, name, None) or getattr(yaml, loader))
             return list(loaded) if function == "load_all" else loaded
 
-        plain = text if isinstance(text, str) else text.decode("latin-1")
         try:
-            return run(f"C{loader}" if is_shallow(plain) else loader)
+            return run(f"C{loader}" if is_shallow(_as_text(text)) else loader)
         except yaml.constructor.ConstructorError:
             raise NotKnown from None  # the code may have taught the loader this tag
         except yaml.YAMLError:
@@ -98,7 +114,7 @@ def _load(m: Machine, call: Call, format: Format, are_options_known: bool) -> Va
     text = source.read(m, call.span) if type(source) is OpenFile else source
     if type(text) in (str, bytes) and are_options_known:
         path = source.path if type(source) is OpenFile else m.modules.sources.get(text)
-        if len(text) > MAX_SLOW_SIZE and format.name != "JSON":
+        if format.name != "JSON" and is_past_limits(_as_text(text)):
             m.note(Gap(f"{path or 'this text'} is too large to parse", m.moment(call.span)))
         else:
             try:
