@@ -186,6 +186,31 @@ for row in csv.DictReader(open(here / "rows.csv")):
     row["name"]
 """
 WORKING = r"""
+class Quiet:
+    def __enter__(self): ...
+    def __exit__(self, kind, *rest): return kind is KeyError
+with Quiet():
+    {}["a"]
+---
+names = iter(["a", "b"])
+assert "a" in names and list(names) == ["b"]
+---
+rows = csv.DictReader(open(here / "rows.csv"), delimiter=";")
+rows.fieldnames = [name.upper() for name in rows.fieldnames]
+for row in rows:
+    row["NAME"]
+---
+import copy
+class Job:
+    def __deepcopy__(self, memo): return {"a": 1}
+copy.deepcopy(Job())["a"]
+---
+class Job: pass
+class Load: rows = 1
+job = Job()
+job.__class__ = Load
+job.rows
+---
 if "extra" in dir():
     print(extra)
 ---

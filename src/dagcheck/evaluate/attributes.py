@@ -34,6 +34,7 @@ from dagcheck.evaluate.values import (
     Entries,
     Function,
     Instance,
+    Items,
     Iterator,
     List,
     Module,
@@ -347,6 +348,13 @@ def store_attribute(m: Machine, owner: Value, name: str, value: Value, span: Spa
         entries = value.data if type(value) is Dict else {REST: UNKNOWN}
         m.heap.replace(owner, Entries(entries))
         m.heap.expose(owner)  # it is one dict with the other from now on
+    elif type(owner) is Instance and name == "__class__":
+        m.heap.own(owner)[REST] = UNKNOWN
+    elif type(owner) is Iterator:  # a CSV reader is given other `fieldnames`
+        m.heap.own(owner)["taken"] = UNKNOWN
+        for row in owner.source if type(owner.source) is Items else ():
+            if type(row) is Dict:
+                m.heap.replace(row, Entries({REST: UNKNOWN}))
     elif type(owner) is Either:
         m.each(owner, lambda option: set_attribute(m, option, name, value, span))
     elif type(owner) is Module:

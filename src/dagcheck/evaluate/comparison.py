@@ -20,6 +20,7 @@ from dagcheck.evaluate.values import (
     Dict,
     Either,
     Instance,
+    Iterator,
     List,
     Outside,
     Unknown,
@@ -176,4 +177,6 @@ def contains(m: Machine, container: Value, item: Value, span: Span) -> bool | No
         return None
     items = iterate(m, container, span)
     answers = {equal(item, candidate) for candidate in items}
+    if type(container) is Iterator and answers - {False}:  # it stops at the match
+        m.heap.own(container)["taken"] = UNKNOWN
     return True if True in answers and not items.is_loose else None if answers - {False} else False

@@ -161,8 +161,15 @@ def _manage(m: Machine, scope: Scope, manager: Value, body: Body, span: Span) ->
 
 def _run_swallowing(m: Machine, scope: Scope, run: Callable[[], int], leave: Bound, span: Span) -> int:
     """An `__exit__` that returns something may swallow the body's exception."""
+    handlers = m.handlers
+    results = (node.value for node in nodes.walk(leave.function.code) if type(node) is nodes.Return)
+    if any(result and (type(result) is not nodes.Constant or result.value) for result in results):
+        m.handlers = (*handlers, _EVERYTHING)
     try:
-        ending = run()
+        try:
+            ending = run()
+        finally:
+            m.handlers = handlers
     except Raised:
         if truth(m, apply(m, leave, span, UNKNOWN, UNKNOWN, UNKNOWN)) is False:
             raise

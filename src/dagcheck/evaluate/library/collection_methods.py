@@ -8,7 +8,7 @@ from dagcheck.evaluate import files
 from dagcheck.evaluate.arguments import Call
 from dagcheck.evaluate.assignments import extend
 from dagcheck.evaluate.binding import checked
-from dagcheck.evaluate.calls import opaque_result
+from dagcheck.evaluate.calls import opaque_result, special
 from dagcheck.evaluate.comparison import contains, equal, known
 from dagcheck.evaluate.containers import add_all, get_item, new_set, no_index, no_key, scramble, update
 from dagcheck.evaluate.doubt import Doubt
@@ -117,6 +117,8 @@ def copied(m: Machine, value: Value, depth: int) -> Value:
         return join(*(copied(m, option, depth) for option in value.options))
     if not depth or not isinstance(value, (List, Dict, Instance)) or is_exact(value):
         return value
+    if special(value, "__copy__") or special(value, "__deepcopy__"):
+        return UNKNOWN
     m.spend(1 + len(value.data) // 8)
     if isinstance(value, List):
         return m.new_list(value.data.like(copied(m, item, depth - 1) for item in value.data))
