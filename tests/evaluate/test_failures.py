@@ -186,6 +186,14 @@ for row in csv.DictReader(open(here / "rows.csv")):
     row["name"]
 """
 WORKING = r"""
+import functools
+class Job:
+    @functools.singledispatchmethod
+    def add(self, step): raise TypeError(step)
+    @add.register
+    def _(self, step: str): ...
+Job().add("a")
+---
 class Quiet:
     def __enter__(self): ...
     def __exit__(self, kind, *rest): return kind is KeyError

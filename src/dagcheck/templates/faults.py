@@ -157,7 +157,7 @@ def _undated(name: str) -> _Complaint:
 def _variable(inner: list[str], read: Read) -> _Complaint | None:
     if not inner and read.is_called:
         return _Complaint("var", "Airflow's `var` cannot be called, so the task fails", f"write `var.value.x`; {_RAW}")
-    if not inner or inner[0] in ("value", "json") or hasattr(dict, inner[0]):
+    if not inner or inner[0] in ("value", "json") or (hasattr(dict, inner[0]) and len(read.path) == 2):
         return None
     help = _suggest(inner[0], ("value", "json")) or f"write `var.value.{inner[0]}`"
     return _Complaint(f"var.{inner[0]}", "`var` holds only `value` and `json`, so the task fails", help)

@@ -27,6 +27,7 @@ from dagcheck.spelling import near_miss
 # A subclass that defines one of these may call the function in any way.
 _OWN_WAYS = frozenset(("execute", "execute_callable", "determine_kwargs", "pre_execute", "poke"))
 _MAY_ADD_KEYS = ("python_callable", "pre_execute", "post_execute", "on_execute_callback")
+_OF_SLA_MISS = ("dag", "task_list", "blocking_task_list", "slas", "blocking_tis")
 _FAULTS = {
     "surplus": "takes no positional argument",
     "missing": "also needs `{}`",
@@ -217,6 +218,7 @@ def callbacks(
     """Those of a DAG or a task that are not among `seen`. Each gets the context as its one argument."""
     settings = node.settings
     layers = settings.assigned.values, settings.arguments.values, settings.default_args.values
+    _check_hooks(m, node)
     for name in (name for name in CALLBACKS if name in layers[0] or name in layers[1] or name in layers[2]):
         if not (setting := settings.written(name)):
             continue
@@ -232,6 +234,23 @@ def callbacks(
             if problem := mismatch(signature, call):
                 m.note(_callback_misfit(name, target, problem, node.site.at(setting.place)))
             yield Entry(function, call.opened() if problem else call)
+
+
+def _check_hooks(m: Machine, node: Configured) -> None:
+    """The other functions that Airflow calls, each with arguments of its own."""
+    is_airflow_2 = state_of(m).library.airflow.newest < (3, 0)
+    is_dag = isinstance(node, DagValue)
+    keyword, names = ("sla_miss_callback", _OF_SLA_MISS) if is_dag else ("pre_execute", ("context",))
+    if (is_dag and not is_airflow_2) or keyword not in node.settings.arguments.values:
+        return
+    setting = node.settings.written(keyword)
+    function = _written(node, keyword)
+    if setting and type(function) is Function and function.code.signature.mismatch(len(names), ()):
+        name, listed = function.code.name, ", ".join(names)
+        message = f"`{keyword}` is called with `{listed}`, which does not fit `{name}()`"
+        related = (Link(function.code.span, "is defined here"),)
+        site, subject = node.site.at(setting.place), f"{name}({keyword})"
+        m.note(Failure("callable", "TypeError", message, "give it just those parameters", site, subject, related))
 
 
 def _callback_misfit(keyword: str, function: Function, problem: Mismatch, site: Site) -> Failure:

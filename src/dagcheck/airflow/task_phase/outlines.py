@@ -132,7 +132,7 @@ class Outliner:
             for name, value in instance.data.items()
             if type(name) is str
         ]
-        self.has_dropped = True
+        self.has_dropped |= bool(attributes)
         return Made(instance.cls, tuple(attributes))
 
 

@@ -80,12 +80,13 @@ models("functools.cached_property", "cached_property.cached_property", "airflow.
 
 
 class Dispatcher(Foreign):
-    """A function under `@singledispatch`."""
+    """A function under `@singledispatch`, or a method under `@singledispatchmethod`."""
 
     is_callable = True
 
-    def __init__(self, m: Machine, default: Value) -> None:
+    def __init__(self, m: Machine, default: Value, is_method: bool = False) -> None:
         self.default = default
+        self.binds = is_method
         self.registered = m.new_list(())  # of (class, function)
 
     def get(self, m: Machine, name: str, span: Span) -> Value:
@@ -103,13 +104,18 @@ class Dispatcher(Foreign):
         return function
 
     def call(self, m: Machine, call: Call) -> Value:
-        answers = [(is_instance_of(m, call.get(0), kind), function) for kind, function in self.registered.data]
+        answers = [
+            (is_instance_of(m, call.get(int(self.binds)), kind), function) for kind, function in self.registered.data
+        ]
         fitting = [function for answer, function in answers if answer is not False]
         is_sure = any(answer for answer, _ in answers)
         return call_value(m, join(*fitting, *() if is_sure else (self.default,)), call)
 
 
 models("functools.singledispatch")(lambda m, call: Dispatcher(m, call.get(0)))
+models("functools.singledispatchmethod")(
+    lambda m, call: Dispatcher(m, call.get(0), is_method=True) if type(call.get(0)) is Function else UNKNOWN
+)
 
 
 @models("contextlib.contextmanager")
