@@ -66,7 +66,12 @@ def _as_neighbour(m: Machine, parts: list[str], members: tuple[str, ...], span: 
     """The full name of a module that is imported as a script would import the one beside it."""
     folder = posixpath.dirname(span.path)
     root = max((each for each in m.modules.roots if each and folder.startswith(f"{each}/")), key=len, default=None)
-    if root is None or finder(m).child(folder, parts[0]).file in (None, span.path):
+    importer = m.caller.module  # one that was found by its bare name may have its folder on the path
+    if (
+        root is None
+        or not (importer.is_main or "." in importer.name)
+        or finder(m).child(folder, parts[0]).file in (None, span.path)
+    ):
         return None
     # A module that is named after the library which it wraps is not meant if it lacks what is imported.
     full = [*folder.removeprefix(f"{root}/").split("/"), *parts]
