@@ -195,6 +195,12 @@ def test_a_file_that_stops_loading_loses_its_dags(compare, repo, source, fault):
     assert kinds(compare({}, source())["dags"]) == [("d", "added")]
 
 
+def test_dags_that_are_lost_for_one_reason_share_a_line(compare, repo, source):
+    files = {f"dags/{name}.py": source("from helpers import owner", name=name) for name in "abc"}
+    compare({**files, "dags/helpers.py": "owner = 'ops'"}, {"dags/helpers.py": "team = 'ops'"})
+    assert "Airflow loses a, b, c, as the import fails: helpers has no owner (dags/a.py:" in repo.text("changes")
+
+
 def test_a_new_release_of_airflow_changes_defaults(compare):
     text = """
         from datetime import datetime

@@ -56,7 +56,7 @@ def fail_to_bind(
         )
     is_written_here = (span := call.spans.get(first)) and span.path == call.span.path and call.span[1:3] <= span[1:3]
     site = m.site(span if span and is_written_here and cause != "crash" else call.span)
-    related = (Link(defined_at, "is defined here"),) if defined_at else ()
+    related = (Link(defined_at, "its definition"),) if defined_at else ()
     failure = Failure(cause, exception, message, help, site, f"{name}({first})", related)
     m.report(failure, Doubt.SOME if call.is_spread or _was_passed_in(m.caller, defined_at) else Doubt.MUCH)
 

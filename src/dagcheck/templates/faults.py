@@ -188,7 +188,7 @@ def _broken(template: Template, error: Broken) -> Fault:
     what = "this template" if template.path else f"`{template.field}`"
     where = f" on its line {error.line}" if "\n" in template.text.strip() and not template.path else ""
     message = f"Jinja cannot parse {what}{where}, so the task fails: {error.message.replace(HOLE, '...')}"
-    return Fault(template.site_of(error.line), message, f"mend the template; {_RAW}", template.field)
+    return Fault(template.site_of(error.line), message, f"fix the template; {_RAW}", template.field)
 
 
 def _missing(template: Template, task: Task, dag: Dag) -> Iterator[Fault]:

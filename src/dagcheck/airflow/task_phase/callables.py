@@ -161,7 +161,7 @@ def _misfit(
 ) -> Failure | None:
     """The first `fixed` arguments come from `functools.partial`, and Airflow does not see them."""
     name, count = function.code.name, len(call.args)
-    related = (Link(function.code.span, "is defined here"),)
+    related = (Link(function.code.span, "its definition"),)
 
     def failure(exception: str, keyword: str, message: str, help: str, subject: str) -> Failure:
         setting = None if task.operator.is_taskflow else task.settings.written(keyword)
@@ -195,7 +195,7 @@ def how_to_supply(keys: Keys, name: str, given: set[str]) -> str:
     if name == "context":
         return "write `**context` to get the whole context"
     if meant := near_miss(name, given):
-        return f"the task passes `{meant}`; use one spelling"
+        return f"the task passes `{meant}`; spell both the same"
     return (
         f"did you mean `{meant}`?" if (meant := near_miss(name, keys.possible)) else "pass it in the task's arguments"
     )
@@ -248,7 +248,7 @@ def _check_hooks(m: Machine, node: Configured) -> None:
     if setting and type(function) is Function and function.code.signature.mismatch(len(names), ()):
         name, listed = function.code.name, ", ".join(names)
         message = f"`{keyword}` is called with `{listed}`, which does not fit `{name}()`"
-        related = (Link(function.code.span, "is defined here"),)
+        related = (Link(function.code.span, "its definition"),)
         site, subject = node.site.at(setting.place), f"{name}({keyword})"
         m.note(Failure("callable", "TypeError", message, "give it just those parameters", site, subject, related))
 
@@ -258,7 +258,7 @@ def _callback_misfit(keyword: str, function: Function, problem: Mismatch, site: 
     fault = _FAULTS[problem.kind].format(*problem.names)
     message = f"`{keyword}` is called with the context alone, but `{name}()` {fault}"
     help = "give it one parameter, `context`, and fix any others with `functools.partial`"
-    related = (Link(function.code.span, "is defined here"),)
+    related = (Link(function.code.span, "its definition"),)
     return Failure("callable", "TypeError", message, help, site, f"{name}({keyword})", related)
 
 

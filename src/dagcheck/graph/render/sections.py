@@ -201,10 +201,11 @@ class _Wording:
 
 
 def _by_cause(changes: Iterable[DagChange]) -> dict[Remark | None, list[DagChange]]:
-    causes: dict[Remark | None, list[DagChange]] = {}
+    """One cause in many places, such as a renamed helper that each file imports, is given by the first of them."""
+    causes: dict[str | None, list[DagChange]] = {}
     for change in sorted(changes, key=lambda each: each.cause is None):
-        causes.setdefault(change.cause, []).append(change)
-    return causes
+        causes.setdefault(change.cause.text if change.cause else None, []).append(change)
+    return {same[0].cause: same for same in causes.values()}
 
 
 def _task(sign: Segment, name: str, graph: Graph) -> Line:
