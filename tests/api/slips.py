@@ -77,6 +77,9 @@ logging.getLogger().setLevel()
 logging.getLogger().handlers
 TaskGroup("g")
 TaskGroup("g", dag=DAG("d", schedule=None))
+@dag(schedule=None)\\ndef f(beds=["a"]):\\n    [sow(bed) for bed in beds]\\nf()
+@dag(schedule=None)\\ndef f(bed="a"):\\n    sow("x" + bed)\\nf()
+@dag(schedule=None)\\ndef f(bed="a"):\\n    sow(bed), sow(f"{bed}"), bed == "a", bool(bed)\\nf()
 DAG("d", schedule=5, start_date=DAY)
 DAG("d", schedule=["0 1 * * *", "0 2 * * *"], start_date=DAY)
 DAG("d", schedule="@continuous", start_date=DAY, max_active_runs=2)
@@ -187,6 +190,11 @@ sow(1) >> BashOperator.partial(task_id="t", bash_command="x")
 sow(1) >> [[sow(2)]]
 sow(1) >> [*[sow(2)]]
 from airflow.models.baseoperator import chain_linear; chain_linear([[sow(1)], sow(2)], sow(3))
+range(sow(1))
+int(sow(1))
+"a" in sow(1)
+BashOperator(task_id=f"t_{sow(1)}", bash_command="x")
+TaskGroup("g")()
 sow(1)[0]
 sow(1)["a"]
 sow(1) + 1

@@ -32,6 +32,11 @@ dict(**{"a": 1}.update(b=2))
 ---
 1 < "2"
 ---
+(1, 2)[0] = 3
+---
+import collections
+collections.namedtuple("Job", "name")("a").nmae
+---
 open(here / "confs" / "good.json")
 ---
 os.listdir(here / "confs")

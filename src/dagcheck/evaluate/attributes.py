@@ -12,7 +12,7 @@ from dagcheck.evaluate import files
 from dagcheck.evaluate.arguments import Call
 from dagcheck.evaluate.calls import MAX_ORIGIN, apply, initialise, special
 from dagcheck.evaluate.contents import escape
-from dagcheck.evaluate.describing import advice, describe, tolerance
+from dagcheck.evaluate.describing import advice, describe, is_looked_up_text, tolerance
 from dagcheck.evaluate.doubt import Doubt
 from dagcheck.evaluate.foreign import Foreign, Native, name_of
 from dagcheck.evaluate.importing import loading, missing
@@ -193,7 +193,9 @@ def find_attribute(m: Machine, owner: Value, name: str, span: Span) -> Value:
         return Native(partial(_with_accessor, owner, name))
     m.risks += 1
     if kind is Unknown and owner.kind in ("text", "filled"):
-        return Bound(Outside(f"builtins.str.{name}"), owner) if hasattr(str, name) else UNKNOWN
+        if hasattr(str, name):
+            return Bound(Outside(f"builtins.str.{name}"), owner)
+        return MISSING if is_looked_up_text(owner) else UNKNOWN
     return Unknown(owner.marks) if kind is Unknown and (owner.marks or name in _OF_DATA) else UNKNOWN
 
 
@@ -252,7 +254,10 @@ def _inherited(m: Machine, instance: Instance, name: str, span: Span) -> Value:
     is_open = cls.is_open or is_vague or name.startswith("__")
     if instance.core is not None:
         found = find_attribute(m, instance.core, name, span)
-        return UNKNOWN if found is MISSING and cls.members is None else found
+        is_closed = (
+            cls.fields is not None and len(cls.mro) == 2 and not (is_open or name.startswith("_"))
+        )  # a named tuple
+        return UNKNOWN if found is MISSING and not is_closed and cls.members is None else found
     if cls.members is not None and not is_open and not name.startswith("_"):
         return UNKNOWN if name in _OF_ENUMS else MISSING
     if type(base) is Outside:

@@ -173,6 +173,8 @@ def contains(m: Machine, container: Value, item: Value, span: Span) -> bool | No
         return core(item) in container if type(core(item)) is str else None
     if type(container) is range:
         return item in container if type(item) is int else None
+    if is_placeholder(container):
+        m.fail("TypeError", span, f"`in` cannot look into {describe(container)}", advice(container))
     if isinstance(container, (Unknown, Foreign)) or type(container) is bytes:
         return None
     items = iterate(m, container, span)

@@ -8,7 +8,7 @@ from functools import partial
 from dagcheck.evaluate import files
 from dagcheck.evaluate.calls import apply, special
 from dagcheck.evaluate.contents import LARGE, escape, marks_of
-from dagcheck.evaluate.describing import advice, describe, tolerance
+from dagcheck.evaluate.describing import advice, describe, is_looked_up_text, tolerance
 from dagcheck.evaluate.doubt import Doubt
 from dagcheck.evaluate.foreign import Foreign
 from dagcheck.evaluate.importing import loading
@@ -133,6 +133,8 @@ def get_item(m: Machine, owner: Value, index: Value, span: Span) -> Value:
         return owner
     if kind is Class:
         return get_item(m, m.new_dict(owner.members), index, span) if type(index) is str else UNKNOWN
+    if type(index) is str and is_looked_up_text(owner):
+        return m.fail("TypeError", span, f"a string has no key `{index[:80]}`", advice(owner))
     if isinstance(owner, Foreign):
         return owner.item(m, index, span)
     if kind is Outside and owner.origin == "sys.modules":
@@ -212,6 +214,9 @@ def set_item(m: Machine, owner: Value, index: Value, value: Value, span: Span) -
             items[index], items.seen = value, None
         else:
             m.heap.replace(owner, loose(*items, *(iterate(m, value, span) if type(index) is slice else [value])))
+    elif owner is None or type(owner) in (tuple, str):
+        message = f"an item of {describe(owner)} cannot be set"
+        m.fail("TypeError", span, message, advice(owner), despite=tolerance(owner))
     else:
         if type(owner) is Outside and owner.origin == "sys.modules":
             m.change("imports")

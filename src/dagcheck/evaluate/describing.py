@@ -40,12 +40,18 @@ def is_placeholder(value: Value) -> bool:
     return isinstance(value, Foreign) and value.is_placeholder
 
 
+def is_looked_up_text(value: Value) -> bool:
+    return getattr(value, "is_text_if_set", False) and value.kind == "text"
+
+
 def tolerance(*values: Value) -> Doubt:
     """The doubt despite which a wrong type is reported. None is what an unknown test most often keeps out."""
     return Doubt.SLIGHT if any(value is None for value in values) else Doubt.SOME
 
 
 def advice(*values: Value) -> str:
+    if any(map(is_looked_up_text, values)):
+        return "a Variable is text: convert it, or pass `deserialize_json=True`"
     if any(map(is_placeholder, values)):
         return "it has no value while the file is parsed: do this inside a task"
     if any(value is None for value in values):

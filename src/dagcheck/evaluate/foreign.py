@@ -35,7 +35,7 @@ class Foreign:
 
     def items(self, m: Machine, span: Span) -> Items:
         if not self.is_iterable:
-            help = "for a task's result, loop over it inside a task, or map a task over it with `.expand()`"
+            help = "if its value comes later, loop over it inside a task, or map a task over it with `.expand()`"
             m.fail("TypeError", span, f"{self.noun} cannot be looped over or unpacked while the file is parsed", help)
         return loose(UNKNOWN)
 

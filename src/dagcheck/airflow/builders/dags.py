@@ -90,6 +90,12 @@ METHODS[DagValue, "has_task"] = _has_task
 METHODS[DagValue, "get_task"] = _get_task
 
 
+class DagParam(Foreign):
+    """What the body of a `@dag` function gets for each of its parameters."""
+
+    noun, is_iterable, is_placeholder = "a parameter of a `@dag` function", False, True
+
+
 class DagFactory(Foreign):
     """A function under `@dag`, which makes its DAG only when it is called."""
 
@@ -126,7 +132,7 @@ class DagFactory(Foreign):
             names, params = self.function.code.signature.keywords, bind(m, self.function, call).data
             inspect_dag_argument(m, "params", m.new_dict(params), self.site.span)
             dag.function_params = {name: params.get(name, UNKNOWN) for name in names}
-        arguments = Call(call.span, [], {name: Foreign() for name in names}) if names else call
+        arguments = Call(call.span, [], {name: DagParam() for name in names}) if names else call
         _enter(m, dag, call)
         try:
             call_value(m, self.function, arguments)

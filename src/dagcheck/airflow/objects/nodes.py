@@ -51,7 +51,7 @@ class Node(Foreign):
         return copier(m, self) if (copier := COPIERS.get(type(self))) else self
 
     def call(self, m: Machine, call: Call) -> Value:
-        if not self.is_iterable and call.is_checked:
+        if self.class_name and call.is_checked:
             return m.fail("TypeError", call.span, f"{self.noun} cannot be called", "drop the `()`")
         return UNKNOWN
 

@@ -72,6 +72,8 @@ def check_task(m: Machine, task: TaskValue, dag: Value, is_mapped: bool) -> None
     given, library = Given(m, task.site, arguments), state_of(m).library
     if label is not None:
         check_id(given, "task", "task_id", task.task_id if not label or len(task.task_id or "") > 250 else label)
+    elif any(type(part) is str and "{{" in part for part in getattr(given.get("task_id"), "parts", ())):
+        check_id(given, "task", "task_id", "{{ ... }}")
     info = _class_of(m, operator)
     # An operator that is not known may do anything with its arguments, but surely leaves these to Airflow.
     judged = library.task_parameters - info.redefined if info else {"task_id", "execution_timeout"}

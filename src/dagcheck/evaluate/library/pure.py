@@ -19,6 +19,7 @@ from typing import Any
 from dagcheck.evaluate import files
 from dagcheck.evaluate.arguments import Call
 from dagcheck.evaluate.calls import apply, opaque_result
+from dagcheck.evaluate.describing import advice, describe, is_placeholder
 from dagcheck.evaluate.doubt import UNWRITTEN_TEST, Doubt
 from dagcheck.evaluate.foreign import Native
 from dagcheck.evaluate.formatting import through_holes
@@ -51,6 +52,8 @@ def _when_known(origin: str, function: Callable[..., Any], gives_text: bool) -> 
     def modelled(m: Machine, call: Call) -> Value:
         if call.args and type(first := call.args[0]) is Either:
             return m.each(first, lambda option: modelled(m, call.with_args([option, *call.args[1:]])))
+        if function in (range, int, float) and (early := next(filter(is_placeholder, call.args), None)):
+            return m.fail("TypeError", call.span, f"{describe(early)} is not a number", advice(early))
         try:
             if call.is_open:
                 raise NotKnown
