@@ -241,7 +241,10 @@ class Load(Runs, Job): pass
 class Loose:
     @abc.abstractmethod
     def run(self): ...
-Load(), Loose()
+class Late(Job): pass
+Late.run = print
+abc.update_abstractmethods(Late)
+Load(), Loose(), Late()
 ---
 import typing
 @dataclasses.dataclass(frozen=True)

@@ -12,6 +12,8 @@ from dagcheck.evaluate.uncertainty import options
 from dagcheck.evaluate.values import CONSTANT_TYPES, Class, Function, Module, Outside, Scope, Unknown, Value
 from dagcheck.syntax import nodes
 
+_ASKS_TYPE = re.compile(r"\b(hasattr|isinstance|type)\(")
+
 
 class Doubt(IntEnum):
     """How likely it is that the arm at hand never runs with the values that we have for it.
@@ -44,7 +46,8 @@ class Choice(NamedTuple):
 
     def may_guard(self) -> bool:
         """Whether the test is about data that we know. Then it is unknown only to us, and may keep that data out."""
-        return not all(isinstance(value, Unknown) for value in self._variables())
+        asks_type = bool(self.test and _ASKS_TYPE.search(self.test.text))  # which we may know of an unknown value
+        return any(not isinstance(each, Unknown) or (asks_type and each.kind != "any") for each in self._variables())
 
     def _variables(self) -> Iterator[Value]:
         """What the test reads, apart from code and from settings such as `IS_PRODUCTION`."""

@@ -334,7 +334,7 @@ class Class(Mutable):
         self.base: Unknown | None = next((base for base in ancestors if isinstance(base, Unknown)), None)
         self.bases: list[Value] = []
         self.is_protocol = self.is_frozen = False
-        self.abstract: frozenset[str] | None = None  # the methods that a subclass must still define
+        self.abstract: dict[str, Value] | None = None  # the methods that a subclass must still define
         self.scope: Scope | None = None  # where it was defined
         self.annotated: Mapping[str, nodes.Expression | None] = {}
         # A decorator or metaclass that cannot be followed may have given it anything.

@@ -77,7 +77,7 @@ def define_class(m: Machine, node: nodes.Class, scope: Scope) -> Value:
     return cls
 
 
-def _abstract_methods(node: nodes.Class, cls: Class, asks: bool) -> frozenset[str] | None:
+def _abstract_methods(node: nodes.Class, cls: Class, asks: bool) -> dict[str, Value] | None:
     """Those that nothing implements yet. None unless it or a base asks Python to look for them."""
     inherited = [base.abstract for base in cls.bases if type(base) is Class and base.abstract is not None]
     if not (asks or inherited):
@@ -85,8 +85,11 @@ def _abstract_methods(node: nodes.Class, cls: Class, asks: bool) -> frozenset[st
     defined = (each for each in node.body if type(each) is nodes.Define)
     own = {each.target.name for each in defined if any(_is_abstract(one.value) for one in each.decorators)}
     ancestors = [each for each in cls.mro if type(each) is Class]
-    homes = {name: next(each for each in ancestors if name in each.data) for names in inherited for name in names}
-    return frozenset((own & cls.data.keys()) | {name for name, home in homes.items() if name in (home.abstract or ())})
+    homes = {
+        name: next((each for each in ancestors if name in each.data), cls) for names in inherited for name in names
+    }
+    left = (own & cls.data.keys()) | {name for name, home in homes.items() if name in (home.abstract or ())}
+    return {name: cls.find(name) for name in sorted(left)}
 
 
 def _is_abstract(decorator: nodes.Expression) -> bool:
