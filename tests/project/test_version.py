@@ -1,5 +1,8 @@
+import json
+
 import pytest
 
+from dagcheck.project.types import Airflow
 from dagcheck.project.version import NEWEST
 
 POETRY_LOCK = """
@@ -58,7 +61,7 @@ version = "3.1.2"
     ],
 )
 def test_an_exact_pin(load, name, text, version):
-    assert load({name: text}).airflow == (version, version, name)
+    assert load({name: text}).airflow == Airflow(version, version, name)
 
 
 @pytest.mark.parametrize(
@@ -73,7 +76,9 @@ def test_an_exact_pin(load, name, text, version):
     ],
 )
 def test_a_range(load, specifier, oldest, newest):
-    assert load({"requirements.txt": f"apache-airflow{specifier}"}).airflow == (oldest, newest, "requirements.txt")
+    assert load({"requirements.txt": f"apache-airflow{specifier}"}).airflow == Airflow(
+        oldest, newest, "requirements.txt"
+    )
 
 
 @pytest.mark.parametrize(
@@ -115,6 +120,18 @@ def test_a_release_that_is_too_old_is_said_aloud(load, dagcheck, pin, checked):
     assert not load({}, airflow_version="2.10").warnings
 
 
+@pytest.mark.parametrize(("pin", "codes"), [("1.10.15", {"DAG102"}), ("2.10.5", {"DAG102", "DAG206", "DAG209"})])
+def test_what_airflow_1_may_have_had_is_not_accused(write, dagcheck, pin, codes):
+    dag = (
+        "from airflow.models import DAG, BaseOperator, Variable\n"
+        "from airflow.operators.sensors import TimeSensor\n"
+        "BaseOperator(task_id='a', dag=DAG('a'), colour=Variable.get('colour'))\n"
+    )
+    write({"requirements.txt": f"apache-airflow=={pin}", "dags/a.py": dag})
+    report = json.loads(dagcheck("--format", "json", "--select", "DAG102,DAG206,DAG209").stdout)
+    assert {finding["code"] for finding in report["findings"]} == codes
+
+
 def test_the_pins_beside_a_release_that_is_too_old_count_only_if_it_is_asked_for(load):
     files = {"requirements.txt": "apache-airflow==2.2.5\napache-airflow-providers-ssh==2.4.0"}
     assert not load(files).requirements.pins
@@ -130,9 +147,9 @@ def test_an_image_does_not_hold_back_a_package_that_needs_a_later_release(load):
         "etl/Dockerfile": "FROM apache/airflow:3.1.2",
         "etl/pyproject.toml": 'project.dependencies = ["apache-airflow>=3.2"]',
     }
-    assert load(files).airflow == ((3, 2), NEWEST, "etl/pyproject.toml")
+    assert load(files).airflow == Airflow((3, 2), NEWEST, "etl/pyproject.toml")
     lock = '[[package]]\nname = "apache-airflow"\nversion = "3.2.1"\n'
-    assert load({"uv.lock": lock}).airflow == ((3, 2), (3, 2), "uv.lock")
+    assert load({"uv.lock": lock}).airflow == Airflow((3, 2), (3, 2), "uv.lock")
 
 
 def test_what_is_installed_beside_airflow(load):
@@ -170,10 +187,10 @@ def test_one_deployments_imports_do_not_speak_for_another(load):
 
 
 def test_each_source_overrides_the_one_before(load):
-    assert load({"dags/a.py": "try:\n    from airflow.sdk import DAG"}).airflow == ((2, 4), NEWEST, "")
-    assert load({"dags/b.py": "from airflow.sdk import DAG"}).airflow == ((3, 0), NEWEST, "imports")
+    assert load({"dags/a.py": "try:\n    from airflow.sdk import DAG"}).airflow == Airflow((2, 4), NEWEST, "")
+    assert load({"dags/b.py": "from airflow.sdk import DAG"}).airflow == Airflow((3, 0), NEWEST, "imports")
     assert load({"pyproject.toml": 'project.dependencies = ["apache-airflow>=3.1"]'}).airflow.source == "pyproject.toml"
     assert load({"Dockerfile": "FROM apache/airflow:3.2.0"}).airflow.source == "Dockerfile"
     assert load({"requirements.txt": "apache-airflow==3.1.0"}).airflow.source == "requirements.txt"
-    assert load({"dagcheck.toml": 'airflow-version = "2"'}).airflow == ((2, 4), (2, 11), "dagcheck.toml")
-    assert load({}, airflow_version="2.10.5").airflow == ((2, 10), (2, 10), "--airflow-version")
+    assert load({"dagcheck.toml": 'airflow-version = "2"'}).airflow == Airflow((2, 4), (2, 11), "dagcheck.toml")
+    assert load({}, airflow_version="2.10.5").airflow == Airflow((2, 10), (2, 10), "--airflow-version")

@@ -28,6 +28,7 @@ class Index:
     def __init__(self, airflow: Airflow, requirements: Requirements) -> None:
         self._names = Names(Packages(airflow, requirements))
         self.is_indexed = airflow.newest <= newest_airflow()
+        self._may_be_1 = airflow.may_be_1
         self._constructors = Constructors(self._names)
         self.absence = cache(self._absence)
         self.signatures = cache(self._signatures)
@@ -80,7 +81,7 @@ class Index:
 
     def _absence(self, origin: str) -> Absence | None:
         """None unless it is surely absent."""
-        return find_absence(self._names, origin)
+        return None if self._may_be_1 and origin.startswith("airflow.") else find_absence(self._names, origin)
 
     def _signatures(self, origin: str) -> tuple[Signature, ...]:
         """A call is wrong only if it fits none. There are none if one is unknown, and for operators."""

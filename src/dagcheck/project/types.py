@@ -20,6 +20,7 @@ class Airflow(NamedTuple):
     oldest: Version  # equal to `newest` when the exact release is known
     newest: Version
     source: str  # what told us: "--airflow-version", "requirements.txt", "imports"; empty if nothing did
+    may_be_1: bool = False  # a file pins Airflow 1, whose names the index lacks, and whose tasks took any keyword
 
 
 class Pin(NamedTuple):

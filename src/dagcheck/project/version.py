@@ -62,9 +62,8 @@ def from_imports(tree: Tree, folders: Sequence[Iterable[str]]) -> Airflow | None
 
 def supported(airflow: Airflow) -> Airflow:
     """The releases to check for. A pin that is too old is often stale, so any later Airflow 2 remains possible."""
-    if airflow.oldest < (2, 0) or airflow.newest < OLDEST:
-        return airflow._replace(oldest=max(airflow.oldest, (2, 0)), newest=max(airflow.newest, MAJOR_RELEASES[2][1]))
-    return airflow
+    newest = MAJOR_RELEASES[2][1] if airflow.newest < OLDEST else airflow.newest
+    return Airflow(max(airflow.oldest, (2, 0)), newest, airflow.source, may_be_1=airflow.newest < (2, 0))
 
 
 def warnings_about(airflow: Airflow) -> Iterator[str]:

@@ -26,7 +26,7 @@ def check(snapshot: Snapshot, project: Project) -> Iterator[Draft]:
     path = snapshot.path.removeprefix(f"{folder}/")
     # Both are anchored: a bare name would also hide other files, and with them their DAGs.
     lines = {"regexp": "^" + re.escape(path).replace("\\.", ".") + "$", "glob": "/" + re.sub(r"([*?[])", r"\\\1", path)}
-    oldest, newest, _ = project.airflow
+    oldest, newest = project.airflow.oldest, project.airflow.newest
     syntax = project.cluster.ignore_syntax or ("regexp" if newest < (3, 0) else "glob" if oldest >= (3, 0) else None)
     line = f"`{lines[syntax]}`" if syntax else f"`{lines['regexp']}` (Airflow 2) or `{lines['glob']}` (Airflow 3)"
     help = f"add the line {line} to {posixpath.join(folder, '.airflowignore')}; other files can still import it"

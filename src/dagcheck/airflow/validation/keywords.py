@@ -84,7 +84,8 @@ def check_operator_takes(
 def _unknown(given: Given, info: ClassInfo | None) -> list[str]:
     if info is None or given.arguments.values.keys() <= info.constructor.accepted:
         return []
-    return [name for name in given.sure_names() if name not in info.constructor.accepted]
+    names = () if state_of(given.m).library.airflow.may_be_1 else given.sure_names()
+    return [name for name in names if name not in info.constructor.accepted]
 
 
 def _takes_any(info: ClassInfo | None) -> bool:
