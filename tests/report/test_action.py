@@ -28,6 +28,12 @@ def test_actionlint_accepts_the_action_and_its_steps(write):
     assert (done.returncode, done.stdout) == (0, "")
 
 
+@pytest.mark.skipif(not shutil.which("actionlint"), reason="actionlint is not installed")
+def test_actionlint_accepts_the_workflows():
+    done = subprocess.run(["actionlint"], cwd=ACTION_FILE.parent, capture_output=True, text=True)
+    assert (done.returncode, done.stdout) == (0, "")
+
+
 def run_step(root, **inputs):
     command = shutil.which("dagcheck", path=sysconfig.get_path("scripts"))
     environment = {**os.environ, "DAGCHECK": command, "PATHS": "", "ARGS": "", "SARIF_FILE": "", **inputs}

@@ -93,7 +93,7 @@ def pool(processes: int, prepare: Callable[..., object], *arguments: Any) -> Ite
     try:
         yield executor
     except BrokenProcessPool:
-        raise UsageError("a worker process was killed, perhaps for want of memory; the run is incomplete") from None
+        raise UsageError("a worker process was killed, perhaps for lack of memory; the run is incomplete") from None
     finally:
         executor.shutdown(cancel_futures=True)
 

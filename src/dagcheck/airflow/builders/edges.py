@@ -233,7 +233,7 @@ def lose(m: Machine, *nodes: Value) -> None:
     """There may be edges here that we cannot name."""
     # What is not known may be a task that joins the DAG through this very edge.
     only_edges = not any(isinstance(node, Unknown) for node in nodes)
-    reason = "a dependency rests on a condition that is not known" if only_edges else _UNKNOWN_END
+    reason = "a dependency is made under a condition that is not known" if only_edges else _UNKNOWN_END
     state_of(m).lose_dag(reason, only_edges)
     for node in nodes:
         if isinstance(node, Node):

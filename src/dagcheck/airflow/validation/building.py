@@ -114,7 +114,7 @@ def _check_resources(given: Given, info: ClassInfo) -> None:
     is_for_pod = type(value) is Outside and value.name == "V1ResourceRequirements()"
     if is_for_pod or not set(keys) <= set(_RESOURCES):
         is_pod = "container_resources" in info.constructor.accepted
-        help = "pass a `V1ResourceRequirements` as `container_resources`" if is_pod else "delete what else it holds"
+        help = "pass a `V1ResourceRequirements` as `container_resources`" if is_pod else "delete its other keys"
         given.refuse("resources", "TypeError", f"`resources` must be a dict of {', '.join(_RESOURCES)}", help)
 
 
