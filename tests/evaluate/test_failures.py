@@ -373,13 +373,15 @@ parsed = parser.parse_args([], options)
 options.size
 """
 RUN = """
-import runpy, sys, traceback
+import linecache, runpy, sys, traceback
 sys.path.append(sys.argv[1])
 try:
     runpy.run_path(sys.argv[1] + "/main.py")
 except Exception as error:
     frame = [each for each in traceback.extract_tb(error.__traceback__) if each.filename.startswith(sys.argv[1])][-1]
-    print(type(error).__name__, frame.filename.rpartition("/")[2], frame.lineno)
+    # Python 3.10 puts the error of a class's decorator on the `class` line, and later ones on the decorator's.
+    is_late = sys.version_info < (3, 11) and linecache.getline(frame.filename, frame.lineno - 1).startswith("@data")
+    print(type(error).__name__, frame.filename.rpartition("/")[2], frame.lineno - is_late)
 """
 
 

@@ -6,6 +6,7 @@ import jinja2
 import pytest
 
 from dagcheck.snapshot.templates import HOLE
+from dagcheck.syntax.stack import on_deep_stack
 from dagcheck.templates.parsing import outline
 
 PIECES = [
@@ -50,4 +51,4 @@ def test_a_text_with_a_hole_is_broken_only_if_nothing_in_the_hole_mends_it():
 
 @pytest.mark.parametrize("text", ["{{" + "(" * 5000, "{{ " + "9" * 5000 + " }}", "{{ a" + ".b" * 5000 + " }}"])
 def test_a_text_that_is_too_much_for_jinja_is_left_alone(text):
-    assert outline(text).error is None
+    assert on_deep_stack(outline, text).error is None  # as in a check; the usual stack overflows on Python 3.10
