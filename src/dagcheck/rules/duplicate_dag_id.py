@@ -1,17 +1,25 @@
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
 from itertools import islice
+from posixpath import dirname
 from typing import TYPE_CHECKING
 
 from dagcheck.findings import Link
 from dagcheck.project.types import Project
+from dagcheck.project.walking import TEST_FOLDERS
 from dagcheck.rules._base import Claim, Draft, Rule
 from dagcheck.snapshot.sites import is_certain
 
 if TYPE_CHECKING:
     from dagcheck.snapshot.dags import Dag
     from dagcheck.snapshot.files import Snapshot
+
+_ENVIRONMENTS = frozenset(
+    {"dev", "development", "local", "sandbox", "test", "testing", "qa", "uat"}
+    | {"stg", "stage", "staging", "preprod", "nonprod", "prd", "prod", "production"}
+)
 
 
 def check(snapshot: Snapshot, project: Project) -> Iterator[Draft]:
@@ -40,7 +48,20 @@ def reconcile(claims: Sequence[Claim]) -> Iterator[Claim]:
 def _clash(one: Claim, other: Claim) -> bool:
     if one.dag_file == other.dag_file:
         return one is not other and one.data[1] and other.data[1]
-    return not (one.data[0] and other.data[0])  # two unknown conditions may exclude each other
+    may_exclude_each_other = one.data[0] and other.data[0]
+    return not (may_exclude_each_other or _deployed_apart(one.dag_file, other.dag_file))
+
+
+def _deployed_apart(one: str, other: str) -> bool:
+    """Whether the paths suggest that no one Airflow loads both files, though they share a DAG folder here."""
+    if (one.partition("/")[0] in TEST_FOLDERS) != (other.partition("/")[0] in TEST_FOLDERS):
+        return True
+    ours, theirs = _environments(one), _environments(other)
+    return bool(ours - theirs and theirs - ours)
+
+
+def _environments(path: str) -> frozenset[str]:
+    return _ENVIRONMENTS.intersection(re.split(r"[/_.-]", dirname(path).lower()))
 
 
 def _worded(claim: Claim, rivals: list[Claim]) -> Claim:
