@@ -16,6 +16,10 @@ WAYS_TO_SAVE = {
 @pytest.mark.parametrize("saved", WAYS_TO_SAVE.values(), ids=WAYS_TO_SAVE)
 def test_the_new_text(case, saved, fixes):
     before, after = ({path: saved(text) for path, text in files.items()} for files in (case.before, case.after))
+    for path, text in before.items():
+        last_line = case.after[path].splitlines(keepends=True)[-1]
+        if not text.endswith(b"\n") and last_line in text.splitlines(keepends=True)[-2:-1]:
+            after[path] += b"\n"  # the last line is deleted, and the one before it keeps its own newline
     findings, changed = fixes(before, case.options.get("airflow"))
     assert {path: text.decode("latin-1") for path, text in (before | changed).items()} == {
         path: text.decode("latin-1") for path, text in after.items()
