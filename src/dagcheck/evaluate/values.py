@@ -325,6 +325,7 @@ class Class(Mutable):
         "mro",
         "name",
         "scope",
+        "span",
     )
 
     def __init__(self, born: Epoch, name: str, data: dict[str, Value], ancestors: list[Value]) -> None:
@@ -336,6 +337,7 @@ class Class(Mutable):
         self.is_protocol = self.is_frozen = False
         self.abstract: dict[str, Value] | None = None  # the methods that a subclass must still define
         self.scope: Scope | None = None  # where it was defined
+        self.span: Span | None = None
         self.annotated: Mapping[str, nodes.Expression | None] = {}
         # A decorator or metaclass that cannot be followed may have given it anything.
         self.is_open: bool = any(type(ancestor) is Class and ancestor.is_open for ancestor in ancestors)

@@ -8,8 +8,10 @@ from dagcheck.airflow.objects.nodes import DagValue
 from dagcheck.airflow.state import state_of
 from dagcheck.airflow.validation.faults import Given
 from dagcheck.airflow.validation.params import check_params
+from dagcheck.airflow.validation.timetables import check_timetable
 from dagcheck.api.cron import is_surely_not_a_schedule
 from dagcheck.evaluate.comparison import truth
+from dagcheck.evaluate.uncertainty import options
 from dagcheck.evaluate.values import List, Outside, Value
 from dagcheck.snapshot.values import Map
 
@@ -25,9 +27,10 @@ def check_schedule(given: Given, dag: DagValue) -> None:
         message = f"the DAG takes only one of `{names[0]}` and `{names[1]}`"
         given.refuse(names[1], "ValueError", message, "delete one of them")
     for name in _SCHEDULES:
-        if type(text := _cron_of(given.get(name))) is str and is_surely_not_a_schedule(text):
+        for text in filter(is_surely_not_a_schedule, _texts_of(given.get(name))):
             help = "write five cron fields, a preset such as `@daily`, or `None` without quotes"
             given.refuse(name, "AirflowTimetableInvalid", f"`{text[:80]}` is not a schedule", help)
+        check_timetable(given, given.get(name))
     _check_kind(given)
     if airflow.oldest >= (2, 8):  # older releases ask only when a task is added
         check_start_date(given, dag, Map())
@@ -75,6 +78,12 @@ def _is_by_time(schedule: Value) -> bool:
     if type(schedule) is Outside:
         return schedule.origin.startswith("airflow.") and schedule.name in (*_CRON_TIMETABLES, *_DELTA_TIMETABLES)
     return (type(schedule) in (str, timedelta) and bool(schedule)) or getattr(schedule, "kind", "") == "filled"
+
+
+def _texts_of(schedule: Value) -> list[str]:
+    """Of several possible values only those that are meant as cron, as code may keep a word such as "manual" out."""
+    possible = [_cron_of(each) for each in options(schedule)]
+    return [text for text in possible if type(text) is str and (len(possible) == 1 or " *" in text)]
 
 
 def _cron_of(schedule: Value) -> Value:

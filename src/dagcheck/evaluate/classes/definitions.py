@@ -57,7 +57,7 @@ def define_class(m: Machine, node: nodes.Class, scope: Scope) -> Value:
         return Outside("builtins.dict").unchecked()
     kept = [base for base in bases if type(base) is not Outside or not base.origin.startswith(_PLAIN_BASES)]
     cls = body.built = Class(m.heap.now, name, dict(body.data), _linearise(kept))
-    cls.bases, cls.annotated, cls.scope = kept, body.annotated, scope
+    cls.bases, cls.annotated, cls.scope, cls.span = kept, body.annotated, scope, span
     is_plain_metaclass = metaclass is None or getattr(metaclass, "origin", "") == "abc.ABCMeta"
     cls.is_open |= not is_plain_metaclass or any(len(options(base)) > 1 for base in given)
     cls.is_protocol = any(origin.endswith(".Protocol") for origin in origins)
