@@ -23,7 +23,11 @@ _ENVIRONMENTS = frozenset(
 
 
 def check(snapshot: Snapshot, project: Project) -> Iterator[Draft]:
-    """Every DAG is a claim to its id. `data` is whether it is conditional, and whether its own file repeats it."""
+    """Every DAG is a claim to its id.
+
+    `data` is whether it is conditional, whether its own file repeats it, and whether the root is the DAG folder.
+    """
+    is_root = any(not folder.path for folder in project.folders)
     by_id: dict[str, list[Dag]] = {}
     for dag in snapshot.found_dags:
         if dag.dag_id:
@@ -32,7 +36,7 @@ def check(snapshot: Snapshot, project: Project) -> Iterator[Draft]:
         for dag in dags:
             is_repeated = any(other is not dag and dag.site.coexists(other.site) for other in dags)
             is_conditional = not is_certain(dag.site.guard)
-            yield Draft(dag.site, "", "", dag_id, data=(is_conditional, is_repeated))
+            yield Draft(dag.site, "", "", dag_id, data=(is_conditional, is_repeated, is_root))
 
 
 def reconcile(claims: Sequence[Claim]) -> Iterator[Claim]:
@@ -49,11 +53,11 @@ def _clash(one: Claim, other: Claim) -> bool:
     if one.dag_file == other.dag_file:
         return one is not other and one.data[1] and other.data[1]
     may_exclude_each_other = one.data[0] and other.data[0]
-    return not (may_exclude_each_other or _deployed_apart(one.dag_file, other.dag_file))
+    return not (may_exclude_each_other or (one.data[2] and _deployed_apart(one.dag_file, other.dag_file)))
 
 
 def _deployed_apart(one: str, other: str) -> bool:
-    """Whether the paths suggest that no one Airflow loads both files, though they share a DAG folder here."""
+    """Whether the paths suggest that no one Airflow loads both files, which share only the repository."""
     if (one.partition("/")[0] in TEST_FOLDERS) != (other.partition("/")[0] in TEST_FOLDERS):
         return True
     ours, theirs = _environments(one), _environments(other)
