@@ -92,6 +92,8 @@ class TaskPhase:
         given = {name for name in mapping.data if type(name) is str} - keys.possible
         if raises:
             is_wrong = instance.is_strict or keys.were_removed(key) or bool(near_miss(key, keys.possible))
+            # `context.get("logical_date") or context["execution_date"]` is there for an older Airflow.
+            is_wrong &= not (keys.were_removed(key) and any(".get(" in condition.test for condition in m.guard))
         else:  # `get` may well be for an optional key
             is_wrong = instance.is_strict and is_certain(m.guard) and bool(near_miss(key, given))
         if raises and m.catches(ancestry("KeyError")):
