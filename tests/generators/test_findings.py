@@ -141,6 +141,7 @@ def test_fixing_leaves_the_yaml_alone(write, dagcheck):
     [
         ("import acme\nflow = acme.create_dag('orders')", ["acme"]),
         ("from acme import Builder\nBuilder('flows').register(globals())", ["acme"]),
+        ("import acme\nacme.load_dags_from_config()", ["acme"]),
         ("import dagfactory, os\ndagfactory.load_yaml_dags(globals(), os.environ['YAML'])", ["dag-factory"]),
         ("import dagfactory\ndagfactory.load_yaml_dags(globals())", ["dag-factory"]),
         ("import gusty\nflow = gusty.create_dag('/srv/elsewhere')", ["gusty"]),

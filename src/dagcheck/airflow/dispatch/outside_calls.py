@@ -50,7 +50,8 @@ _AIRFLOW_API: dict[str, Modelled] = {
 _SESSION = Outside("airflow.utils.session.create_session()")
 _DEFERS = re.compile(r"dag|task|operator|sensor|lazy|^(astro|dlt|ray|kfp|dask|celery|prefect|click|typer)\b")
 _MAKES_DAGS = re.compile(
-    r"(?i)(create|build|make|generate|load|register|render|get|to)\w*?dags?$|dags?_?(factory|builder|generator)?$"
+    r"(?i)(create|build|make|generate|load|register|render|get|to)\w*?dags?(_(from|for|in|with|by)_\w+)?$"
+    r"|dags?_?(factory|builder|generator)?$"
     r"|dag\w*(\(\))?\.(create|build|make|generate|load|register|render)\w*$"
 )
 _UNSEEN = "code that cannot be followed is called, and may add tasks"
