@@ -13,6 +13,9 @@ a, (b, *c), d = 1, [2, 3, 4], "x"
 result = ["%s/*.csv 100%%" % d, f"{d:*^5}", a, b, c, d,
           f"{a:03d}-{d!r}-{{}}-{b=}", "%s_%d" % (d, b), "{}{k}{0}".replace("{0}", "").format(a, k=d)]
 ---
+rest, letters = map(int, "1234"), iter("abc")
+result = [2 in rest, list(rest), "z" in letters, list(letters), 3 in (n for n in range(5))]
+---
 digits = frozenset(".012")
 result = [digits.issuperset("1.0"), digits.issuperset("1.dev0"), {"a"}.issubset({"a": 1}), {"a", "b"}.issubset("a"),
           digits.isdisjoint(["x"]), digits.isdisjoint(c for c in "x1"), set().issubset([])]

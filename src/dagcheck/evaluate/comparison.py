@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import operator
+from collections.abc import Callable
 
 from dagcheck.evaluate.calls import apply, special
 from dagcheck.evaluate.describing import advice, describe, is_placeholder
 from dagcheck.evaluate.foreign import Foreign
-from dagcheck.evaluate.iterating import iterate
+from dagcheck.evaluate.iterating import iterate, stream
 from dagcheck.evaluate.machine import Machine
 from dagcheck.evaluate.mappings import is_exact, look_up
 from dagcheck.evaluate.uncertainty import may_be_missing, options
@@ -20,6 +21,7 @@ from dagcheck.evaluate.values import (
     Dict,
     Either,
     Instance,
+    Items,
     Iterator,
     List,
     Outside,
@@ -177,8 +179,20 @@ def contains(m: Machine, container: Value, item: Value, span: Span) -> bool | No
         m.fail("TypeError", span, f"`in` cannot look into {describe(container)}", advice(container))
     if isinstance(container, (Unknown, Foreign)) or type(container) is bytes:
         return None
-    items = iterate(m, container, span)
-    answers = {equal(item, candidate) for candidate in items}
-    if type(container) is Iterator and answers - {False}:  # it stops at the match
-        m.heap.own(container)["taken"] = UNKNOWN
-    return True if True in answers and not items.is_loose else None if answers - {False} else False
+    source = container if type(container) is Iterator else m.new_list(iterate(m, container, span))
+    return finds(m, source, span, lambda candidate: equal(item, candidate))
+
+
+def finds(m: Machine, source: Value, span: Span, test: Callable[[Value], bool | None]) -> bool | None:
+    """Whether some item passes the test. An iterator keeps those after the first that does."""
+    answers: set[bool | None] = set()
+
+    def look(item: Value, flags: Items) -> bool:
+        passes = test(item)
+        answers.add(None if passes and flags.is_loose else passes)
+        return True not in answers
+
+    stream(m, source, span, look)
+    if None in answers and type(source) is Iterator:  # it may have stopped anywhere
+        m.heap.own(source)["taken"] = UNKNOWN
+    return True if True in answers else None if None in answers else False

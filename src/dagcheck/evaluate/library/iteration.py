@@ -9,7 +9,7 @@ from typing import Any
 
 from dagcheck.evaluate.arguments import Call
 from dagcheck.evaluate.calls import apply, opaque_result
-from dagcheck.evaluate.comparison import known, truth
+from dagcheck.evaluate.comparison import finds, known, truth
 from dagcheck.evaluate.contents import marks_of
 from dagcheck.evaluate.doubt import Doubt
 from dagcheck.evaluate.foreign import Foreign
@@ -192,18 +192,7 @@ models("max")(lambda m, call: _extreme(m, call, largest=True))
 
 
 def _some(m: Machine, call: Call, wanted: bool) -> bool | None:
-    answer: bool | None = False
-
-    def look(item: Value, flags: Items) -> bool:
-        nonlocal answer
-        if (found := truth(m, item)) is wanted and not flags.is_loose:
-            answer = True
-        elif found in (wanted, None):
-            answer = None
-        return not answer
-
-    stream(m, call.get(0), call.span, look)
-    return answer
+    return finds(m, call.get(0), call.span, lambda item: None if (found := truth(m, item)) is None else found is wanted)
 
 
 models("any")(lambda m, call: known(_some(m, call, True)))
