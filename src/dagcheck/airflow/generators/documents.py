@@ -8,7 +8,7 @@ from dagcheck.airflow.generators.configs import NotReadable
 from dagcheck.evaluate import files
 from dagcheck.evaluate.doubt import Doubt
 from dagcheck.evaluate.library.conversion import from_python
-from dagcheck.evaluate.library.documents import is_past_limits, is_shallow
+from dagcheck.evaluate.library.documents import is_past_limits, parse_yaml
 from dagcheck.evaluate.machine import Machine
 from dagcheck.evaluate.values import REST, UNKNOWN, Dict, Unknown, Value
 from dagcheck.snapshot.sites import Span
@@ -55,7 +55,7 @@ class Reader:
 
     def read(self, text: str, must_parse: bool = True) -> Value:
         try:
-            node = _compose(text)
+            node = parse_yaml(lambda loader: yaml.compose(text, loader), text)
             return node and self._value(node)
         except yaml.constructor.ConstructorError:
             pass
@@ -113,15 +113,3 @@ class Reader:
             else:
                 entries[key], spans[key] = self._value(value_node), self._span(key_node)
         return self.m.new_dict(entries, spans)
-
-
-def _compose(text: str) -> yaml.Node | None:
-    """The parser in C is far quicker, but the two differ in corners, and the other is the one that generators use."""
-    node: yaml.Node | None
-    try:
-        node = yaml.compose(
-            text, getattr(yaml, "CSafeLoader", yaml.SafeLoader) if is_shallow(text) else yaml.SafeLoader
-        )
-    except yaml.YAMLError:
-        node = yaml.compose(text, yaml.SafeLoader)
-    return node

@@ -72,9 +72,22 @@ def is_past_limits(text: str) -> bool:
     return max(accumulate(steps), default=0) > _MAX_NESTING
 
 
-def is_shallow(yaml_text: str) -> bool:
-    """Whether it is safe for the parser in C, which recurses without a check."""
-    return yaml_text.count("[") + yaml_text.count("{") < 20_000
+def parse_yaml(parse: Callable[[Any], Any], text: str | bytes, loader: str = "SafeLoader") -> Any:
+    """Call `parse` with a loader class. The one in C is far quicker, but the two differ in corners.
+
+    So a syntax error comes from the one in Python, which `safe_load` and the generators use.
+    """
+    import yaml
+
+    plain, quick = _as_text(text), getattr(yaml, f"C{loader}", None)
+    if quick and plain.count("[") + plain.count("{") < 20_000:  # it recurses without a check
+        try:
+            return parse(quick)
+        except yaml.constructor.ConstructorError:
+            raise
+        except yaml.YAMLError:
+            pass
+    return parse(getattr(yaml, loader))
 
 
 def _as_text(text: str | bytes) -> str:
@@ -85,20 +98,14 @@ def _yaml(function: str, loader: str) -> Callable[[Any], Any]:
     def load(text: Any) -> Any:
         import yaml
 
-        def run(name: str) -> Any:
-            loaded = getattr(yaml, function)(text, getattr(yaml, name, None) or getattr(yaml, loader))
+        def run(loader_class: Any) -> Any:
+            loaded = getattr(yaml, function)(text, loader_class)
             return list(loaded) if function == "load_all" else loaded
 
         try:
-            return run(f"C{loader}" if is_shallow(_as_text(text)) else loader)
+            return parse_yaml(run, text, loader)
         except yaml.constructor.ConstructorError:
             raise NotKnown from None  # the code may have taught the loader this tag
-        except yaml.YAMLError:
-            pass
-        try:
-            return run(loader)  # the two parsers differ in corners, and this is the one that `safe_load` uses
-        except yaml.constructor.ConstructorError:
-            raise NotKnown from None
         except yaml.MarkedYAMLError as error:
             raise Broken(
                 error, error.problem or "", error.problem_mark.line + 1 if error.problem_mark else None
