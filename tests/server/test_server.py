@@ -56,12 +56,20 @@ async def test_columns_are_in_the_units_of_the_client(root, encoding, column):
         assert span(mark) == (1, column, 1, column + len("time.sleep(1)"))
 
 
+@pytest.mark.parametrize(
+    ("text", "place"),
+    [
+        ("# coding: latin-1\nimport time\nx = 'éé'; time.sleep(1)\n", (2, 10, 2, 23)),
+        ("\ufeffimport time; time.sleep(1)\n", (0, 14, 0, 27)),
+    ],
+    ids=["a coding line does not shift them", "a byte order mark is counted"],
+)
 @asynchronous
-async def test_a_coding_line_does_not_shift_columns(root):
+async def test_columns_are_those_of_the_buffer(root, text, place):
     async with editing(root) as editor:
-        editor.open("dags/helper.py", "# coding: latin-1\nimport time\nx = 'éé'; time.sleep(1)\n")
+        editor.open("dags/helper.py", text)
         [mark] = await editor.diagnostics("dags/helper.py")
-        assert span(mark) == (2, 10, 2, 23)
+        assert span(mark) == place
 
 
 @asynchronous
@@ -153,14 +161,6 @@ def test_it_ends_with_the_status_that_the_protocol_asks_for(root, methods, statu
     stream = b"".join(b"Content-Length: %d\r\n\r\n%b" % (len(body), body) for body in bodies)
     done = subprocess.run([sys.executable, "-m", "dagcheck", "server"], input=stream, cwd=root, capture_output=True)
     assert (done.returncode, done.stderr) == (status, b"")
-
-
-@asynchronous
-async def test_a_byte_order_mark_in_the_buffer_is_counted(root):
-    async with editing(root) as editor:
-        editor.open("dags/helper.py", "\ufeffimport time; time.sleep(1)\n")
-        [mark] = await editor.diagnostics("dags/helper.py")
-        assert span(mark) == (0, 14, 0, 27)
 
 
 @asynchronous
