@@ -95,7 +95,7 @@ class ExpressionLowering(Context):
         if name in _SINGLETONS:
             return Constant(self.layout, start, self.at, _SINGLETONS[name])
         if name in self.type_parameters:
-            return nodes.Opaque(self.layout, start, self.at)
+            return nodes.Opaque(self.layout, start, self.at, ())
         return nodes.Name(self.layout, start, self.at, self.mangled(name))
 
     def ellipsis(self, node: cst.Ellipsis) -> Expression:
@@ -123,7 +123,7 @@ class ExpressionLowering(Context):
         if kinds == {Constant}:
             return Constant(self.layout, start, self.at, pieces[0].value[:0].join(piece.value for piece in pieces))
         if nodes.Opaque in kinds:
-            return nodes.Opaque(self.layout, start, self.at)
+            return nodes.Opaque(self.layout, start, self.at, ())
         parts: list[nodes.Text | nodes.Field] = []
         for piece in pieces:
             is_plain = type(piece) is Constant

@@ -7,32 +7,23 @@ already mangled, and `match` is a chain of `If`. Nodes are equal only to themsel
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field, fields
 from types import EllipsisType
-from typing import TYPE_CHECKING, Literal, TypeVar
+from typing import Literal
 
 from dagcheck.findings import Place
 from dagcheck.signatures import Signature
 from dagcheck.syntax.positions import Layout
+from dagcheck.syntax.slots import memo, parameters_of, slotted
 
 Scalar = str | bytes | int | float | complex | EllipsisType | None
-T = TypeVar("T")
-
-if TYPE_CHECKING:
-    from typing_extensions import dataclass_transform
-
-    @dataclass_transform(eq_default=False, field_specifiers=(field,))
-    def node(kind: type[T]) -> type[T]: ...
-else:
-    node = dataclass(slots=True, eq=False, repr=False)
 
 
-@node
+@slotted
 class Node:
     layout: Layout
     start: int  # offsets in the module's text
     end: int
-    _span: Place | None = field(default=None, init=False)
+    _span: Place | None = memo()
 
     @property
     def span(self) -> Place:
@@ -44,21 +35,21 @@ class Node:
 # Expressions.
 
 
-@node
+@slotted
 class Constant(Node):
     """A literal. Adjacent strings are one."""
 
     value: Scalar
 
 
-@node
+@slotted
 class Name(Node):
     """A name that is read, or bound in the scope at hand."""
 
     name: str
 
 
-@node
+@slotted
 class Attribute(Node):
     """`owner.name`"""
 
@@ -66,7 +57,7 @@ class Attribute(Node):
     name: str
 
 
-@node
+@slotted
 class Keyword(Node):
     """`name=value`, or `**value`."""
 
@@ -74,14 +65,14 @@ class Keyword(Node):
     value: Expression
 
 
-@node
+@slotted
 class Call(Node):
     """`callee(arguments, keywords)`"""
 
     callee: Expression
     arguments: tuple[Expression, ...]
     keywords: tuple[Keyword, ...]
-    _spans: dict[str, Place] | None = field(default=None, init=False)
+    _spans: dict[str, Place] | None = memo()
 
     @property
     def spans(self) -> dict[str, Place]:
@@ -91,7 +82,7 @@ class Call(Node):
         return spans
 
 
-@node
+@slotted
 class Subscript(Node):
     """`owner[index]`"""
 
@@ -99,7 +90,7 @@ class Subscript(Node):
     index: Expression
 
 
-@node
+@slotted
 class Slice(Node):
     """`lower:upper:step`"""
 
@@ -108,7 +99,7 @@ class Slice(Node):
     step: Expression | None
 
 
-@node
+@slotted
 class Operation(Node):
     """One link of a chain of operators. It spans the operands on both sides."""
 
@@ -116,7 +107,7 @@ class Operation(Node):
     operand: Expression
 
 
-@node
+@slotted
 class Binary(Node):
     """Operators that apply from left to right. `a >> b >> c` can run to thousands of terms, so it is kept flat."""
 
@@ -124,7 +115,7 @@ class Binary(Node):
     rest: tuple[Operation, ...]
 
 
-@node
+@slotted
 class Compare(Node):
     """`a < b <= c`"""
 
@@ -132,7 +123,7 @@ class Compare(Node):
     rest: tuple[Operation, ...]
 
 
-@node
+@slotted
 class Unary(Node):
     """`not operand`, `-operand`"""
 
@@ -140,7 +131,7 @@ class Unary(Node):
     operand: Expression
 
 
-@node
+@slotted
 class Test(Node):
     """An expression whose truth decides what runs."""
 
@@ -148,7 +139,7 @@ class Test(Node):
     text: str  # as written, on one line and without comments; it may hold a credential
 
 
-@node
+@slotted
 class Boolean(Node):
     """`left and right`, `left or right`"""
 
@@ -157,7 +148,7 @@ class Boolean(Node):
     right: Expression
 
 
-@node
+@slotted
 class Conditional(Node):
     """`then if test else otherwise`"""
 
@@ -166,14 +157,14 @@ class Conditional(Node):
     otherwise: Expression
 
 
-@node
+@slotted
 class Text(Node):
     """A literal part of an f-string."""
 
     text: str
 
 
-@node
+@slotted
 class Field(Node):
     """`{value!conversion:spec}`"""
 
@@ -182,7 +173,7 @@ class Field(Node):
     spec: FString | None
 
 
-@node
+@slotted
 class FString(Node):
     """An f-string, with the strings adjacent to it."""
 
@@ -190,7 +181,7 @@ class FString(Node):
     has_doubled_braces: bool  # `{{` or `}}` has become one brace
 
 
-@node
+@slotted
 class Display(Node):
     """`(a, b)`, `[a, b]`, `{a, b}`"""
 
@@ -198,7 +189,7 @@ class Display(Node):
     items: tuple[Expression, ...]
 
 
-@node
+@slotted
 class Entry(Node):
     """`key: value`, or `**value`."""
 
@@ -206,12 +197,12 @@ class Entry(Node):
     value: Expression
 
 
-@node
+@slotted
 class Dict(Node):
     """`{key: value}`"""
 
     entries: tuple[Entry, ...]
-    _spans: dict[str, Place] | None = field(default=None, init=False)
+    _spans: dict[str, Place] | None = memo()
 
     @property
     def spans(self) -> dict[str, Place]:
@@ -221,7 +212,7 @@ class Dict(Node):
         return spans
 
 
-@node
+@slotted
 class Clause(Node):
     """`for target in iterable if test`"""
 
@@ -231,7 +222,7 @@ class Clause(Node):
     is_async: bool
 
 
-@node
+@slotted
 class Comprehension(Node):
     """A dict's element is the tuple of its key and value."""
 
@@ -240,7 +231,7 @@ class Comprehension(Node):
     clauses: tuple[Clause, ...]
 
 
-@node
+@slotted
 class Function(Node):
     """A `def`, which spans its name, or a lambda, which is named `<lambda>` and spans its parameters."""
 
@@ -264,7 +255,7 @@ class Function(Node):
         return self.suite
 
 
-@node
+@slotted
 class Walrus(Node):
     """`target := value`"""
 
@@ -272,7 +263,7 @@ class Walrus(Node):
     value: Expression
 
 
-@node
+@slotted
 class Yield(Node):
     """`yield value`, `yield from value`"""
 
@@ -280,31 +271,31 @@ class Yield(Node):
     is_from: bool
 
 
-@node
+@slotted
 class Await(Node):
     """`await value`"""
 
     value: Expression
 
 
-@node
+@slotted
 class Star(Node):
     """`*value`"""
 
     value: Expression
 
 
-@node
+@slotted
 class Opaque(Node):
     """What is not modelled, such as a template string, a structural pattern, a type alias or a type parameter."""
 
-    binds: tuple[Variable, ...] = ()  # the names that it gives values
+    binds: tuple[Variable, ...]  # the names that it gives values
 
 
 # Targets, beside Name, Attribute and Subscript.
 
 
-@node
+@slotted
 class Outer(Node):
     """A name that is bound where it was declared `global` or `nonlocal`."""
 
@@ -312,7 +303,7 @@ class Outer(Node):
     is_global: bool
 
 
-@node
+@slotted
 class Unpack(Node):
     """`a, *b, c`"""
 
@@ -323,7 +314,7 @@ class Unpack(Node):
 # Statements.
 
 
-@node
+@slotted
 class Assign(Node):
     """`a = b = value`"""
 
@@ -331,7 +322,7 @@ class Assign(Node):
     value: Expression
 
 
-@node
+@slotted
 class Augment(Node):
     """`target += value`"""
 
@@ -340,7 +331,7 @@ class Augment(Node):
     value: Expression
 
 
-@node
+@slotted
 class Annotate(Node):
     """`name: annotation`. If there is a value, an Assign follows."""
 
@@ -348,14 +339,14 @@ class Annotate(Node):
     annotation: Expression
 
 
-@node
+@slotted
 class Delete(Node):
     """`del target`"""
 
     target: Target
 
 
-@node
+@slotted
 class Alias(Node):
     """`name as alias`, in an import."""
 
@@ -364,14 +355,14 @@ class Alias(Node):
     target: Variable
 
 
-@node
+@slotted
 class Import(Node):
     """`import a, b` is two of these, each of which spans the whole statement."""
 
     alias: Alias
 
 
-@node
+@slotted
 class ImportFrom(Node):
     """`from module import aliases`"""
 
@@ -380,7 +371,7 @@ class ImportFrom(Node):
     aliases: tuple[Alias, ...]
 
 
-@node
+@slotted
 class If(Node):
     """It spans its test."""
 
@@ -389,7 +380,7 @@ class If(Node):
     otherwise: Block
 
 
-@node
+@slotted
 class Assert(Node):
     """`assert test, message`"""
 
@@ -397,7 +388,7 @@ class Assert(Node):
     message: Expression | None
 
 
-@node
+@slotted
 class For(Node):
     """It spans its iterable."""
 
@@ -408,7 +399,7 @@ class For(Node):
     is_async: bool
 
 
-@node
+@slotted
 class While(Node):
     """It spans its first line."""
 
@@ -417,7 +408,7 @@ class While(Node):
     otherwise: Block
 
 
-@node
+@slotted
 class With(Node):
     """It spans its manager. `with a, b` is one inside another."""
 
@@ -427,7 +418,7 @@ class With(Node):
     is_async: bool
 
 
-@node
+@slotted
 class Handler(Node):
     """`except kind as target`, which it spans."""
 
@@ -436,7 +427,7 @@ class Handler(Node):
     body: Block
 
 
-@node
+@slotted
 class Try(Node):
     """It spans its keyword."""
 
@@ -447,7 +438,7 @@ class Try(Node):
     is_star: bool  # `except*`
 
 
-@node
+@slotted
 class Raise(Node):
     """`raise exception from cause`, which spans no further than the exception."""
 
@@ -455,24 +446,24 @@ class Raise(Node):
     cause: Expression | None
 
 
-@node
+@slotted
 class Return(Node):
     """`return value`"""
 
     value: Expression | None
 
 
-@node
+@slotted
 class Break(Node):
     """`break`"""
 
 
-@node
+@slotted
 class Continue(Node):
     """`continue`"""
 
 
-@node
+@slotted
 class Class(Node):
     """The value of a `class` statement. It spans its name."""
 
@@ -483,14 +474,14 @@ class Class(Node):
     docstring: str | None
 
 
-@node
+@slotted
 class Decorator(Node):
     """`@value`"""
 
     value: Expression
 
 
-@node
+@slotted
 class Define(Node):
     """A `def` or `class` statement. It spans the name."""
 
@@ -499,7 +490,7 @@ class Define(Node):
     decorators: tuple[Decorator, ...]
 
 
-@node
+@slotted
 class Discard(Node):
     """An expression whose value is not used."""
 
@@ -528,7 +519,7 @@ def text_of(node: Node | None) -> str | None:
 
 def _field_names(kind: type[Node]) -> tuple[str, ...]:
     """What a kind of node holds beside its position, in order."""
-    names = [each.name for each in fields(kind)[len(fields(Node)) :] if each.init]
+    names = parameters_of(kind)[len(parameters_of(Node)) :]
     return tuple("body" if name == "suite" else name for name in names)
 
 

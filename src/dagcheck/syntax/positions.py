@@ -23,7 +23,8 @@ class Layout(NamedTuple):
         line = bisect_right(starts, start)
         end_line = bisect_right(starts, end, line)
         scope = scopes[bisect_right(scope_starts, start) - 1]
-        return Place(path, line, start - starts[line - 1] + 1, end_line, end - starts[end_line - 1] + 1, scope)
+        column, end_column = start - starts[line - 1] + 1, end - starts[end_line - 1] + 1
+        return tuple.__new__(Place, (path, line, column, end_line, end_column, scope))  # twice as quick as Place()
 
 
 def start_of(place: Place) -> Position:
