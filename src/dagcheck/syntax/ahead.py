@@ -18,6 +18,7 @@ CACHE_FOLDER = ".dagcheck_cache"
 SOURCES = "sources-read"  # a file in it that lists the modules that the last run read, and is as old as that run
 MAX_FILES = 12  # more are worth a pool of processes
 MAX_SIZE = 256 * 1024
+_PROCESSOR_FIELD = 36  # of those after the command's name, as in proc_pid_stat(5)
 
 
 class Parsed(NamedTuple):
@@ -60,6 +61,7 @@ class Ahead:
             finally:
                 os._exit(0)
         os.close(end)
+        move_aside(self._pid)
 
     def wait(self) -> list[Parsed]:
         with open(self._pipe, "rb") as pipe:
@@ -70,6 +72,13 @@ class Ahead:
 
 def can_fork() -> bool:
     return sys.platform == "linux" and len(os.sched_getaffinity(0)) > 1
+
+
+def move_aside(pid: int) -> None:
+    """Keep a child off this process's core. To save power, a kernel may leave both on one until a short run is over."""
+    with suppress(OSError), open("/proc/thread-self/stat", "rb") as status:
+        core = int(status.read().rpartition(b")")[2].split()[_PROCESSOR_FIELD])
+        os.sched_setaffinity(pid, os.sched_getaffinity(0) - {core})
 
 
 def head_start() -> Ahead | None:
