@@ -13,7 +13,9 @@ import pytest
 
 from dagcheck.analysis import Analyser
 from dagcheck.analysis.cache import unpack
+from dagcheck.analysis.checker import Checker
 from dagcheck.analysis.products import Product
+from dagcheck.analysis.shelf import MAX_ADDITIONS
 from dagcheck.project.load import load_project
 from dagcheck.rules import RULES
 from dagcheck.syntax.ahead import can_fork
@@ -215,3 +217,43 @@ def test_an_edited_file_is_parsed_by_another_process(write, dagcheck):
     assert "libcst" not in done.stderr
     assert "parse-time-sleep" in done.stdout
     assert done.stdout == dagcheck("--format", "json", "--no-cache").stdout
+
+
+def job(number, dag_id="job", first_line=""):
+    return {f"dags/job{number}.py": f"{first_line}\nimport airflow\ndag = airflow.DAG('{dag_id}{number}')"}
+
+
+@pytest.fixture
+def twenty(write, analyse):
+    for number in range(20):
+        root = write(job(number))
+    analyse(use_cache=True)
+    return root
+
+
+def test_an_edit_is_stored_beside_the_rest_until_there_are_many(twenty, write, analyse):
+    [whole] = [path for path in twenty.glob(".dagcheck_cache/check-*") if b"job19" in path.read_bytes()]
+    contents = [whole.read_bytes()]
+    for number in range(MAX_ADDITIONS + 2):
+        write(job(number % 3, f"edit{number}_"))
+        assert essence(analyse(use_cache=True)) == essence(analyse(use_cache=True)) == essence(analyse())
+        contents.append(whole.read_bytes())
+    assert contents[0] == contents[MAX_ADDITIONS] != contents[MAX_ADDITIONS + 1] == contents[-1]
+
+
+def test_an_edit_that_is_undone_needs_no_evaluation(twenty, write, analyse, monkeypatch):
+    expected = essence(analyse())
+    write(job(0, "other"))
+    analyse(use_cache=True)
+    write(job(0))
+    monkeypatch.delattr(Checker, "make")
+    assert essence(analyse(use_cache=True)) == expected
+
+
+@pytest.mark.parametrize("is_deleted", [False, True])
+def test_a_credential_that_is_taken_out_is_forgotten(twenty, write, analyse, is_deleted):
+    write(job(20, first_line=f"import psycopg2; psycopg2.connect(password='{SECRET}')"))
+    assert SECRET in analyse(use_cache=True).secrets
+    (twenty / "dags/job20.py").unlink() if is_deleted else write(job(20))
+    analyse(use_cache=True)
+    assert SECRET.encode() not in cached(twenty)

@@ -68,7 +68,7 @@ class Analyser:
             read = [path for stock in stocks for path in stock.read()]
             has_lost = self.forms.keep_only(read) or any(folder.has_lost_file for folder in folders)
             if has_lost:
-                names = [folder.name(product) for folder in folders for product in products]
+                names = [name for folder in folders for product in products for name in folder.shelf(product).names]
                 self.cache.keep_only([*names, *map(self.forms.name, read)])
             if has_lost or self.forms.has_news:
                 self.cache.note_sources(sorted({path for path in read if path.endswith(".py")}))

@@ -13,6 +13,7 @@ from dagcheck.analysis.forms import Forms
 from dagcheck.analysis.products import Made, Product, Stock, changed
 from dagcheck.analysis.results import Result
 from dagcheck.analysis.sharing import Pool
+from dagcheck.analysis.shelf import Shelf
 from dagcheck.findings import Level
 from dagcheck.project.files import Files
 from dagcheck.project.types import DagFolder, Project
@@ -42,55 +43,60 @@ class Folder:
         self._folder = folder
         self._key = _key(workshop.project, folder)
         self._origin = origin if origin and origin._key == self._key else None
-        self._stored: dict[str, Stock] = {}  # by product, as the cache had it at first
+        self._shelves: dict[str, Shelf] = {}  # by product
         self._latest: dict[str, Stock] = {}
         self._checker: Checker | None = None
         self._checker_saw: dict[str, object] = {}  # the answers that its shared modules may rest on
 
-    def name(self, product: Product[Any]) -> str:
-        """Of its entry in the cache."""
-        return f"{product.name}:{self._folder.path}"
+    def shelf(self, product: Product[Any]) -> Shelf:
+        if product.name not in self._shelves:
+            self._shelves[product.name] = Shelf(self._workshop.cache, f"{product.name}:{self._folder.path}", self._key)
+        return self._shelves[product.name]
 
     def update(self, products: Sequence[Product[Any]], files: Files) -> list[Stock]:
-        before = [self._last_known(product) for product in products]
         stocks = [self._holding(product, files) for product in products]
         stale = [path for path in self._folder.files if any(path not in stock.made for stock in stocks)]
-        batches = list(self._make(products, files, stale, before[0])) if stale else []
-        outdated = (old for old, stock in zip(before, stocks, strict=True) if old is not stock)
-        self.has_lost_file = any(_is_deleted(path, old, files) for old in outdated for path in old.read())
+        batches = list(self._make(products, files, stale)) if stale else []
+        may_write = self._workshop.cache.may_write
+        self.has_lost_file = may_write and any(self.shelf(product).has_lost_file(files) for product in products)
         for index, product in enumerate(products):
             stock, is_consistent = stocks[index].joined([batch[index] for batch in batches])
             if not is_consistent:  # a file was written meanwhile, so no answer can vouch for what was made
                 stock, self._checker = Stock(stock.made, dict.fromkeys(stock.answers, _NO_ANSWER)), None
-            elif stock is not before[index] and not files.buffers:
-                self._workshop.cache.store(self.name(product), self._key, stock)
+            elif may_write and not files.buffers:
+                self.shelf(product).keep(stock, files)
             stocks[index] = self._latest[product.name] = stock
         return stocks
 
-    def _last_known(self, product: Product[Any]) -> Stock:
-        if product.name not in self._stored:
-            self._stored[product.name] = self._workshop.cache.load(self.name(product), self._key) or Stock({}, {})
-        return self._latest.get(product.name, self._stored[product.name])
+    def _known(self, product: Product[Any]) -> Iterator[Stock]:
+        """Stocks of which some part may hold, the likeliest first."""
+        if product.name in self._latest:
+            yield self._latest[product.name]
+        if self._workshop.cache.may_write or not self._origin:  # a passing version has only the origin's entries
+            yield from self.shelf(product).stocks
+        if self._origin:
+            yield from self._origin._known(product)
+            yield from self._origin.shelf(product).replaced  # often just the last commit
 
     def _holding(self, product: Product[Any], files: Files) -> Stock:
-        stock, paths = self._last_known(product).holding(self._folder.files, files), self._folder.files
-        # What the origin had stored before its own run is often just the last commit.
-        for other in (self._origin._last_known(product), self._origin._stored[product.name]) if self._origin else ():
-            if paths := tuple(path for path in paths if path not in stock.made):
-                stock, _ = stock.joined([other.holding(paths, files)])
+        stock, paths = Stock({}, {}), self._folder.files
+        for other in self._known(product):
+            stock, _ = stock.joined([other.holding(paths, files)])
+            if not (paths := tuple(path for path in paths if path not in stock.made)):
+                break
         return stock
 
-    def _make(
-        self, products: Sequence[Product[Any]], files: Files, paths: list[str], before: Stock
-    ) -> Iterator[list[Stock]]:
+    def _make(self, products: Sequence[Product[Any]], files: Files, paths: list[str]) -> Iterator[list[Stock]]:
         """Batches of these files, each with a stock for each product."""
         bystanders = self._bystanders(files, paths)
         yield [Stock.of(bystanders, files)] * len(products)
         if not (paths := [path for path in paths if path not in bystanders]):
             return
+        before = Stock({}, {})
+        for other in self._known(products[0]):
+            before, _ = before.joined([other.only(path for path in paths if path not in before.made)])
         edited = {path for path in before.read() if before.answers[f"data:{path}"] != files.digest(path)}
-        stale_reads = set(Stock.of({path: before.made[path] for path in paths if path in before.made}, files).read())
-        wanted = {*paths, *(path for path in edited & stale_reads if path.endswith(".py"))}
+        wanted = {*paths, *(path for path in edited if path.endswith(".py"))}
         last = before.made.get(paths[0]) if edited == {paths[0]} else None
         imports = last.value.imports_of(paths[0]) if last and isinstance(last.value, Result) else ()
         forms, progress = self._workshop.forms, self._workshop.progress
@@ -133,10 +139,6 @@ class Folder:
         self._checker_saw.update({question: files.answer(question) for question in questions})
         for name in ("dagcheck.analysis.batches", *self._workshop.needed_next):
             import_module(name)
-
-
-def _is_deleted(path: str, before: Stock, files: Files) -> bool:
-    return isinstance(before.answers[f"data:{path}"], bytes) and not isinstance(files.digest(path), bytes)
 
 
 def _key(project: Project, folder: DagFolder) -> bytes:

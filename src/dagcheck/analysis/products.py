@@ -73,16 +73,26 @@ class Stock(NamedTuple):
         touched = {id(group) for group in groups if not wanted.isdisjoint(group)}
         return {path for path, made in self.made.items() if not touched.isdisjoint(map(id, made.questions))}
 
+    def only(self, paths: Iterable[str]) -> Stock:
+        """The part that is about these paths."""
+        made = {path: self.made[path] for path in paths if path in self.made}
+        if len(made) == len(self.made):
+            return self
+        questions = set[str]().union(*distinct(each.questions for each in made.values()))
+        return Stock(made, {question: answer for question, answer in self.answers.items() if question in questions})
+
     def holding(self, paths: Iterable[str], files: Files) -> Stock:
         """The part that is about these paths, and still holds for these files."""
-        stale = self.askers(changed(self.answers, files))
-        made = {path: self.made[path] for path in paths if path in self.made and path not in stale}
-        return self if len(made) == len(self.made) else Stock.of(made, files)
+        stock = self.only(paths)
+        stale = stock.askers(changed(stock.answers, files))
+        return stock.only(path for path in stock.made if path not in stale)
 
     def joined(self, others: Sequence[Stock]) -> tuple[Stock, bool]:
         """With more files, and whether all of them saw the same project."""
         if not any(other.made for other in others):
             return self, True
+        if not self.made and len(others) == 1:
+            return others[0], True
         made, answers, is_consistent = dict(self.made), dict(self.answers), True
         for other in others:
             made.update(other.made)
