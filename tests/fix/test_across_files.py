@@ -49,3 +49,7 @@ def test_a_cached_verdict_ends_when_another_file_changes(path, text, write):
     assert fixes() == fixes() == ["unsafe"]
     write({path: text})
     assert fixes() == [None]
+    write({path: IN_A_TEMPLATE if path.startswith("dags") else ""})
+    assert fixes() == ["unsafe"]
+    write({path: text})
+    assert fixes() == [None]

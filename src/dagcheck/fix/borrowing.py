@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterator
 from contextlib import suppress
 from functools import cached_property
 from itertools import accumulate
+from typing import NamedTuple, cast
 
 from dagcheck.analysis import Analyser
 from dagcheck.project.discovery import ENVIRONMENT_MARKERS
@@ -16,27 +17,43 @@ _NOT_SOURCE = ("__pycache__", "node_modules", "site-packages")
 Question = tuple[str, str]  # a module's path and a name in it; or nothing, and a library's submodule
 
 
+class _Answer(NamedTuple):
+    spellings: frozenset[bytes]
+    paths: frozenset[str]  # of the files that have any of them
+
+
 class Borrowers:
-    """For the files as the analyser's last run saw them. The answers are cached while no file changes."""
+    """For the files as the analyser's last run saw them. The answers are cached, and amended when a file is edited."""
 
     def __init__(self, analyser: Analyser, read_files: Collection[str]) -> None:
         self._files, self._cache = analyser.files, analyser.cache
         self._read_files = read_files
+        self._has_news = False
 
     def of(self, question: Question) -> frozenset[str]:
         if question not in self._answers:
-            spellings = self._spellings(*question)
-            self._answers[question] = frozenset(path for word in spellings for path in self._index.get(word, ()))
-        return self._answers[question]
+            spellings = frozenset(self._spellings(*question))
+            paths = frozenset(path for word in spellings for path in self._index.get(word, ()))
+            self._answers[question], self._has_news = _Answer(spellings, paths), True
+        return self._answers[question].paths
 
     def save(self) -> None:
-        if "_index" in vars(self):
+        if self._has_news:
             self._cache.store("fix:borrowers", b"", (self._stamps, self._answers))
 
     @cached_property
-    def _answers(self) -> dict[Question, frozenset[str]]:
-        stamps, answers = self._cache.load("fix:borrowers", b"") or (None, {})
-        return answers if stamps == self._stamps else {}
+    def _answers(self) -> dict[Question, _Answer]:
+        stamps, answers = self._cache.load("fix:borrowers", b"") or ({}, {})
+        if stamps.keys() != self._stamps.keys():
+            return {}
+        for path in (path for path, stamp in self._stamps.items() if stamps[path] != stamp):
+            from dagcheck.fix.references import references
+
+            words, self._has_news = references(self._files.source(path)), True
+            for question, (spellings, paths) in answers.items():
+                if words.isdisjoint(spellings) == (path in paths):
+                    answers[question] = _Answer(spellings, paths ^ {path})
+        return cast("dict[Question, _Answer]", answers)
 
     @cached_property
     def _stamps(self) -> dict[str, object]:
