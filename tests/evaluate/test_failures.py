@@ -463,3 +463,17 @@ def test_nested_guesses_are_bounded_and_owned_up_to(snapshot_of):
     assert [gap.reason[:19] for gap in snapshot.at_import.of(Gap)] == ["too many conditions"]
     assert snapshot.at_import.costs("sleep")
     assert [failure.subject for failure in snapshot.at_import.of(Failure)] == ["later"]
+
+
+@pytest.mark.parametrize(
+    ("name", "sign", "is_copy"),
+    [
+        ("pydantic", {"dags/pydantic/version.py": ""}, True),
+        ("tidy", {"dags/tidy_up-1.0.dist-info/RECORD": "tidy/__init__.py,,\n"}, True),
+        ("tidy", {"dags/tidy/version.py": ""}, False),
+        ("pydantic", {}, False),
+    ],
+)
+def test_a_library_that_was_copied_into_the_dag_folder_is_not_followed(name, sign, is_copy, snapshot_of):
+    snapshot = snapshot_of(f"import {name}", {f"dags/{name}/__init__.py": "print(tabel)", **sign})
+    assert bool(snapshot.at_import.of(Failure)) != is_copy

@@ -17,8 +17,8 @@ RULES = {
 def load(write, tmp_path):
     """Write these files, then load the project as a run in `cwd` with these paths would."""
 
-    def write_and_load(files, *paths, cwd="", **flags):
+    def write_and_load(files, *paths, cwd="", rules=RULES, **flags):
         write(files)
-        return load_project(tmp_path / cwd, [Path(path) for path in paths], rules=RULES, **flags)
+        return load_project(tmp_path / cwd, [Path(path) for path in paths], rules=rules, **flags)
 
     return write_and_load

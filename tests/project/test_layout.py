@@ -2,7 +2,9 @@
 
 import pytest
 
+from dagcheck.analysis import Analyser
 from dagcheck.errors import UsageError
+from dagcheck.rules import RULES
 
 DAG = "from airflow import DAG\nwith DAG('a'): pass\n"
 GIT = {".git/HEAD": ""}
@@ -110,3 +112,59 @@ def test_settings_give_folders_and_import_roots(load):
 def test_a_command_that_is_named_dag_makes_no_dag_folder(load):
     command = '"""Writes Airflow DAGs."""\n@dag.command()\ndef write_dag(): ...'
     assert folders(load({**GIT, "tool/cli.py": command})) == []
+
+
+@pytest.mark.parametrize(
+    ("files", "expected"),
+    [
+        ({"dags/x/a.py": DAG}, "evident"),
+        ({"a.py": DAG, "sales/b.py": DAG}, "evident"),
+        ({"sales/a.py": DAG, "finance/b.py": DAG}, "guessed"),
+        ({"sales/a.py": DAG, "finance/b.py": DAG, ".airflowignore": ""}, "stated"),
+        ({"sales/a.py": DAG, "finance/b.py": DAG, "dagcheck.toml": "dag-folders = ['.']"}, "stated"),
+        ({"flows/x/a.py": DAG, "airflow.cfg": "[core]\ndags_folder = /srv/flows"}, "stated"),
+        ({"dags/a.py": DAG, "Dockerfile": "FROM apache/airflow\nCOPY dags dags"}, "stated"),
+    ],
+)
+def test_how_sure_a_dag_folder_is(load, files, expected):
+    assert [folder.basis for folder in load(GIT | files).folders] == [expected]
+
+
+def test_a_stray_dag_file_does_not_make_the_root_everyones_dag_folder(load):
+    files = dict.fromkeys(["a.py", "flows/a.py", "flows/b.py"], DAG)
+    assert folders(load(GIT | files)) == [""]
+    inner, root = load({"flows/c.py": DAG}).folders
+    assert (inner.path, inner.import_roots[0], len(inner.files)) == ("flows", "flows", 3)
+    assert (root.path, root.files) == ("", ("a.py",))
+
+
+SLIP = "import airflow  # for a DAG\nprint(tabel)\n"
+NEIGHBOUR = {"flows/sales/a.py": f"from rates import VAT\n{DAG}", "flows/sales/rates.py": "VAT = 1"}
+
+
+def twins(one, other):
+    return {one: DAG, other: DAG}
+
+
+@pytest.mark.parametrize(
+    ("files", "folder", "inferred", "stated"),
+    [
+        (twins("dev/a.py", "prod/b.py"), ".", set(), {"error"}),
+        (twins("europe/a.py", "asia/a.py"), ".", set(), {"error"}),
+        (twins("sales/a.py", "finance/b.py"), ".", {"warning"}, {"error"}),
+        (twins("a.py", "old/a.py"), ".", {"error"}, {"error"}),
+        (twins("dags/dev/a.py", "dags/prod/a.py"), "dags", {"warning"}, {"error"}),
+        (twins("dags/sales/a.py", "dags/finance/a.py"), "dags", {"error"}, {"error"}),
+        ({"a.py": DAG, "scripts/deploy.py": SLIP}, ".", set(), {"error"}),
+        ({"a.py": DAG, "tests/test_a.py": DAG}, ".", set(), {"error"}),
+        ({"a.py": DAG, "tools/b.py": DAG.replace("'a'", "tabel")}, ".", {"error"}, {"error"}),
+        ({**NEIGHBOUR, "flows/finance/b.py": DAG.replace("'a'", "'b'")}, "flows", set(), {"error"}),
+    ],
+)
+def test_an_error_never_rests_on_a_guess_at_the_dag_folder(load, files, folder, inferred, stated):
+    def levels(more):
+        project = load(more, rules=RULES, select=["DAG201", "DAG209", "DAG210"])
+        return {finding.level for finding in Analyser(project, use_cache=False).run().findings}
+
+    assert levels(GIT | files) == inferred
+    assert levels({"dagcheck.toml": f"dag-folders = ['{folder}']"}) == stated

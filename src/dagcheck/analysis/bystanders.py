@@ -8,6 +8,7 @@ import sys
 from dagcheck.project.files import Files
 from dagcheck.project.finder import NOWHERE, Finder
 from dagcheck.project.types import DagFolder
+from dagcheck.project.walking import is_aside
 
 # What a file needs to make a DAG, unless it imports the project's code by name. Safe mode asks for more than this.
 # A null byte shows UTF-16, in which Airflow sees none of the words.
@@ -16,11 +17,15 @@ _IMPORT = rb"\bfrom[\s\\]*(\.|[\w\x80-\xff]+)[\w.\x80-\xff\s\\]*?\bimport\b|\bim
 
 
 def as_bystander(files: Files, path: str, folder: DagFolder) -> list[str] | None:
-    """If safe mode skips this file and it cannot make a DAG either, the questions on whose answers that rests."""
+    """If this file is not deployed, or safe mode skips it and it cannot make a DAG, the questions behind that."""
     content = files.read(path)
-    if isinstance(content, str) or ".zip/" in path or any(map(content.lower().__contains__, _SIGNS)):
+    if isinstance(content, str) or ".zip/" in path:
         return None
     questions = [f"data:{path}"]
+    if is_aside(folder, path, content):
+        return questions
+    if any(map(content.lower().__contains__, _SIGNS)):
+        return None
 
     def kind(place: str) -> str | None:
         questions.append(f"kind:{place}")

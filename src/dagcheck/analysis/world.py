@@ -18,6 +18,7 @@ class ProjectWorld:
         # A made-up parent, so that no result depends on where the project is checked out.
         self.root = f"/checkout/{os.path.basename(files.root) or 'project'}"
         self.packages = dict(folder.packages)  # by dotted name, the folders that no import root gives that name
+        self.dag_folder = folder
         self.kind = files.kind
         self.names = files.names
         self.source = files.source

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from typing import Any, Literal, Protocol
 
 from dagcheck.evaluate.values import Class, Module, Value
+from dagcheck.project.types import DagFolder
 from dagcheck.snapshot.events import Event
 from dagcheck.snapshot.sites import Span
 from dagcheck.syntax.form import Form
@@ -17,6 +18,7 @@ class World(Protocol):
     """The project's files, by their paths from its root."""
 
     root: str  # the absolute path that evaluated code sees
+    dag_folder: DagFolder
 
     @property
     def packages(self) -> Mapping[str, str]:

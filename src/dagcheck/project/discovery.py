@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Container
 from contextlib import suppress
 from posixpath import basename, join
 
@@ -16,10 +17,11 @@ ENVIRONMENT_MARKERS = frozenset({"pyvenv.cfg", "conda-meta"})
 class Discovery:
     """One walk of a DAG folder, which follows symbolic links and enters hidden folders as Airflow's does."""
 
-    def __init__(self, tree: Tree, folder: str, ignores: Ignores) -> None:
+    def __init__(self, tree: Tree, folder: str, ignores: Ignores, others: Container[str] = ()) -> None:
+        """`others` are the DAG folders that have a walk of their own."""
         self.files: list[str] = []
         self.skipped: list[Skipped] = []
-        self._tree, self._folder = tree, folder
+        self._tree, self._folder, self._others = tree, folder, others
         self._seen: dict[str, str] = {}  # each folder's real path, to the name that it was first reached by
         self._pending = [("", tree.real_path(folder), ignores)]
         self._links: list[tuple[str, str, Ignores]] = []
@@ -32,6 +34,8 @@ class Discovery:
         return DagFolder(self._folder, (self._folder,), tuple(sorted(self.files)), tuple(sorted(self.skipped)))
 
     def _visit(self, folder: str, real_path: str, ignores: Ignores) -> None:
+        if folder and self._name(folder) in self._others:
+            return
         if real_path in self._seen:
             first = self._name(self._seen[real_path]) or "."
             self._skip(folder, f"leads to `{first}` a second time, which stops Airflow's search for DAG files")

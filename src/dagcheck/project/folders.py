@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 from fnmatch import fnmatchcase
-from posixpath import dirname, join
+from itertools import islice
+from posixpath import basename, dirname, join
 
 from dagcheck.errors import UsageError
 from dagcheck.project.deployment import Deployment
@@ -14,11 +15,13 @@ from dagcheck.project.safe_mode import builds_dag
 from dagcheck.project.settings_file import Table
 from dagcheck.project.survey import Survey
 from dagcheck.project.tree import Tree, names_in, read_hint
+from dagcheck.project.types import Basis
 from dagcheck.project.walking import walk
 
 # Of the official image, Astronomer and MWAA, Cloud Composer, Bitnami's image, and a plain install.
 USUAL_HOMES = ("/opt/airflow", "/usr/local/airflow", "/home/airflow/gcs", "/opt/bitnami/airflow", "/root/airflow")
 GIT_SYNC = "/opt/airflow/dags/repo"  # where the Helm charts clone a repository
+MAX_STRAYS = 2  # DAG files at the root that may be leftovers, if one folder holds several times as many
 
 
 def configured_folders(tree: Tree, table: Table, key: str) -> list[str]:
@@ -61,12 +64,14 @@ def infer_dag_folders(tree: Tree, survey: Survey) -> list[str]:
     if found := [bundle for bundle in bundles if bundle and _holds_code(tree, bundle)]:
         is_whole = "" not in deployment.bundles  # no bundle stands for the DAG folder itself
         return found + [folder for folder in folders if not (is_whole and any(is_within(b, folder) for b in found))]
-    # A Compose file that mounts the whole checkout is a developer's convenience, and tests are not DAG files.
-    mounted = {
-        source for path in deployed_dag_folders(deployment) for source in _mounted_in(deployment, path) if source
-    }
+    mounted = _mounted_as_dags(deployment)
     others = (source for source in sorted(mounted) if not any(is_within(source, folder) for folder in folders))
     return folders + [source for source in others if _holds_dags(tree, source)]
+
+
+def _mounted_as_dags(deployment: Deployment) -> set[str]:
+    """A Compose file that mounts the whole checkout is a developer's convenience, and tests are not DAG files."""
+    return {source for path in deployed_dag_folders(deployment) for source in _mounted_in(deployment, path) if source}
 
 
 def _mounted_in(deployment: Deployment, deployed: str) -> Iterator[str]:
@@ -97,6 +102,29 @@ def choose_dag_folders(tree: Tree, known: Sequence[str], named: Iterable[str]) -
     if not folders and tree.kind("dags") == "folder":
         return ["dags"]  # its first file may be an unsaved buffer
     return sorted({one for one in folders if not any(one != other and is_within(one, other) for other in folders)})
+
+
+def basis_of(tree: Tree, folder: str, deployment: Deployment) -> Basis:
+    """For a folder that no setting lists."""
+    named = (
+        in_project(tree, deployment, path) for path in (option(deployment, "core.dags_folder"), *deployment.bundles)
+    )
+    if _has_ignore_file(tree, folder) or folder in _mounted_as_dags(deployment) or (folder and folder in named):
+        return "stated"
+    return "evident" if (basename(folder) or tree.root.name) == "dags" or _dag_files_in(tree, folder) else "guessed"
+
+
+def beside_strays(tree: Tree) -> str | None:
+    """The folder that holds nearly all DAG files, if the few others lie at the root."""
+    strays = _count(_dag_files(tree, ""), MAX_STRAYS + 1)
+    if not 0 < strays <= MAX_STRAYS or len(holders := _holders(tree, "")) != 1:
+        return None
+    inside = (path for folder, _, _ in walk(tree, holders[0]) for path in _dag_files(tree, folder))
+    return _by_content(tree, holders[0])[0] if _count(inside, 3 * strays) == 3 * strays else None
+
+
+def _count(paths: Iterable[str], most: int) -> int:
+    return len(list(islice(paths, most)))
 
 
 def homes_of(dag_folders: Sequence[str]) -> list[str]:
@@ -144,12 +172,17 @@ def _by_content(tree: Tree, folder: str) -> list[str]:
     """The deepest folder that holds every DAG file, unless they are spread over several folders of the root."""
     if _has_ignore_file(tree, folder) or _dag_files_in(tree, folder):
         return [folder]
-    _, subfolders, files = next(walk(tree, folder), ("", [], []))
-    holders = [path for name in subfolders if _holds_dags(tree, path := join(folder, name))]
-    has_modules = folder and any(name.endswith(".py") for name in files)
+    holders = _holders(tree, folder)
+    has_modules = folder and any(name.endswith(".py") for name in names_in(tree, folder))
     if len(holders) == 1 and not has_modules:
         return _by_content(tree, holders[0])
     return [folder] if folder else []
+
+
+def _holders(tree: Tree, folder: str) -> list[str]:
+    """The subfolders that hold DAG files."""
+    _, subfolders, _ = next(walk(tree, folder), ("", [], []))
+    return [path for name in subfolders if _holds_dags(tree, path := join(folder, name))]
 
 
 def _has_ignore_file(tree: Tree, folder: str) -> bool:
@@ -165,9 +198,13 @@ def _holds_code(tree: Tree, folder: str) -> bool:
 
 
 def _dag_files_in(tree: Tree, folder: str) -> bool:
-    return any(
-        builds_dag(read_hint(tree, join(folder, name))) for name in names_in(tree, folder) if name.endswith(".py")
-    )
+    return any(_dag_files(tree, folder))
+
+
+def _dag_files(tree: Tree, folder: str) -> Iterator[str]:
+    """Those directly in it."""
+    paths = (join(folder, name) for name in names_in(tree, folder) if name.endswith(".py"))
+    return (path for path in paths if builds_dag(read_hint(tree, path)))
 
 
 def _holds_dags(tree: Tree, start: str) -> bool:

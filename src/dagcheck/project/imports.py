@@ -11,7 +11,7 @@ from posixpath import dirname, join
 from dagcheck.project.deployment import Deployment
 from dagcheck.project.folders import GIT_SYNC, airflow_homes, deployed_dag_folders, in_project, option
 from dagcheck.project.paths import is_within, mounted_at, parents
-from dagcheck.project.tree import Tree, read_hint
+from dagcheck.project.tree import Tree, names_in, read_hint
 from dagcheck.project.types import Airflow, DagFolder, Mount, Package
 
 SAMPLE_SIZE = 16  # files of a DAG folder whose imports are read, to see whether it is known by another name
@@ -29,7 +29,16 @@ def with_imports(
     named = sorted(Package(*item) for item in packages.items() if all(map(str.isidentifier, item[0].split("."))))
     stated = (Mount(source, target) for source, target in deployment.mounts if target != "/")
     mounts = dict.fromkeys((*stated, *_usual_mounts(tree, folder.path, deployment, named)))
-    return folder._replace(import_roots=roots, packages=tuple(named), mounts=tuple(mounts))
+    return folder._replace(
+        import_roots=roots, packages=tuple(named), mounts=tuple(mounts), installed=_installed_in(tree, folder.path)
+    )
+
+
+def _installed_in(tree: Tree, folder: str) -> tuple[str, ...]:
+    """As the records that `pip install --target` leaves tell."""
+    records = (join(folder, name, "RECORD") for name in names_in(tree, folder) if name.endswith(".dist-info"))
+    names = {name for path in records for name in re.findall(rb"(?m)^(\w+)(?:/|\.py,)", read_hint(tree, path))}
+    return tuple(sorted(map(bytes.decode, names)))
 
 
 def _import_roots(

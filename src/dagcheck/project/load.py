@@ -12,17 +12,24 @@ from dagcheck.project import version
 from dagcheck.project.cluster import read_cluster
 from dagcheck.project.deployment import Deployment
 from dagcheck.project.discovery import Discovery, is_ignored
-from dagcheck.project.folders import choose_dag_folders, configured_folders, homes_of, infer_dag_folders
+from dagcheck.project.folders import (
+    basis_of,
+    beside_strays,
+    choose_dag_folders,
+    configured_folders,
+    homes_of,
+    infer_dag_folders,
+)
 from dagcheck.project.ignore import Ignores
 from dagcheck.project.imports import with_imports
-from dagcheck.project.paths import is_within, relative
+from dagcheck.project.paths import relative
 from dagcheck.project.root import group_by_root
 from dagcheck.project.settings import Rules, read_settings
 from dagcheck.project.settings_file import Table, read_settings_file, settings_file_in
 from dagcheck.project.store import Store
 from dagcheck.project.survey import Survey
 from dagcheck.project.tree import Disk, Tree
-from dagcheck.project.types import Airflow, DagFolder, Project
+from dagcheck.project.types import Airflow, Basis, DagFolder, Project
 
 
 def load_project(
@@ -53,14 +60,23 @@ def load_project(
     extra_roots = configured_folders(tree, table, "import-roots")
 
     survey = Survey(tree, cache(root) if cache else None)
-    known = configured_folders(tree, table, "dag-folders") or infer_dag_folders(tree, survey)
+    configured = configured_folders(tree, table, "dag-folders")
+    known = configured or infer_dag_folders(tree, survey)
     names = (relative(root, path) for path in named)
     dag_folders = choose_dag_folders(tree, known, [name for name in names if tree.kind(name) == "folder"])
+
+    def basis(path: str) -> Basis:
+        return "stated" if path in configured else basis_of(tree, path, survey.of(homes_of([path])))
+
+    bases = {path: basis(path) for path in dag_folders}
+    if bases == {"": "evident"} and (main := beside_strays(tree)):
+        bases = {main: basis(main), "": "guessed"}  # the strays are still checked, but on their own
+    dag_folders = list(bases)
     deployment = survey.of(homes_of(dag_folders))
     cluster = read_cluster(table.table("cluster"), deployment)
 
     def discover(airflow: Airflow) -> list[Discovery]:
-        return [Discovery(tree, path, Ignores.empty(airflow, cluster)) for path in dag_folders]
+        return [Discovery(tree, path, Ignores.empty(airflow, cluster), dag_folders) for path in dag_folders]
 
     own_deployments = [survey.of(homes_of([path])) for path in dag_folders]
     pinned = version.from_pins(deployment) or version.spanning([version.from_pins(own) for own in own_deployments])
@@ -71,8 +87,8 @@ def load_project(
     if airflow.oldest < (3, 0) <= airflow.newest and (imported := version.from_imports(tree, [w.files for w in walks])):
         airflow, walks = imported, discover(imported)
     folders = tuple(
-        with_imports(tree, walk.result(), own, airflow, extra_roots)
-        for walk, own in zip(walks, own_deployments, strict=True)
+        with_imports(tree, walk.result()._replace(basis=bases[path]), own, airflow, extra_roots)
+        for path, walk, own in zip(dag_folders, walks, own_deployments, strict=True)
     )
     if folders:  # with none this may be any folder at all, and should be left as it was
         survey.keep()
@@ -93,7 +109,7 @@ def with_file(project: Project, path: str) -> Project:
     """The project as it will be once this root-relative file is saved, for a buffer that is not on disk yet."""
 
     def joined(folder: DagFolder) -> DagFolder:
-        if not path.endswith(".py") or not is_within(path, folder.path) or path in folder.files:
+        if not path.endswith(".py") or folder is not project.folder_of(path) or path in folder.files:
             return folder
         inner_path = path.removeprefix(folder.path).lstrip("/")
         if is_ignored(project.tree, folder.path, inner_path, Ignores.empty(project.airflow, project.cluster)):

@@ -8,10 +8,14 @@ from types import MappingProxyType
 from typing import Literal, NamedTuple
 
 from dagcheck.findings import Level
+from dagcheck.project.paths import is_within
 from dagcheck.project.policies import Ban, Policy
 from dagcheck.project.tree import Disk, Tree
 
 Version = tuple[int, int]
+# What makes a folder a DAG folder. "stated": a setting or a file of the deployment. "evident": its name, or DAG files
+# directly in it. "guessed": only that DAG files lie below it, whose folders may as well be deployed one by one.
+Basis = Literal["stated", "evident", "guessed"]
 
 
 class Airflow(NamedTuple):
@@ -110,11 +114,13 @@ class DagFolder(NamedTuple):
     skipped: tuple[Skipped, ...] = ()  # each is an unreadable-file finding
     packages: tuple[Package, ...] = ()
     mounts: tuple[Mount, ...] = ()
+    basis: Basis = "stated"
+    installed: tuple[str, ...] = ()  # the top-level names that pip has put into it
 
 
 class Project(NamedTuple):
     root: Path  # absolute
-    folders: tuple[DagFolder, ...]
+    folders: tuple[DagFolder, ...]  # one that lies inside another comes first, and has its files to itself
     airflow: Airflow
     cluster: Cluster
     settings: Settings
@@ -130,3 +136,6 @@ class Project(NamedTuple):
     @property
     def commit(self) -> str | None:
         return self.tree.commit
+
+    def folder_of(self, path: str) -> DagFolder | None:
+        return next((folder for folder in self.folders if is_within(path, folder.path)), None)

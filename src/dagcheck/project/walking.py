@@ -3,14 +3,25 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from posixpath import join
+from posixpath import basename, join
 
 from dagcheck.project.discovery import ENVIRONMENT_MARKERS
+from dagcheck.project.safe_mode import builds_dag
 from dagcheck.project.settings_file import settings_file_in
 from dagcheck.project.tree import Entry, Tree, names_in
+from dagcheck.project.types import DagFolder
 
 TEST_FOLDERS = frozenset({"test", "tests", "testing", "fixtures"})
 FOREIGN_FOLDERS = frozenset({"node_modules", "site-packages", "__pycache__", "build", "dist", "logs"})
+_WORKBENCHES = TEST_FOLDERS | {"scripts", "script", "bin", "ci", "docs", "notebooks", "tools"}
+
+
+def is_aside(folder: DagFolder, path: str, content: bytes) -> bool:
+    """Whether a file seems to be a test or a script, which only our guess at the DAG folder puts before Airflow."""
+    top, is_inside, _ = path.removeprefix(folder.path).lstrip("/").partition("/")
+    if folder.basis == "stated" or basename(folder.path) == "dags" or not is_inside:
+        return False
+    return top == "tests" or top[0] == "." or (top in _WORKBENCHES and not builds_dag(content))
 
 
 def own_subfolders(entries: Mapping[str, Entry]) -> list[str]:

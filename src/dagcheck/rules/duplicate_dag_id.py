@@ -3,12 +3,11 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 from itertools import islice
-from posixpath import dirname
+from posixpath import basename, dirname
 from typing import TYPE_CHECKING
 
 from dagcheck.findings import Link
 from dagcheck.project.types import Project
-from dagcheck.project.walking import TEST_FOLDERS
 from dagcheck.rules._base import Claim, Draft, Rule
 from dagcheck.snapshot.sites import is_certain
 
@@ -20,14 +19,18 @@ _ENVIRONMENTS = frozenset(
     {"dev", "development", "local", "sandbox", "test", "testing", "qa", "uat"}
     | {"stg", "stage", "staging", "preprod", "nonprod", "prd", "prod", "production"}
 )
+_IF_TOGETHER = (
+    "if one Airflow loads both, give each DAG an id of its own; if not, list the DAG folders in `dag-folders`"
+)
 
 
 def check(snapshot: Snapshot, project: Project) -> Iterator[Draft]:
     """Every DAG is a claim to its id.
 
-    `data` is whether it is conditional, whether its own file repeats it, and whether the root is the DAG folder.
+    `data` is whether it is conditional, whether its own file repeats it, and the DAG folder's basis and path.
     """
-    is_root = any(not folder.path for folder in project.folders)
+    folder = project.folder_of(snapshot.path)
+    assert folder
     by_id: dict[str, list[Dag]] = {}
     for dag in snapshot.found_dags:
         if dag.dag_id:
@@ -36,7 +39,7 @@ def check(snapshot: Snapshot, project: Project) -> Iterator[Draft]:
         for dag in dags:
             is_repeated = any(other is not dag and dag.site.coexists(other.site) for other in dags)
             is_conditional = not is_certain(dag.site.guard)
-            yield Draft(dag.site, "", "", dag_id, data=(is_conditional, is_repeated, is_root))
+            yield Draft(dag.site, "", "", dag_id, data=(is_conditional, is_repeated, folder.basis, folder.path))
 
 
 def reconcile(claims: Sequence[Claim]) -> Iterator[Claim]:
@@ -45,27 +48,42 @@ def reconcile(claims: Sequence[Claim]) -> Iterator[Claim]:
         by_id.setdefault(claim.subject, []).append(claim)
     for same in by_id.values():
         for claim in same if len(same) > 1 else ():
-            if rivals := list(islice((other for other in same if _clash(claim, other)), 5)):
+            if rivals := list(islice((other for other in same if _clash(claim, other) and _is_sure(claim, other)), 5)):
                 yield _worded(claim, rivals)
+            elif rivals := list(islice((other for other in same if _clash(claim, other)), 5)):
+                yield _worded(claim, rivals)._replace(level="warning", help=_IF_TOGETHER)
 
 
 def _clash(one: Claim, other: Claim) -> bool:
     if one.dag_file == other.dag_file:
         return one is not other and one.data[1] and other.data[1]
     may_exclude_each_other = one.data[0] and other.data[0]
-    return not (may_exclude_each_other or (one.data[2] and _deployed_apart(one.dag_file, other.dag_file)))
+    # Where a folder named `dags` is divided by environment, it is as often deployed whole.
+    is_copy = basename(one.data[3]) != "dags" and (
+        _differ_in_environment(one, other) or basename(one.dag_file) == basename(other.dag_file)
+    )
+    return not may_exclude_each_other and (not is_copy or _is_sure(one, other))
 
 
-def _deployed_apart(one: str, other: str) -> bool:
-    """Whether the paths suggest that no one Airflow loads both files, which share only the repository."""
-    if (one.partition("/")[0] in TEST_FOLDERS) != (other.partition("/")[0] in TEST_FOLDERS):
+def _is_sure(one: Claim, other: Claim) -> bool:
+    """Whether one Airflow surely loads both files."""
+    if one.data[2] == "stated" or dirname(one.dag_file) == dirname(other.dag_file):
         return True
-    ours, theirs = _environments(one), _environments(other)
+    is_divided = one.data[2] == "guessed" and _folders(one)[0] != _folders(other)[0]
+    return not (is_divided or _differ_in_environment(one, other))
+
+
+def _differ_in_environment(one: Claim, other: Claim) -> bool:
+    ours, theirs = (
+        _ENVIRONMENTS.intersection(word for name in _folders(each) for word in re.split(r"[_.-]", name.lower()))
+        for each in (one, other)
+    )
     return bool(ours - theirs and theirs - ours)
 
 
-def _environments(path: str) -> frozenset[str]:
-    return _ENVIRONMENTS.intersection(re.split(r"[/_.-]", dirname(path).lower()))
+def _folders(claim: Claim) -> list[str]:
+    """From the DAG folder down to the file."""
+    return dirname(claim.dag_file).removeprefix(claim.data[3]).lstrip("/").split("/")
 
 
 def _worded(claim: Claim, rivals: list[Claim]) -> Claim:

@@ -69,6 +69,7 @@ def _as_neighbour(m: Machine, parts: list[str], members: tuple[str, ...], span: 
     importer = m.caller.module  # one that was found by its bare name may have its folder on the path
     if (
         root is None
+        or m.modules.world.dag_folder.basis == "guessed"  # the file's own folder may be the DAG folder
         or not (importer.is_main or "." in importer.name)
         or finder(m).child(folder, parts[0]).file in (None, span.path)
     ):
