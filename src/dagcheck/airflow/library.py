@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 import sys
 from functools import cache
-from typing import NamedTuple
 
 from dagcheck.airflow import versions
 from dagcheck.airflow.bans import Bans
@@ -17,6 +16,7 @@ from dagcheck.api.refusals import Refusals
 from dagcheck.catalogue.costs import Catalogue, Exemption
 from dagcheck.evaluate.values import Outside
 from dagcheck.project.types import Project
+from dagcheck.records import NamedTuple
 from dagcheck.snapshot.dags import Operator
 
 _CONNECTORS = ("Hook", "Connection", "connect", "create_engine", "client", "resource", "Client", "Session")

@@ -10,13 +10,13 @@ import json
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import NamedTuple
 
 from dagcheck.analysis.baseline_file import Entry, read_entries, save_entries
 from dagcheck.analysis.digests import Digests
 from dagcheck.analysis.merging import in_order, narrowed
 from dagcheck.findings import Claim, Finding, Link, Place, Report
 from dagcheck.project.paths import is_within
+from dagcheck.records import NamedTuple
 from dagcheck.rules import RULES, Rule
 
 # Format 1 did not record which credential, syntax error or crash it accepted, so the words around it must do.

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import json
 from pathlib import Path
-from typing import NamedTuple
 
 from dagcheck.errors import UsageError
 from dagcheck.project.saving import save
+from dagcheck.records import NamedTuple
 
 FORMAT = 2  # it added `fault`, so an entry of format 1 is one of format 2 as it stands
 HEADER = "dagcheck-baseline"

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import gc
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 from dagcheck.analysis import workers
 from dagcheck.analysis.checker import Checker
 from dagcheck.analysis.products import Made, Product, Stock
 from dagcheck.analysis.sharing import Pool
 from dagcheck.project.files import Files
+from dagcheck.records import NamedTuple
 
 GARBAGE_LIMIT = 100_000  # objects
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from importlib import import_module
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 from dagcheck.analysis.bystanders import as_bystander
 from dagcheck.analysis.cache import Cache
@@ -17,6 +17,7 @@ from dagcheck.analysis.shelf import Shelf
 from dagcheck.findings import Level
 from dagcheck.project.files import Files
 from dagcheck.project.types import DagFolder, Project
+from dagcheck.records import NamedTuple
 
 if TYPE_CHECKING:
     from dagcheck.analysis.checker import Checker

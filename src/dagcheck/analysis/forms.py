@@ -5,10 +5,11 @@ from __future__ import annotations
 import marshal
 from collections.abc import Collection, Iterable
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 from dagcheck.analysis.cache import Cache
 from dagcheck.project.files import Files
+from dagcheck.records import NamedTuple
 from dagcheck.syntax.ahead import Ahead, Parsed, can_fork
 
 if TYPE_CHECKING:

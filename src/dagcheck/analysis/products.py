@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, Generic, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Generic, TypeVar
 
 from dagcheck.analysis.sharing import Groups, Pool, distinct
 from dagcheck.project.files import Files
 from dagcheck.project.types import Project
+from dagcheck.records import NamedTuple
 
 if TYPE_CHECKING:
     from dagcheck.analysis.world import ProjectWorld

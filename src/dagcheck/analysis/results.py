@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
-
 from dagcheck.analysis.sharing import Groups
 from dagcheck.findings import Claim, FoundDag, Link, Place, Unchecked
+from dagcheck.records import NamedTuple
 
 
 class Comment(NamedTuple):

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cache, cached_property
 from heapq import heappop, heappush
-from typing import NamedTuple
 
 from dagcheck.analysis.results import Hop, Module, Result
 from dagcheck.analysis.sharing import distinct
 from dagcheck.findings import Finding, Link, Place, Route
+from dagcheck.records import NamedTuple
 from dagcheck.rules import RULES, Rule
 
 Chain = tuple[Link, ...]

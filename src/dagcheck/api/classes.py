@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections.abc import Mapping
 from datetime import timedelta
 from functools import cached_property
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
 from dagcheck.api.constructors import UNKNOWN_CONSTRUCTOR, Constructor, Constructors, either, signature_of
 from dagcheck.api.names import Definition, Names
+from dagcheck.records import NamedTuple
 
 Kind = Literal["operator", "sensor", "hook", "sql-hook", "other"]
 _KINDS: dict[str, Kind] = {

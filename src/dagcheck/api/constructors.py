@@ -6,10 +6,11 @@ from collections.abc import Mapping, Sequence
 from datetime import timedelta
 from functools import cache
 from types import MappingProxyType
-from typing import Any, NamedTuple
+from typing import Any
 
 from dagcheck.api.memo import Memo
 from dagcheck.api.names import Bases, Names
+from dagcheck.records import NamedTuple
 from dagcheck.signatures import Signature
 
 

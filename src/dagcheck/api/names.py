@@ -5,11 +5,12 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 from functools import cache
-from typing import Any, NamedTuple
+from typing import Any
 
 from dagcheck.api.memo import Memo
 from dagcheck.api.packages import PROVIDERS, Package, Packages
 from dagcheck.api.store import Entry, provider_names
+from dagcheck.records import NamedTuple
 
 _PARTS = re.compile(r"\(\)|[^.(]+|\(")
 

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import re
 from functools import cache
-from typing import NamedTuple
 
 from dagcheck.api.store import Entry, Release, Table, provider_names, table
 from dagcheck.project.types import Airflow, Requirements
+from dagcheck.records import NamedTuple
 
 PROVIDERS = "airflow.providers"
 Numbers = tuple[int, ...]

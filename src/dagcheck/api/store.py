@@ -13,7 +13,9 @@ from bisect import bisect_left
 from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
+
+from dagcheck.records import NamedTuple
 
 DATA = Path(__file__).parent / "data"
 

@@ -5,12 +5,12 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from functools import cached_property
-from typing import NamedTuple
 
 from dagcheck.api.index import Index, canonical_name, every_release
 from dagcheck.catalogue.patterns import Node, split_last, tree
 from dagcheck.datafiles import load
 from dagcheck.project.types import Airflow, Settings
+from dagcheck.records import NamedTuple
 
 
 class HeavyImport(NamedTuple):

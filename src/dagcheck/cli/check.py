@@ -10,7 +10,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from dagcheck import report as formats
 from dagcheck.analysis import BASELINE_NAME, Analyser
@@ -26,6 +26,7 @@ from dagcheck.project.paths import relative
 from dagcheck.project.root import group_by_root
 from dagcheck.project.settings_file import suggestion
 from dagcheck.project.types import Project
+from dagcheck.records import NamedTuple
 from dagcheck.rules import RULES
 
 if TYPE_CHECKING:

@@ -6,13 +6,13 @@ import os
 import subprocess
 from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
-from typing import NamedTuple
 
 from dagcheck.findings import Report
 from dagcheck.project.commit import Commit
 from dagcheck.project.files import MAX_FILE_SIZE, Files
 from dagcheck.project.paths import absolute, relative
 from dagcheck.project.tree import Disk, Edited, Tree
+from dagcheck.records import NamedTuple
 
 _ABSENT, _LINK, _SUBMODULE = "000000", "120000", "160000"  # git's modes
 

@@ -12,7 +12,6 @@ from contextlib import ExitStack, suppress
 from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
-from typing import NamedTuple
 
 from dagcheck.analysis import Analyser
 from dagcheck.cli.console import tell
@@ -28,6 +27,7 @@ from dagcheck.profile.variables import read_variables
 from dagcheck.project.load import load_project
 from dagcheck.project.paths import absolute, relative
 from dagcheck.project.types import Project
+from dagcheck.records import NamedTuple
 from dagcheck.report import Context
 from dagcheck.rules import RULES
 

@@ -6,10 +6,11 @@ import re
 from collections.abc import Iterator
 from enum import IntEnum
 from functools import cache
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from dagcheck.evaluate.uncertainty import options
 from dagcheck.evaluate.values import CONSTANT_TYPES, Class, Function, Module, Outside, Scope, Unknown, Value
+from dagcheck.records import NamedTuple
 from dagcheck.syntax import nodes
 
 _ASKS_TYPE = re.compile(r"\b(hasattr|isinstance|type)\(")

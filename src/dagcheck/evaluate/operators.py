@@ -7,7 +7,7 @@ import re
 from collections.abc import Callable
 from datetime import date
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
 from dagcheck.evaluate.arguments import Call
 from dagcheck.evaluate.calls import apply, special
@@ -37,6 +37,7 @@ from dagcheck.evaluate.values import (
     Value,
     core,
 )
+from dagcheck.records import NamedTuple
 from dagcheck.snapshot.sites import Span
 
 

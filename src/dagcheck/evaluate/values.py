@@ -11,8 +11,9 @@ import re
 from collections.abc import Callable, Iterable, Mapping
 from itertools import count
 from pathlib import PurePosixPath
-from typing import Any, Literal, NamedTuple, Protocol
+from typing import Any, Literal, Protocol
 
+from dagcheck.records import NamedTuple
 from dagcheck.snapshot.sites import Site, Span
 from dagcheck.syntax import nodes
 from dagcheck.syntax.form import Outline

@@ -7,10 +7,10 @@ from collections.abc import Collection, Iterator
 from contextlib import suppress
 from functools import cached_property
 from itertools import accumulate
-from typing import NamedTuple, cast
 
 from dagcheck.analysis import Analyser
 from dagcheck.project.discovery import ENVIRONMENT_MARKERS
+from dagcheck.records import NamedTuple
 
 _NOT_SOURCE = ("__pycache__", "node_modules", "site-packages")
 
@@ -20,6 +20,11 @@ Question = tuple[str, str]  # a module's path and a name in it; or nothing, and 
 class _Answer(NamedTuple):
     spellings: frozenset[bytes]
     paths: frozenset[str]  # of the files that have any of them
+
+
+class _Stored(NamedTuple):
+    stamps: dict[str, object]
+    answers: dict[Question, _Answer]
 
 
 class Borrowers:
@@ -39,13 +44,14 @@ class Borrowers:
 
     def save(self) -> None:
         if self._has_news:
-            self._cache.store("fix:borrowers", b"", (self._stamps, self._answers))
+            self._cache.store("fix:borrowers", b"", _Stored(self._stamps, self._answers))
 
     @cached_property
     def _answers(self) -> dict[Question, _Answer]:
-        stamps, answers = self._cache.load("fix:borrowers", b"") or ({}, {})
-        if stamps.keys() != self._stamps.keys():
+        stored: _Stored | None = self._cache.load("fix:borrowers", b"")
+        if not stored or stored.stamps.keys() != self._stamps.keys():
             return {}
+        stamps, answers = stored
         for path in (path for path, stamp in self._stamps.items() if stamps[path] != stamp):
             from dagcheck.fix.references import references
 
@@ -53,7 +59,7 @@ class Borrowers:
             for question, (spellings, paths) in answers.items():
                 if words.isdisjoint(spellings) == (path in paths):
                     answers[question] = _Answer(spellings, paths ^ {path})
-        return cast("dict[Question, _Answer]", answers)
+        return answers
 
     @cached_property
     def _stamps(self) -> dict[str, object]:

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Literal, NamedTuple
+from typing import Literal
 
+from dagcheck.records import NamedTuple
 from dagcheck.syntax.positions import Position
 
 

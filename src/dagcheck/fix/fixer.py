@@ -6,7 +6,6 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping
 from itertools import count
 from pathlib import Path
-from typing import NamedTuple
 
 from dagcheck.analysis import Analyser
 from dagcheck.findings import Finding, Report
@@ -21,6 +20,7 @@ from dagcheck.fix.sources import Sources
 from dagcheck.project.files import Files
 from dagcheck.project.safe_mode import might_contain_dag
 from dagcheck.project.types import Project
+from dagcheck.records import NamedTuple
 from dagcheck.syntax.parse import compiles
 from dagcheck.syntax.stack import on_deep_stack
 from dagcheck.syntax.symbols import imported

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator
-from typing import Any, NamedTuple
+from typing import Any
 
 from dagcheck.findings import Place
 from dagcheck.fix.callers import handling, runs_only_when_parsed
@@ -16,6 +16,7 @@ from dagcheck.fix.jinja import renders_in_place
 from dagcheck.fix.reaching import may_reach
 from dagcheck.fix.shapes import EMBEDDED, ITEM, Level, Shape, key_of
 from dagcheck.fix.sources import NotProved, Sources
+from dagcheck.records import NamedTuple
 from dagcheck.snapshot.events import OTHER_HOLE, OWN_HOLE
 from dagcheck.syntax import nodes
 from dagcheck.syntax.nodes import Node, text_of

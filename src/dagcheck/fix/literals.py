@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from dagcheck.findings import Place
 from dagcheck.fix.edits import ReplaceText
 from dagcheck.fix.module import Module
 from dagcheck.fix.sources import Sources
+from dagcheck.records import NamedTuple
 from dagcheck.syntax import nodes
 from dagcheck.syntax.positions import Position, start_of
 from dagcheck.syntax.symbols import Spot

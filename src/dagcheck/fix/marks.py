@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
 from dagcheck.analysis import Analyser
 from dagcheck.findings import Finding, Report
 from dagcheck.fix.borrowing import Borrowers, Question
+from dagcheck.records import NamedTuple
 
 
 class Verdict(NamedTuple):

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from dagcheck.fix.sources import NotProved
+from dagcheck.records import NamedTuple
 from dagcheck.syntax import nodes
 from dagcheck.syntax.nodes import Node
 

@@ -7,7 +7,6 @@ Tasks that read the value for themselves get a lookup of their own.
 from __future__ import annotations
 
 import re
-from typing import NamedTuple
 
 from dagcheck.findings import Finding
 from dagcheck.fix import jinja
@@ -19,6 +18,7 @@ from dagcheck.fix.module import Module, entered_functions
 from dagcheck.fix.operators import hands_on
 from dagcheck.fix.shapes import Shape
 from dagcheck.fix.sources import NotProved, Sources
+from dagcheck.records import NamedTuple
 from dagcheck.rules._evidence import Sink
 from dagcheck.snapshot.events import OTHER_HOLE, OWN_HOLE
 from dagcheck.syntax import nodes

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import NamedTuple
 
 from dagcheck.errors import UsageError
 from dagcheck.project.git import commit_id, git
+from dagcheck.records import NamedTuple
 
 _REMOTES = ("origin", "upstream")
 _USUAL_NAMES = ("main", "master", "trunk", "develop")

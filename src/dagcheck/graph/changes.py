@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Collection, Hashable, Mapping, Sequence
-from typing import NamedTuple
 
 from dagcheck.analysis import Analyser
 from dagcheck.findings import Finding, FoundDag, Report
@@ -17,6 +16,7 @@ from dagcheck.graph.product import GRAPHS, opened
 from dagcheck.project.git import git
 from dagcheck.project.paths import is_within, parents
 from dagcheck.project.types import Project
+from dagcheck.records import NamedTuple
 
 
 class Changes(NamedTuple):

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
 from dagcheck.api.cron import PRESETS
 from dagcheck.graph.differences import Differ, Step, may_match
 from dagcheck.graph.masking import masked
 from dagcheck.graph.model import Arguments, Edge, Graph, Node
+from dagcheck.records import NamedTuple
 from dagcheck.snapshot.values import Absent, OneOf, Unknown, Val
 
 

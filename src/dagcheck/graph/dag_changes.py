@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import filterfalse
-from typing import NamedTuple
 
 from dagcheck.graph.compare import Comparison, Delta, whole
 from dagcheck.graph.differences import Differ, may_match
 from dagcheck.graph.model import DagFile, Graph, Remark
 from dagcheck.graph.pairing import Pairing
+from dagcheck.records import NamedTuple
 
 
 class DagChange(NamedTuple):

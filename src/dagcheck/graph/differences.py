@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta, timezone
-from typing import NamedTuple
 
 from dagcheck.graph.notation import SIGNS, short_name
+from dagcheck.records import NamedTuple
 from dagcheck.snapshot.values import Absent, External, Func, Key, Map, Object, OneOf, Seq, Text, Unknown, Val, options
 from dagcheck.spelling import fits
 

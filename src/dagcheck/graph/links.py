@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from dagcheck.graph.masking import masked
 from dagcheck.graph.model import Graph, Node
 from dagcheck.graph.notation import HOLE, plain, short_name
+from dagcheck.records import NamedTuple
 from dagcheck.snapshot.values import Absent, External, Text, Val, options, walk
 
 Kind = Literal["triggers", "waits for", "clears", "updates", "runs on"]

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import NamedTuple
 
 from dagcheck.findings import Place
+from dagcheck.records import NamedTuple
 from dagcheck.snapshot.dags import Role
 from dagcheck.snapshot.values import UNKNOWN, Absent, Text, Val
 

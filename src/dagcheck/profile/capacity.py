@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from math import ceil
-from typing import NamedTuple
 
 from dagcheck.profile.timing import Timing
 from dagcheck.project.types import Cluster
+from dagcheck.records import NamedTuple
 
 SECONDS_A_DAY = 86_400
 

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
 from dagcheck.findings import Finding
 from dagcheck.profile.timing import Timing
 from dagcheck.profile.worker.protocol import OWN_IMPORTS, Line, Part, PartKind
+from dagcheck.records import NamedTuple
 
 EXPLAINED_SHARE = 0.9  # a list of causes is not cut short of this
 

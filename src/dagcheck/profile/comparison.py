@@ -8,7 +8,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from statistics import median
-from typing import NamedTuple
+
+from dagcheck.records import NamedTuple
 
 FEWEST_ROUNDS, MOST_ROUNDS = 5, 40
 # If noise sways one vote in five, these give a false alarm once in 65,000 files, and a miss once in 1,000.

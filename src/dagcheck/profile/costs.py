@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from dagcheck.findings import Finding
 from dagcheck.profile.sites import is_import, site_id
 from dagcheck.profile.timing import Timing
 from dagcheck.profile.worker.protocol import Line
+from dagcheck.records import NamedTuple
 
 Status = Literal["confirmed", "negligible", "blocked", "not-run"]
 

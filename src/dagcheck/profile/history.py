@@ -8,11 +8,11 @@ import sqlite3
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import NamedTuple
 
 from dagcheck import __version__
 from dagcheck.errors import UsageError
 from dagcheck.profile.timing import Past, Timing
+from dagcheck.records import NamedTuple
 
 DEFAULT_PATH = Path(".dagcheck_history", "timings.sqlite")
 FORMAT = 1

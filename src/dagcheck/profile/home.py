@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import os
 from pathlib import Path
-from typing import NamedTuple
+
+from dagcheck.records import NamedTuple
 
 # The homes of the official image, of Astro and MWAA, and of Cloud Composer, which DAGs often spell out.
 _DEPLOYED_HOMES = ("/opt/airflow", "/usr/local/airflow", "/home/airflow/gcs")

@@ -10,9 +10,9 @@ import subprocess
 import sys
 from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
 
 from dagcheck.errors import UsageError
+from dagcheck.records import NamedTuple
 
 OLDEST_PYTHON = (3, 9)
 OLDEST_AIRFLOW = (2, 4)

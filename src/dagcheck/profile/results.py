@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import NamedTuple
 
 from dagcheck.findings import Report
 from dagcheck.profile.capacity import Capacity
@@ -15,6 +14,7 @@ from dagcheck.profile.costs import Cost
 from dagcheck.profile.interpreter import Interpreter
 from dagcheck.profile.timing import Timing
 from dagcheck.profile.worker.protocol import Guards, Interception
+from dagcheck.records import NamedTuple
 
 
 class Options(NamedTuple):

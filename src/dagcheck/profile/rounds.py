@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Callable, Collection, Iterator, Sequence
-from typing import NamedTuple
 
 from dagcheck.profile.comparison import FEWEST_ROUNDS, MOST_ROUNDS, Change, Round, total_of
 from dagcheck.profile.results import Options
 from dagcheck.profile.runner import Worker
 from dagcheck.profile.worker.protocol import Parse
+from dagcheck.records import NamedTuple
 
 Advance = Callable[[int], None]
 

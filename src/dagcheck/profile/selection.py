@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from dagcheck.findings import Report
 from dagcheck.project.paths import is_within
 from dagcheck.project.types import DagFolder
+from dagcheck.records import NamedTuple
 
 
 class Selection(NamedTuple):

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager
-from typing import NamedTuple
 
 from dagcheck.errors import UsageError
 from dagcheck.findings import Report
@@ -28,6 +27,7 @@ from dagcheck.profile.sites import cost_findings, findings_by_site, site_id
 from dagcheck.profile.timing import Timing, summarise
 from dagcheck.profile.worker.protocol import Check, Plan
 from dagcheck.project.types import Project
+from dagcheck.records import NamedTuple
 
 
 class Target(NamedTuple):

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from dagcheck.profile.worker.protocol import Parse
+from dagcheck.records import NamedTuple
 
 NOISE_SECONDS = 0.02
 NOISE_SHARE = 0.1

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
 from dagcheck.project.deployment import Deployment
 from dagcheck.project.settings_file import Table
 from dagcheck.project.types import Cluster
+from dagcheck.records import NamedTuple
 
 Config = Mapping[str, str]  # "section.option" to its text
 IGNORE_SYNTAXES = ("regexp", "glob")

@@ -8,11 +8,11 @@ from collections.abc import Mapping
 from errno import ELOOP, ENOENT
 from pathlib import Path
 from posixpath import join, normpath, relpath, split
-from typing import NamedTuple
 
 from dagcheck.project.git import Objects, commit_id
 from dagcheck.project.paths import is_within, relative, repository_of
 from dagcheck.project.tree import Disk, Entry, Kind, Listed
+from dagcheck.records import NamedTuple
 
 MAX_LINKS = 40  # in one path, as on Linux
 FOLDER, LINK, SUBMODULE = b"40000", b"120000", b"160000"

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from types import MappingProxyType
-from typing import Any, NamedTuple
+from typing import Any
 
 from dagcheck.project.types import Version
+from dagcheck.records import NamedTuple
 
 _NOTHING: Mapping[str, Any] = MappingProxyType({})
 

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import posixpath
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import NamedTuple
+
+from dagcheck.records import NamedTuple
 
 
 class Location(NamedTuple):

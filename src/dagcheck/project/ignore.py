@@ -5,9 +5,9 @@ from __future__ import annotations
 import re
 import warnings
 from contextlib import suppress
-from typing import NamedTuple
 
 from dagcheck.project.types import Airflow, Cluster
+from dagcheck.records import NamedTuple
 
 IGNORE_FILE = ".airflowignore"
 # Such as `lib/` or `*_test.py`. Most ignore files hold nothing else, and importing pathspec is a fifth of a warm run.

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Literal, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Literal, TypeAlias
 
 from dagcheck.findings import Level, Place
+from dagcheck.records import NamedTuple
 
 if TYPE_CHECKING:
     import datetime

@@ -9,11 +9,12 @@ from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from posixpath import join, normpath
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from dagcheck.project.paths import is_within, parents, relative, repository_of
 from dagcheck.project.store import Store
 from dagcheck.project.tree import Disk, Tree, as_text, names_in, read_hint
+from dagcheck.records import NamedTuple
 
 if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from posixpath import basename, join
-from typing import Literal, NamedTuple, get_args
+from typing import Literal, get_args
 
 from dagcheck.project.tree import Tree, names_in
 from dagcheck.project.walking import own_subfolders
+from dagcheck.records import NamedTuple
 
 # Of two files that name a release, the one whose format comes first is trusted.
 Format = Literal["lock", "requirements", "package", "conda", "dockerfile", "compose", "cloud", "python", "airflow"]

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import NamedTuple
 
 from dagcheck.project.deployment import Deployment, combined
 from dagcheck.project.files import Files
 from dagcheck.project.sources import Source, sources_in
 from dagcheck.project.store import Store
 from dagcheck.project.tree import Tree
+from dagcheck.records import NamedTuple
 
 
 class _Entry(NamedTuple):

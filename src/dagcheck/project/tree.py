@@ -10,9 +10,10 @@ from errno import ENOENT
 from io import BytesIO
 from pathlib import Path
 from posixpath import join
-from typing import TYPE_CHECKING, Literal, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Literal, Protocol
 
 from dagcheck.project.paths import relative
+from dagcheck.records import NamedTuple
 
 if TYPE_CHECKING:
     from zipfile import ZipFile

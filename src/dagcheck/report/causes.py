@@ -5,9 +5,9 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Sequence
 from enum import IntEnum
-from typing import NamedTuple
 
 from dagcheck.findings import LEVELS, Finding, Level, Report
+from dagcheck.records import NamedTuple
 
 NEARBY_LINES = 5
 

@@ -6,11 +6,11 @@ import os
 from functools import cache
 from pathlib import Path
 from posixpath import join
-from typing import NamedTuple
 
 from dagcheck.findings import LEVELS, Level, Place
 from dagcheck.project.paths import is_within
 from dagcheck.project.types import Project
+from dagcheck.records import NamedTuple
 
 
 class Context(NamedTuple):

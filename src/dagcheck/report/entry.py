@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from sys import maxsize
-from typing import NamedTuple
 
 from dagcheck.findings import Finding, Link, Report
+from dagcheck.records import NamedTuple
 from dagcheck.report.causes import Cause, neighbours
 from dagcheck.report.context import Context
 from dagcheck.report.frame import frame

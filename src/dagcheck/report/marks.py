@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from dagcheck.findings import Finding, Link, Place, Route
+from dagcheck.records import NamedTuple
 from dagcheck.report.context import Context
 from dagcheck.report.wording import lead_message
 

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 from dagcheck.findings import Claim, Level, Link, Unchecked
 from dagcheck.project.types import Project, Version
+from dagcheck.records import NamedTuple
 
 if TYPE_CHECKING:
     from dagcheck.snapshot.files import Snapshot

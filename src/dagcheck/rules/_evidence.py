@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from dagcheck.findings import Place
+from dagcheck.records import NamedTuple
 
 if TYPE_CHECKING:
     from dagcheck.snapshot.files import Snapshot

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
+from dagcheck.records import NamedTuple
 from dagcheck.spelling import fits
 
 if TYPE_CHECKING:

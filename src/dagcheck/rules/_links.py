@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from datetime import timedelta
-from typing import NamedTuple
 
 from dagcheck.api.index import index_for
 from dagcheck.project.types import Project
+from dagcheck.records import NamedTuple
 from dagcheck.snapshot.dags import Dag, Task
 from dagcheck.snapshot.sites import Site
 from dagcheck.templates.texts import arguments, has_jinja, known_ids

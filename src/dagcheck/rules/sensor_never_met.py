@@ -2,10 +2,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta, timezone
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from dagcheck.findings import Link
 from dagcheck.project.types import Project
+from dagcheck.records import NamedTuple
 from dagcheck.rules._base import Claim, Draft, Rule
 
 if TYPE_CHECKING:

@@ -2,10 +2,11 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from dagcheck.findings import Link
 from dagcheck.project.types import Project
+from dagcheck.records import NamedTuple
 from dagcheck.rules._base import Claim, Draft, Rule
 from dagcheck.rules._ids import ANYTHING, Pattern, pattern_of
 from dagcheck.spelling import fits

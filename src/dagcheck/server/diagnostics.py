@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from functools import cache
-from typing import NamedTuple
 
 from lsprotocol import types
 from pygls.workspace import PositionCodec
 
 from dagcheck.findings import Finding, Link, Place, Report
 from dagcheck.project.types import Project
+from dagcheck.records import NamedTuple
 from dagcheck.report import Context
 from dagcheck.report.marks import Mark, marks
 from dagcheck.rules import RULES

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from types import MappingProxyType
-from typing import Literal, NamedTuple
+from typing import Literal
 
+from dagcheck.records import NamedTuple
 from dagcheck.snapshot.settings import Settings
 from dagcheck.snapshot.sites import Gap, Guard, Site, Span
 from dagcheck.snapshot.values import Map, Text, Val

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from typing import Literal, NamedTuple, TypeVar, cast
+from typing import Literal, TypeVar, cast
 
 from dagcheck.findings import Link
+from dagcheck.records import NamedTuple
 from dagcheck.snapshot.sites import Gap, Site, Span
 
 # Which rule reports a failure.

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from types import MappingProxyType
-from typing import NamedTuple
 
 from dagcheck.findings import Place
+from dagcheck.records import NamedTuple
 from dagcheck.snapshot.dags import Dag, Task
 from dagcheck.snapshot.events import Events, Failure, Import, Unreadable
 from dagcheck.snapshot.sites import Gap, Site, Span, Trail

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Container, Mapping
 from types import MappingProxyType
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from dagcheck.findings import Place
+from dagcheck.records import NamedTuple
 from dagcheck.snapshot.values import UNKNOWN, Map, Val
 
 Source = Literal["attribute", "argument", "default_args", "class", "config", "airflow"]

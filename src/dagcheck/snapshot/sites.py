@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from dagcheck.findings import Place
+from dagcheck.records import NamedTuple
 
 Span = Place
 RENDERS = "renders "  # before the path of a template file, which is a step on a trail as a call is

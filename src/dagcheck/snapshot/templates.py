@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import re
 from collections.abc import Container
-from typing import Literal, NamedTuple
+from typing import Literal
 
+from dagcheck.records import NamedTuple
 from dagcheck.snapshot.sites import RENDERS, Site, Span, Trail
 
 HOLE = "dagcheck_hole_"  # stands for an unknown piece of a text; Jinja takes it as data, as a name and in a string

@@ -6,9 +6,10 @@ import datetime
 from collections.abc import Iterator, Mapping
 from pathlib import PurePosixPath
 from types import MappingProxyType
-from typing import Any, Literal, NamedTuple, TypeAlias, Union
+from typing import Any, Literal, TypeAlias, Union
 
 from dagcheck.findings import Place
+from dagcheck.records import NamedTuple
 from dagcheck.signatures import Signature
 
 

@@ -12,7 +12,8 @@ import stat
 import sys
 from collections.abc import Mapping
 from contextlib import suppress
-from typing import NamedTuple
+
+from dagcheck.records import NamedTuple
 
 CACHE_FOLDER = ".dagcheck_cache"
 SOURCES = "sources-read"  # a file in it that lists the modules that the last run read, and is as old as that run

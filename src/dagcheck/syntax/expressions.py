@@ -5,10 +5,11 @@ from __future__ import annotations
 import ast
 from collections.abc import Callable, Iterator, Sequence
 from sys import intern
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
 import libcst as cst
 
+from dagcheck.records import NamedTuple
 from dagcheck.signatures import Signature
 from dagcheck.syntax import nodes
 from dagcheck.syntax.context import Context, Enclosing

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 from dagcheck.findings import Place
+from dagcheck.records import NamedTuple
 from dagcheck.syntax.positions import Layout
 
 if TYPE_CHECKING:

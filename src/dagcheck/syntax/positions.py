@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from bisect import bisect_right
-from typing import NamedTuple
 
 from dagcheck.findings import Place
+from dagcheck.records import NamedTuple
 
 Position = tuple[int, int]  # line and column, from 1
 

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple
 
+from dagcheck.records import NamedTuple
 from dagcheck.snapshot.dags import Dag, Task
 from dagcheck.snapshot.sites import Site
 from dagcheck.snapshot.templates import HOLE, Broken, Read, Template

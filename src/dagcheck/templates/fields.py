@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from functools import cache
-from typing import NamedTuple
 
 from dagcheck.api.classes import ClassInfo, Words
 from dagcheck.api.index import Index
+from dagcheck.records import NamedTuple
 from dagcheck.snapshot.dags import Operator, Task
 from dagcheck.snapshot.values import Seq, Val
 

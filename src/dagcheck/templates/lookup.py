@@ -6,8 +6,8 @@ import posixpath
 import re
 from collections.abc import Callable, Iterator
 from pathlib import PurePosixPath
-from typing import NamedTuple
 
+from dagcheck.records import NamedTuple
 from dagcheck.snapshot.dags import Dag
 from dagcheck.snapshot.templates import HOLE
 from dagcheck.snapshot.values import Seq, Text, Val, options

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
 
+from dagcheck.records import NamedTuple
 from dagcheck.snapshot.dags import Dag, Task
 from dagcheck.snapshot.values import UNKNOWN, Absent, External, Map, Val, options
 from dagcheck.templates.texts import has_jinja, texts

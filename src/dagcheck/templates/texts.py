@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Container, Iterator
-from typing import NamedTuple
 
+from dagcheck.records import NamedTuple
 from dagcheck.snapshot.dags import Task
 from dagcheck.snapshot.sites import Site, Span, Trail
 from dagcheck.snapshot.templates import HOLE

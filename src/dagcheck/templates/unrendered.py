@@ -5,9 +5,9 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 from functools import cache, cached_property
-from typing import NamedTuple
 
 from dagcheck.api.index import BASE_OPERATOR, Index, every_release
+from dagcheck.records import NamedTuple
 from dagcheck.snapshot.dags import Dag, Task
 from dagcheck.snapshot.events import EatenBraces
 from dagcheck.snapshot.files import Snapshot

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from functools import cache
-from typing import NamedTuple
 
 from dagcheck.api.index import TASK_INSTANCE, Index, every_release
+from dagcheck.records import NamedTuple
 
 
 class Successor(NamedTuple):

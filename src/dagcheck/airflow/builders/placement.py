@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
-
 from dagcheck.airflow.objects.nodes import DagValue, GroupValue, TaskValue
 from dagcheck.airflow.state import state_of
 from dagcheck.evaluate.arguments import Call
@@ -11,6 +9,7 @@ from dagcheck.evaluate.containers import update
 from dagcheck.evaluate.machine import Machine
 from dagcheck.evaluate.uncertainty import join, options, present
 from dagcheck.evaluate.values import REST, UNKNOWN, Dict, Either, Value, core
+from dagcheck.records import NamedTuple
 from dagcheck.snapshot.sites import Span
 from dagcheck.snapshot.values import Map
 

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Sequence
-from typing import NamedTuple
 
 from dagcheck.airflow.objects.nodes import Change, DagValue, GroupValue, TaskValue
+from dagcheck.records import NamedTuple
 from dagcheck.snapshot.sites import Condition, Guard
 
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Container, Iterable, Mapping
 from types import MappingProxyType
-from typing import NamedTuple
 
 from dagcheck.airflow.objects.ids import Ids
 from dagcheck.evaluate.arguments import Call
@@ -13,6 +12,7 @@ from dagcheck.evaluate.machine import Machine
 from dagcheck.evaluate.uncertainty import join
 from dagcheck.evaluate.values import MISSING, REST, TEXT, UNKNOWN, Dict, Items, Mark, Outside, Value, core, loose
 from dagcheck.findings import Link
+from dagcheck.records import NamedTuple
 from dagcheck.snapshot.dags import Edge, Loss, Operator, Reference, Role
 from dagcheck.snapshot.events import Failure
 from dagcheck.snapshot.settings import Settings

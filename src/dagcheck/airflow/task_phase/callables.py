@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from dagcheck.airflow.names import CALLBACKS
 from dagcheck.airflow.objects.nodes import Configured, DagValue, TaskValue
@@ -19,6 +18,7 @@ from dagcheck.evaluate.uncertainty import may_be_missing
 from dagcheck.evaluate.values import REST, Bound, Dict, Function, Instance, List, Value
 from dagcheck.findings import Link
 from dagcheck.project.types import Project
+from dagcheck.records import NamedTuple
 from dagcheck.signatures import Mismatch, Signature
 from dagcheck.snapshot.events import Failure
 from dagcheck.snapshot.sites import Site, Span, Trail

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from functools import partial
-from typing import NamedTuple
 
 from dagcheck.airflow.state import state_of
 from dagcheck.airflow.validation.faults import may_be_for_another_release
@@ -15,6 +14,7 @@ from dagcheck.evaluate.foreign import Foreign, Native
 from dagcheck.evaluate.machine import Machine
 from dagcheck.evaluate.uncertainty import options
 from dagcheck.evaluate.values import MISSING, UNKNOWN, Dict, List, Set, Unknown, Value, core
+from dagcheck.records import NamedTuple
 from dagcheck.snapshot import values as frozen
 from dagcheck.snapshot.dags import Reference
 from dagcheck.snapshot.events import Event, Failure

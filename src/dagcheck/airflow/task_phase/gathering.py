@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Container, Iterable, Iterator
-from typing import NamedTuple
 
 from dagcheck.airflow.task_phase.summaries import BASE, Callee, Summary
 from dagcheck.evaluate.exceptions import ancestry
 from dagcheck.evaluate.modules import Record
+from dagcheck.records import NamedTuple
 from dagcheck.snapshot.dags import Reference
 from dagcheck.snapshot.events import Event, Failure, Use
 from dagcheck.snapshot.sites import Site, Trail, is_certain

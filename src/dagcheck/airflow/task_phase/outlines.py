@@ -8,7 +8,6 @@ from __future__ import annotations
 
 from collections.abc import Hashable
 from functools import cache
-from typing import NamedTuple
 
 from dagcheck.airflow.task_phase.context import FROM_CONTEXT, RunObject, instance_in
 from dagcheck.evaluate.values import (
@@ -29,6 +28,7 @@ from dagcheck.evaluate.values import (
     Scope,
     Value,
 )
+from dagcheck.records import NamedTuple
 from dagcheck.snapshot.sites import Site, Span, Trail
 from dagcheck.syntax import nodes
 

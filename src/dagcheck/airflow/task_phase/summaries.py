@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Hashable
-from typing import NamedTuple
 
 from dagcheck.airflow.task_phase.context import Notes, RunObject, TaskCode, instance_in
 from dagcheck.airflow.task_phase.outlines import (
@@ -28,6 +27,7 @@ from dagcheck.evaluate.importing.loading import unexpected
 from dagcheck.evaluate.machine import MAX_STEPS, Exhausted, Machine
 from dagcheck.evaluate.modules import Record
 from dagcheck.evaluate.values import REST, UNKNOWN, Dict, Function, Instance, List, Outside, Scope, Set, Value
+from dagcheck.records import NamedTuple
 from dagcheck.snapshot.sites import Gap, Site, Span, Trail
 
 MAX_VARIANTS = 12  # sets of constants that one function is evaluated with for one DAG file

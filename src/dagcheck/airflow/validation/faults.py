@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable
-from typing import NamedTuple
 
 from dagcheck.airflow.state import state_of
 from dagcheck.evaluate.arguments import Call
@@ -12,6 +11,7 @@ from dagcheck.evaluate.doubt import Doubt
 from dagcheck.evaluate.machine import Machine
 from dagcheck.evaluate.uncertainty import may_be_missing
 from dagcheck.evaluate.values import Value
+from dagcheck.records import NamedTuple
 from dagcheck.snapshot.events import Cause, Failure
 from dagcheck.snapshot.sites import Site
 from dagcheck.snapshot.values import Map

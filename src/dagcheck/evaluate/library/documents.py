@@ -9,7 +9,7 @@ from collections.abc import Callable
 from functools import lru_cache
 from importlib import import_module
 from itertools import accumulate
-from typing import Any, NamedTuple
+from typing import Any
 
 from dagcheck.evaluate.arguments import Call
 from dagcheck.evaluate.contents import escape
@@ -21,6 +21,7 @@ from dagcheck.evaluate.library.registry import CONSTANTS, models
 from dagcheck.evaluate.machine import Machine
 from dagcheck.evaluate.values import Epoch, Items, Iterator, Outside, Unknown, Value
 from dagcheck.findings import Link
+from dagcheck.records import NamedTuple
 from dagcheck.snapshot.events import Failure
 from dagcheck.snapshot.sites import Gap, Span
 

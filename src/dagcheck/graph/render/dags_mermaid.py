@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence
-from typing import NamedTuple
 
 from dagcheck.graph import summary
 from dagcheck.graph.links import Tie
 from dagcheck.graph.model import Graph, Node
 from dagcheck.graph.render.mermaid import MAX_EDGES, Box, Chart
+from dagcheck.records import NamedTuple
 from dagcheck.report.wording import counted
 
 

@@ -6,13 +6,13 @@ import re
 from collections.abc import Iterable, Sequence
 from functools import cache
 from itertools import takewhile
-from typing import NamedTuple
 
 from dagcheck.graph.compare import ArgumentChange
 from dagcheck.graph.differences import Step, at
 from dagcheck.graph.model import Graph
 from dagcheck.graph.notation import spell
 from dagcheck.graph.render.phrases import Use, clipped
+from dagcheck.records import NamedTuple
 from dagcheck.snapshot.values import External, OneOf, Seq, Text, Val
 
 CONTEXT = 30  # characters on each side of what changed

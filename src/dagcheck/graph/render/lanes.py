@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Iterator
 from itertools import zip_longest
-from typing import NamedTuple
 
 from dagcheck.graph.model import Edge
+from dagcheck.records import NamedTuple
 
 FIRST, FOLLOWER, DOWN = "○", "●", "│"
 # Where a lane meets the line to a task: by whether the lane goes on, and the line comes from the left and goes right.

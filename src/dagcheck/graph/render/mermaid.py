@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import re
 from collections.abc import Hashable, Iterator, Sequence
-from typing import NamedTuple
 
+from dagcheck.records import NamedTuple
 from dagcheck.report.wording import printable
 
 # Mermaid's defaults, past which GitHub shows an error in place of the diagram.

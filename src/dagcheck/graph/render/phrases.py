@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
 
 from dagcheck.graph import summary
 from dagcheck.graph.model import Graph, Remark
 from dagcheck.graph.notation import plain
+from dagcheck.records import NamedTuple
 from dagcheck.report.context import Context
 from dagcheck.report.terminal import Line, Segment, width
 from dagcheck.report.wording import counted

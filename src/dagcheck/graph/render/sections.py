@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple
 
 from dagcheck.findings import Finding
 from dagcheck.graph import summary
@@ -13,6 +12,7 @@ from dagcheck.graph.dag_changes import DagChange
 from dagcheck.graph.model import Edge, Graph, Remark
 from dagcheck.graph.render.argument_entries import argument_entries
 from dagcheck.graph.render.phrases import CODE, Entry, Phrases, Use, backfill, joined, quoted
+from dagcheck.records import NamedTuple
 from dagcheck.report.context import Context
 from dagcheck.report.terminal import Line, Segment
 from dagcheck.report.wording import counted

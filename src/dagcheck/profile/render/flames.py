@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from dagcheck.profile.worker.protocol import Call
+from dagcheck.records import NamedTuple
 
 
 class Weighted(NamedTuple):

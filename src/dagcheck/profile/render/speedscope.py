@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import json
-from typing import NamedTuple, TextIO
+from typing import TextIO
 
 from dagcheck import __version__
 from dagcheck.profile.render.flames import stacks
 from dagcheck.profile.results import Profile
+from dagcheck.records import NamedTuple
 from dagcheck.report.context import Context
 
 

@@ -5,11 +5,12 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from posixpath import basename, dirname, join, normpath
-from typing import Any, NamedTuple
+from typing import Any
 
 from dagcheck.project.files import Files
 from dagcheck.project.paths import parents
 from dagcheck.project.readers.text import existing, text_of
+from dagcheck.records import NamedTuple
 
 UNSET = "\0"  # stands for a variable that has no value here, so that no path with it is taken for a real one
 OFFICIAL_HOME, ASTRO_HOME = "/opt/airflow", "/usr/local/airflow"

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from dagcheck.findings import Place
 from dagcheck.project.policies import Constraint, Policy, Test
 from dagcheck.project.types import Project
+from dagcheck.records import NamedTuple
 from dagcheck.rules._base import Draft
 from dagcheck.rules.policies.reading import dag_value, task_value
 from dagcheck.rules.policies.selecting import selects

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
 from dagcheck.findings import Claim, Level, Link, Place, Unchecked
 from dagcheck.project.policies import Constraint, Policy
 from dagcheck.project.types import Project
+from dagcheck.records import NamedTuple
 
 
 class Tally(NamedTuple):

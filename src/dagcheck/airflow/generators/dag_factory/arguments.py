@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from datetime import date, datetime, time, timedelta, timezone
-from typing import NamedTuple
 
 from dagcheck.airflow.generators.configs import Config, call_at, from_file, imported, items, locate
 from dagcheck.airflow.names import CALLBACKS
@@ -12,6 +11,7 @@ from dagcheck.evaluate.arguments import Call
 from dagcheck.evaluate.machine import Machine
 from dagcheck.evaluate.uncertainty import join
 from dagcheck.evaluate.values import MISSING, Dict, List, Outside, Unknown, Value
+from dagcheck.records import NamedTuple
 
 # The stem of the keys that name a function by `_name` and `_file`, or by `_lambda`, and the argument that gets it.
 _FUNCTIONS = {
