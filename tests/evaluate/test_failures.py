@@ -24,6 +24,11 @@ FILES = {
 }
 HEAD = "import csv, dataclasses, enum, json, os, pathlib, sys, yaml; here = pathlib.Path(__file__).parent\n"
 FAILING = r"""
+import contextlib
+with contextlib.ExitStack() as stack:
+    stack.enter_context(contextlib.suppress(KeyError))
+{}["a"]
+---
 print(tabel)
 ---
 dict(**{"a": 1}.update(b=2))
@@ -191,6 +196,25 @@ for row in csv.DictReader(open(here / "rows.csv")):
     row["name"]
 """
 WORKING = r"""
+import contextlib
+with contextlib.ExitStack() as stack:
+    stack.enter_context(contextlib.suppress(KeyError))
+    {}["a"]
+---
+sizes = {}
+names = sizes.keys()
+sizes["a"] = 1
+{1: "one"}[len(names)]
+---
+sizes = {"a": 1}
+names = sizes.keys()
+del sizes["a"]
+for name in names:
+    assert False
+---
+if isinstance({}.keys(), list):
+    raise TypeError
+---
 import functools
 class Job:
     @functools.singledispatchmethod

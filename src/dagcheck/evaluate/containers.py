@@ -14,7 +14,7 @@ from dagcheck.evaluate.foreign import Foreign
 from dagcheck.evaluate.importing import loading
 from dagcheck.evaluate.iterating import element_of, iterate, unpack
 from dagcheck.evaluate.machine import Machine
-from dagcheck.evaluate.mappings import MAX_SPANS, as_key, is_exact, look_up, open_up, put
+from dagcheck.evaluate.mappings import MAX_SPANS, as_key, is_exact, look_up, open_up, outdate_views, put
 from dagcheck.evaluate.uncertainty import join, may_be_missing, present
 from dagcheck.evaluate.values import (
     CONSTANT_TYPES,
@@ -54,6 +54,7 @@ def update(m: Machine, mapping: Dict, source: Value, span: Span) -> None:
     data = m.heap.own(mapping)
     if isinstance(source, Dict):
         m.spend(len(source.data) >> 3)
+        outdate_views(m, data)
         if REST in source.data and all(map(is_exact, source.data.keys() - {REST})):
             open_up(m, mapping, source.data[REST])
         if type(data) is Entries and (data.seen or data.blurred) and not data.keys().isdisjoint(source.data):

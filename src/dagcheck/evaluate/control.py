@@ -134,7 +134,7 @@ def managed(m: Machine, node: nodes.With, scope: Scope) -> int:
 
 
 def _manage(m: Machine, scope: Scope, manager: Value, body: Body, span: Span) -> int:
-    if type(manager) is Manager:
+    if isinstance(manager, Manager):
         return manager.run(m, scope, body)
     if type(manager) is Either:
         usable = [option for option in manager.options if option is not None]

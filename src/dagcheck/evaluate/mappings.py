@@ -26,6 +26,7 @@ from dagcheck.evaluate.values import (
     Unknown,
     Value,
     core,
+    loose,
 )
 from dagcheck.snapshot.sites import Span
 
@@ -100,14 +101,23 @@ def put(m: Machine, mapping: Dict, key: Value, value: Value, span: Span | None =
             )  # the next one may be another key
     if type(data) is Entries and key in data:
         data.start_over()
+    elif type(data) is Entries and data.key_views:
+        outdate_views(m, data)
     data[key] = value
     if span and type(key) is str and type(data) is Entries and len(data.spans) < MAX_SPANS:
         data.spans = {**data.spans, key: span}
 
 
+def outdate_views(m: Machine, data: Entries) -> None:
+    """The keys change, and with them each view of them."""
+    for view in getattr(data, "key_views", ()):
+        m.heap.replace(view, items := loose(*view.data, UNKNOWN))
+        items.is_view, data.key_views = True, ()
+
+
 def open_up(m: Machine, mapping: Dict, unknown: Value) -> None:
     """Unknown entries arrive, and may replace any that are there."""
-    data = m.heap.own(mapping)
+    outdate_views(m, data := m.heap.own(mapping))
     if not isinstance(mapping, Scope):
         for key in list(islice(reversed(data), max(len(data) - data.blurred, 0))):
             data[key] = join(data[key], UNKNOWN)
@@ -119,6 +129,7 @@ def remove_key(m: Machine, mapping: Dict, key: Value) -> None:
     data = m.heap.own(mapping)
     if type(data) is Entries:
         data.start_over()
+        outdate_views(m, data)
     if is_exact(key := as_key(key)):
         data.pop(key, None)
     else:

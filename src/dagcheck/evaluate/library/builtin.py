@@ -132,7 +132,9 @@ def type_of(m: Machine, call: Call) -> Value:
     value = call.get(0)
     if len(call.args) == 3:
         return opaque_result(m, None, call)
-    stands_in = (type(value) is List and value.data.is_loose) or getattr(value, "factory", None) is not None
+    stands_in = (type(value) is List and (value.data.is_loose or value.data.is_view)) or getattr(
+        value, "factory", None
+    ) is not None
     if type(value) in TYPE_NAMES and not stands_in:
         return Outside(TYPE_NAMES[type(value)])
     return value.cls if type(value) is Instance else UNKNOWN
@@ -171,7 +173,7 @@ def is_instance_of(m: Machine, value: Value, kind: Value) -> bool | None:
         return (
             kind in value.cls.mro if type(value) is Instance else None if isinstance(value, (Unknown, Class)) else False
         )
-    if type(kind) is not Outside or type(value) is Either:
+    if type(kind) is not Outside or type(value) is Either or (type(value) is List and value.data.is_view):
         return None
     if type(value) is Instance and value.core is None:
         return None if value.cls.base or not kind.origin.startswith("builtins.") else kind.name == "object"

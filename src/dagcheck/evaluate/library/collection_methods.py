@@ -16,7 +16,7 @@ from dagcheck.evaluate.foreign import Foreign
 from dagcheck.evaluate.iterating import iterate
 from dagcheck.evaluate.library.registry import models
 from dagcheck.evaluate.machine import MAX_ITEMS, Exhausted, Machine, Modelled
-from dagcheck.evaluate.mappings import is_exact, keys_of, look_up, pairs_of, put, remove_key
+from dagcheck.evaluate.mappings import is_exact, keys_of, look_up, outdate_views, pairs_of, put, remove_key
 from dagcheck.evaluate.operators import combine_sets, sequence
 from dagcheck.evaluate.uncertainty import join, may_be_missing, present
 from dagcheck.evaluate.values import (
@@ -134,16 +134,29 @@ def copied(m: Machine, value: Value, depth: int) -> Value:
     return result
 
 
-def _view(m: Machine, items: Items) -> Value:
+def _view(m: Machine, items: Items) -> List:
     m.spend(len(items) >> 3)
+    items.is_view = True
     return m.new_list(items)
 
 
-method(Dict, "dict.keys")(lambda m, mapping, call: _view(m, keys_of(mapping)))
+@method(Dict, "dict.keys")
+def key_view(m: Machine, mapping: Dict, call: Call) -> List:
+    view = _view(m, keys_of(mapping))
+    if type(data := mapping.data) is Entries and mapping.born.owner is view.born.owner:
+        data.key_views = (*data.key_views[-3:], view)
+    return view
+
+
+@method(Dict, "dict.clear", "set.clear")
+def clear(m: Machine, mapping: Dict, call: Call) -> None:
+    outdate_views(m, m.heap.own(mapping))
+    m.heap.replace(mapping, Entries())
+
+
 method(Dict, "dict.items")(lambda m, mapping, call: _view(m, pairs_of(mapping)))
 method(Dict, "dict.values")(lambda m, mapping, call: _view(m, (pairs := pairs_of(mapping)).like(v for _, v in pairs)))
 method(Dict, "dict.update")(lambda m, mapping, call: _update_from_call(m, mapping, call, first=1))
-method(Dict, "dict.clear", "set.clear")(lambda m, mapping, call: m.heap.replace(mapping, Entries()))
 method(Set, "set.add")(lambda m, members, call: put(m, members, call.get(1), True))
 method(Set, "set.discard")(lambda m, members, call: remove_key(m, members, call.get(1)))
 method(List, "list.extend")(lambda m, items, call: extend(m, items, call.get(1), call.span))

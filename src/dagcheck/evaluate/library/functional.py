@@ -8,7 +8,7 @@ from dagcheck.evaluate.binding import bind
 from dagcheck.evaluate.calls import awaited, call_value, enter, opaque_result, resumed
 from dagcheck.evaluate.classes.records import Field, Flavour, check_fields, make_record
 from dagcheck.evaluate.control import Manager, protect
-from dagcheck.evaluate.exceptions import caught_names
+from dagcheck.evaluate.exceptions import Raised, caught_names
 from dagcheck.evaluate.foreign import Foreign, Native, Partial, name_of
 from dagcheck.evaluate.iterating import iterate
 from dagcheck.evaluate.library.builtin import is_instance_of
@@ -29,6 +29,7 @@ from dagcheck.evaluate.values import (
     Instance,
     Items,
     List,
+    Outside,
     Scope,
     Value,
 )
@@ -151,12 +152,45 @@ def context_manager(m: Machine, given: Call) -> Value:
     return Native(make, function, binds=True)
 
 
-@models("contextlib.suppress")
-def suppress(m: Machine, call: Call) -> Value:
-    caught = caught_names(tuple(call.args))
-    return Manager(lambda m, scope, body: protect(m, scope, lambda: body(None), [(caught, lambda: 0)]))
+class Suppress(Manager):
+    def __init__(self, caught: frozenset[str]) -> None:
+        super().__init__(lambda m, scope, body: protect(m, scope, lambda: body(None), [(caught, lambda: 0)]))
+        self.caught = caught
 
 
+models("contextlib.suppress")(lambda m, call: Suppress(caught_names(tuple(call.args))))
+
+
+class ExitStack(Manager):
+    """Of what it enters, only `suppress` is followed."""
+
+    def __init__(self) -> None:
+        super().__init__(self._run)
+        self._caught: frozenset[str] | None = None  # outside its `with`, nothing would catch
+
+    def get(self, m: Machine, name: str, span: Span) -> Value:
+        return Native(self._enter) if name == "enter_context" else Outside(f"contextlib.ExitStack().{name}")
+
+    def _enter(self, m: Machine, call: Call) -> Value:
+        if isinstance(manager := call.get(0), Suppress) and self._caught is not None:
+            self._caught |= manager.caught
+            m.handlers = (*m.handlers, manager.caught)
+        return opaque_result(m, None, call)
+
+    def _run(self, m: Machine, scope: Scope, body: Body) -> int:
+        m.host.entering(m, Outside("contextlib.ExitStack()"), m.at)
+        handlers, self._caught = m.handlers, frozenset()
+        try:
+            return body(self)
+        except Raised as error:
+            if self._caught.isdisjoint(error.names):
+                raise
+            return 0
+        finally:
+            m.handlers, self._caught = handlers, None
+
+
+models("contextlib.ExitStack")(lambda m, call: ExitStack())
 models("contextlib.nullcontext")(lambda m, call: Manager(lambda m, scope, body: body(call.get(0))))
 models("asyncio.run", "asyncio.get_event_loop().run_until_complete", "asyncio.new_event_loop().run_until_complete")(
     lambda m, call: awaited(call.get(0))
