@@ -6,9 +6,9 @@ import re
 import pytest
 
 from dagcheck.analysis import Analyser
-from dagcheck.analysis.cache import Cache
 from dagcheck.analysis.checker import Checker
 from dagcheck.analysis.forms import Forms
+from dagcheck.cache import Cache
 from dagcheck.datafiles import load
 from dagcheck.project import policies
 from dagcheck.project.files import Files

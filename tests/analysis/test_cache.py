@@ -12,10 +12,10 @@ import time
 import pytest
 
 from dagcheck.analysis import Analyser
-from dagcheck.analysis.cache import unpack
 from dagcheck.analysis.checker import Checker
 from dagcheck.analysis.products import Product
 from dagcheck.analysis.shelf import MAX_ADDITIONS
+from dagcheck.cache import unpack
 from dagcheck.project.load import load_project
 from dagcheck.rules import RULES
 from dagcheck.syntax.ahead import can_fork
@@ -156,7 +156,7 @@ def test_a_cache_that_cannot_be_written(large, dagcheck):
 
 def test_a_warm_run_loads_neither_libcst_nor_the_evaluator(large, dagcheck):
     dagcheck()
-    imported = dagcheck(env={"PYTHONPROFILEIMPORTTIME": "1"}).stderr
+    imported = dagcheck("--all", env={"PYTHONPROFILEIMPORTTIME": "1"}).stderr
     assert "dagcheck.analysis" in imported
     assert "libcst" not in imported
     assert "dagcheck.evaluate" not in imported

@@ -9,9 +9,9 @@ from collections import Counter
 from dataclasses import dataclass, field
 from datetime import timedelta
 
-from dagcheck.analysis.cache import Cache
 from dagcheck.analysis.checker import Checker
 from dagcheck.analysis.forms import Forms
+from dagcheck.cache import Cache
 from dagcheck.project.files import Files
 from dagcheck.project.load import load_project
 from dagcheck.rules import RULES, find_rule

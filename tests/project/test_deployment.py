@@ -6,8 +6,8 @@ import sys
 
 import pytest
 
-from dagcheck.analysis.cache import Cache
 from dagcheck.analysis.world import ProjectWorld
+from dagcheck.cache import Cache
 from dagcheck.project.files import Files
 
 DAG = "from airflow import DAG\nwith DAG('a'): pass\n"

@@ -9,7 +9,7 @@ import zipfile
 import pytest
 
 from dagcheck.analysis import Analyser
-from dagcheck.analysis.cache import Cache
+from dagcheck.cache import Cache
 from dagcheck.errors import UsageError
 from dagcheck.project.commit import Commit
 from dagcheck.project.files import Files

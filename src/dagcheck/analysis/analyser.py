@@ -6,12 +6,12 @@ from collections.abc import Iterable, Mapping, Sequence
 from types import MappingProxyType
 from typing import Any, TypeVar, cast
 
-from dagcheck.analysis.cache import Cache
 from dagcheck.analysis.claims import CHECK
 from dagcheck.analysis.folders import Folder, Progress, Workshop
 from dagcheck.analysis.forms import Forms
 from dagcheck.analysis.merging import merge
 from dagcheck.analysis.products import Product, Stock
+from dagcheck.cache import Cache
 from dagcheck.findings import Report
 from dagcheck.project.files import Files
 from dagcheck.project.types import Project

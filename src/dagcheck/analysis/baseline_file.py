@@ -6,6 +6,7 @@ import json
 from pathlib import Path
 
 from dagcheck.errors import UsageError
+from dagcheck.project import disk
 from dagcheck.project.saving import save
 from dagcheck.records import NamedTuple
 
@@ -28,7 +29,7 @@ class Entry(NamedTuple):
 
 def read_entries(path: Path) -> list[Entry]:
     try:
-        lines = path.read_bytes().splitlines()
+        lines = disk.content(path).splitlines()
     except OSError as error:
         raise UsageError(f"cannot read the baseline {path}: {error.strerror}") from error
     number = 1

@@ -8,12 +8,12 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from dagcheck.analysis.bystanders import as_bystander
-from dagcheck.analysis.cache import Cache
 from dagcheck.analysis.forms import Forms
 from dagcheck.analysis.products import Made, Product, Stock, changed
 from dagcheck.analysis.results import Result
 from dagcheck.analysis.sharing import Pool
 from dagcheck.analysis.shelf import Shelf
+from dagcheck.cache import Cache
 from dagcheck.findings import Level
 from dagcheck.project.files import Files
 from dagcheck.project.types import DagFolder, Project
@@ -62,7 +62,9 @@ class Folder:
         self.has_lost_file = may_write and any(self.shelf(product).has_lost_file(files) for product in products)
         for index, product in enumerate(products):
             stock, is_consistent = stocks[index].joined([batch[index] for batch in batches])
-            if not is_consistent:  # a file was written meanwhile, so no answer can vouch for what was made
+            # This process asks again what its workers did, so that its own looks at the disk cover the whole run.
+            if not is_consistent or (batches and changed(stock.answers, files)):
+                # A file was written meanwhile, so no answer can vouch for what was made.
                 stock, self._checker = Stock(stock.made, dict.fromkeys(stock.answers, _NO_ANSWER)), None
             elif may_write and not files.buffers:
                 self.shelf(product).keep(stock, files)

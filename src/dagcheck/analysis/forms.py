@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
-from dagcheck.analysis.cache import Cache
+from dagcheck.cache import Cache
 from dagcheck.project.files import Files
 from dagcheck.records import NamedTuple
 from dagcheck.syntax.ahead import Ahead, Parsed, can_fork

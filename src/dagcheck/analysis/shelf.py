@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from functools import cached_property
 
-from dagcheck.analysis.cache import Cache, pack, unpack
 from dagcheck.analysis.products import Stock
 from dagcheck.analysis.results import Result
+from dagcheck.cache import Cache, pack, unpack
 from dagcheck.project.files import Files
 
 MAX_ADDITIONS = 6  # each makes every run a little slower, until the whole is written again

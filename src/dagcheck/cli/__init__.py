@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import io
 import os
 import sys
@@ -36,9 +37,8 @@ def main(argv: list[str] | None = None) -> int:
         sys.stdout.reconfigure(errors="backslashreplace")  # a file's name need not be text in any encoding
     try:
         try:
-            # Before anything else is imported, so that the two overlap.
-            extra = [head_start()] if command == "check" and is_whole_process and "--no-cache" not in argv else []
-            status: int = import_module(f"{__name__}.{command}").main(arguments, *extra)
+            is_usual = command == "check" and is_whole_process and "--no-cache" not in argv
+            status = _check(arguments) if is_usual else _run(command, arguments)
         finally:
             sys.stdout.flush()
     except UsageError as error:
@@ -59,3 +59,19 @@ def main(argv: list[str] | None = None) -> int:
         complain("this is a fault in dagcheck, and the run is incomplete; please report it with the lines above")
         return 2
     return status
+
+
+def _run(command: str, *arguments: object) -> int:
+    status: int = import_module(f"{__name__}.{command}").main(*arguments)
+    return status
+
+
+def _check(argv: list[str]) -> int:
+    """With what the last run has left, and before more is imported."""
+    gc.disable()
+    if not (ahead := head_start()):
+        from dagcheck.cli.replay import LastRun
+
+        if (status := LastRun(argv).replay()) is not None:
+            return status
+    return _run("check", argv, ahead)

@@ -8,19 +8,21 @@ import sys
 from argparse import Namespace
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from dagcheck import report as formats
 from dagcheck.analysis import BASELINE_NAME, Analyser
-from dagcheck.analysis.cache import Cache
+from dagcheck.cache import Cache
 from dagcheck.cli.console import complain, progress_line, tell
 from dagcheck.cli.options import parse_options, repeatable
+from dagcheck.cli.replay import LastRun
 from dagcheck.cli.scope import Scope
 from dagcheck.errors import UsageError
 from dagcheck.findings import Finding, Report
 from dagcheck.fix import mark
+from dagcheck.project import disk
 from dagcheck.project.load import load_project, with_file
 from dagcheck.project.paths import relative
 from dagcheck.project.root import group_by_root
@@ -52,7 +54,21 @@ class _Run(NamedTuple):
 def main(argv: list[str], ahead: Ahead | None = None) -> int:
     options = parse_options(argv)
     gc.disable()  # the run is short, and nearly all that it builds is needed until the end
+    with progress_line() as progress:
+        check_all = partial(_check_all, options, progress, ahead)
+        return LastRun(argv).record(check_all) if _is_plain(options) else check_all()[0]
+
+
+def _is_plain(options: Namespace) -> bool:
+    """Whether the run changes nothing, and reads only what can be read again."""
+    writes = options.fix or options.diff or options.write_baseline
+    return not (writes or options.changed or options.stdin_filename or options.no_cache or sys.stderr is None)
+
+
+def _check_all(options: Namespace, progress: Progress, ahead: Ahead | None) -> tuple[int, bool]:
+    """The exit status, and whether the working directory's cache is the place to keep it."""
     cwd = Path.cwd()
+    has_pipe = options.baseline and not disk.is_file(options.baseline)
     if not options.stdin_filename:
         _require(options.paths)
     change = _read_change(cwd, options.paths) if options.changed else None
@@ -67,11 +83,10 @@ def main(argv: list[str], ahead: Ahead | None = None) -> int:
             roots = " and ".join(str(project.root) for project, _ in projects)
             raise UsageError(f"{flag} takes one project, but the paths are in {roots}")
     status = 0
-    with progress_line() as progress:
-        for project, named in projects:
-            run = _Run(cwd, named, change, progress, ahead if project.root == cwd else None)
-            status = max(status, _check(project, run, options))
-    return status
+    for project, named in projects:
+        run = _Run(cwd, named, change, progress, ahead if project.root == cwd else None)
+        status = max(status, _check(project, run, options))
+    return status, status < 2 and not has_pipe and all(each.root == cwd and each.folders for each, _ in projects)
 
 
 def _read_change(cwd: Path, paths: list[Path]) -> Change:
@@ -82,7 +97,7 @@ def _read_change(cwd: Path, paths: list[Path]) -> Change:
 
 def _require(paths: list[Path]) -> None:
     for path in paths:
-        if not os.path.lexists(path):
+        if not disk.is_taken(path):
             hint = suggestion(str(path), ["check", "dags", "changes", "explain", "profile", "server", *os.listdir()])
             raise UsageError(f"no such file or folder: {path}{hint}")
 
@@ -192,7 +207,7 @@ def _write_baseline(report: Report, project: Project, names: list[str], options:
 def _apply_baseline(report: Report, scope: Scope, options: Namespace) -> tuple[Report, int]:
     """The selected findings that are new, and how many of the selected ones are not."""
     path = _baseline_path(scope.project, options)
-    if not options.baseline and not os.path.lexists(path):
+    if not options.baseline and not disk.is_taken(path):
         return scope.select(report), 0
     from dagcheck.analysis import baseline
 

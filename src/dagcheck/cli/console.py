@@ -28,13 +28,13 @@ def complain(message: str) -> None:
 @contextmanager
 def progress_line() -> Iterator[Progress]:
     """Yields a function that shows how far a long run is, if standard error is a terminal. It leaves no trace."""
-    start, width = time.monotonic(), 0
+    start, width, stream = time.monotonic(), 0, sys.stderr
 
     def show(stage: str, done: int, total: int) -> None:
         nonlocal width
-        if time.monotonic() - start >= PATIENCE and sys.stderr and sys.stderr.isatty():
+        if time.monotonic() - start >= PATIENCE and stream and stream.isatty():
             text = "" if done == total else f"dagcheck: {stage} {done:,} of {total:,} files"
-            print(f"\r{text:{width}}\r", end="", file=sys.stderr, flush=True)
+            print(f"\r{text:{width}}\r", end="", file=stream, flush=True)
             width = len(text)
 
     try:

@@ -6,7 +6,7 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
 from pathlib import Path
 
-from dagcheck.analysis.cache import Cache
+from dagcheck.cache import Cache
 from dagcheck.cli.console import tell
 from dagcheck.project.load import load_project
 from dagcheck.project.types import Project

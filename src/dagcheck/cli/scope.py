@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 from posixpath import basename, dirname
 
 from dagcheck.analysis import BASELINE_NAME, Analyser, select
 from dagcheck.findings import Finding, Report
+from dagcheck.project import disk
 from dagcheck.project.discovery import ENVIRONMENT_MARKERS
 from dagcheck.project.ignore import IGNORE_FILE
 from dagcheck.project.load import with_only
@@ -42,7 +42,7 @@ class Scope:
         self._read = {*report.parsed_files, *report.read_files, *(finding.place.path for finding in report.findings)}
         aliases = self._aliases(names)
         names = [*names, *(alias for others in aliases.values() for alias in others)]
-        self._folders = [name for name in names or [""] if os.path.isdir(project.root / name)]
+        self._folders = [name for name in names or [""] if disk.is_folder(project.root / name)]
         self.files = frozenset(names).difference(self._folders)
         unknown = [name for name in names if name not in (compared or ())]
         affected = {name: self._affected_by(name, name in (compared or ())) for name in sorted(self.files)}
@@ -91,7 +91,7 @@ class Scope:
 
     def _why_hidden(self, name: str) -> str:
         folders = [self.project.root / folder for folder in Path(name).parents[:-1]]
-        if any((folder / marker).exists() for folder in folders for marker in ENVIRONMENT_MARKERS):
+        if any(disk.exists(folder / marker) for folder in folders for marker in ENVIRONMENT_MARKERS):
             return "it is in a virtual environment"
         return f"{IGNORE_FILE} hides it from Airflow"
 
@@ -99,7 +99,7 @@ class Scope:
         """For each file or folder that Airflow reaches through a link, the names by which it does."""
         tree = self.project.tree
         reached = {step for path in self._read if names for step in (path, *parents(path))}
-        links = {path: tree.real_path(path) for path in reached if os.path.islink(f"{tree.root}/{path}")}
+        links = {path: tree.real_path(path) for path in reached if disk.is_link(f"{tree.root}/{path}")}
         found = {
             name: [link + name.removeprefix(real) for link, real in links.items() if real and is_within(name, real)]
             for name in names
@@ -119,7 +119,7 @@ class Scope:
             return None
         if name in self.project.inputs or (format_of(name) and not self.project.tree.kind(name)):
             return everything
-        if name in self._buffers or os.path.lexists(self.project.root / name):
+        if name in self._buffers or disk.is_taken(self.project.root / name):
             return name if not name.endswith(".py") and self._report.readers([name]) else None
         # It was deleted, and what used it can no longer be told.
         is_near_code = self._dag_folder_of(name) or (dirname(name) and self._covers(dirname(name)))

@@ -9,6 +9,7 @@ from functools import cached_property
 from itertools import accumulate
 
 from dagcheck.analysis import Analyser
+from dagcheck.project import disk
 from dagcheck.project.discovery import ENVIRONMENT_MARKERS
 from dagcheck.records import NamedTuple
 
@@ -70,18 +71,17 @@ class Borrowers:
         folders = [""]
         for folder in folders:
             with suppress(OSError):
-                entries = {entry.name: entry for entry in os.scandir(f"{self._files.root}/{folder}")}
+                entries = disk.entries(f"{self._files.root}/{folder}")
                 if folder and not ENVIRONMENT_MARKERS.isdisjoint(entries):
                     continue
                 for name, entry in entries.items():
                     if not name.endswith((".py", ".ipynb")):
-                        if name[0] != "." and name not in _NOT_SOURCE and entry.is_dir(follow_symlinks=False):
+                        if name[0] != "." and name not in _NOT_SOURCE and entry.is_dir() and not entry.is_link:
                             folders.append(f"{folder}{name}/")
                     elif folder + name in self._files.buffers:
                         yield folder + name, self._files.digest(folder + name)
                     elif folder + name not in self._read_files and entry.is_file():
-                        status = entry.stat()
-                        yield folder + name, (status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+                        yield folder + name, disk.stamp(f"{self._files.root}/{folder}{name}")
 
     @cached_property
     def _index(self) -> dict[bytes, list[str]]:

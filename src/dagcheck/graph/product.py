@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 
-from dagcheck.analysis.cache import pack, unpack
 from dagcheck.analysis.products import Evaluation, Product
+from dagcheck.cache import pack, unpack
 from dagcheck.graph.model import DagFile
 
 

@@ -9,9 +9,10 @@ from errno import ELOOP, ENOENT
 from pathlib import Path
 from posixpath import join, normpath, relpath, split
 
+from dagcheck.project.disk import Kind, Listed
 from dagcheck.project.git import Objects, commit_id
 from dagcheck.project.paths import is_within, relative, repository_of
-from dagcheck.project.tree import Disk, Entry, Kind, Listed
+from dagcheck.project.tree import Disk, Entry
 from dagcheck.records import NamedTuple
 
 MAX_LINKS = 40  # in one path, as on Linux

@@ -8,8 +8,10 @@ from hashlib import sha256
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from dagcheck.project import CACHE_FOLDER
+from dagcheck.project.disk import Kind
 from dagcheck.project.store import Store
-from dagcheck.project.tree import Disk, Edited, Kind, Tree, open_archive
+from dagcheck.project.tree import Disk, Edited, Tree, open_archive
 
 if TYPE_CHECKING:
     import zipfile
@@ -17,7 +19,7 @@ if TYPE_CHECKING:
     from dagcheck.project.repository import Repository
 
 MAX_FILE_SIZE = 4 * 1024 * 1024
-NOT_THE_PROJECTS = frozenset({"__pycache__", ".dagcheck_cache", ".git"})
+NOT_THE_PROJECTS = frozenset({"__pycache__", CACHE_FOLDER, ".git"})
 
 
 TOO_LARGE = f"it is larger than {MAX_FILE_SIZE >> 20} MB"

@@ -6,6 +6,8 @@ import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from dagcheck.project import disk
+
 
 def absolute(cwd: Path, path: Path | str) -> Path:
     """Symbolic links are kept, because Airflow knows a linked file by the name of the link."""
@@ -37,7 +39,7 @@ def mounted_at(mounts: Iterable[tuple[str, str]], deployed: str) -> Iterator[str
 
 def repository_of(root: Path) -> Path | None:
     """The top of the git repository that holds this folder."""
-    return next((folder for folder in (root, *root.parents) if os.path.exists(folder / ".git")), None)
+    return next((folder for folder in (root, *root.parents) if disk.exists(folder / ".git")), None)
 
 
 def is_installed(path: Path | str) -> bool:

@@ -11,6 +11,7 @@ from pathlib import Path
 from posixpath import join, normpath
 from typing import TYPE_CHECKING
 
+from dagcheck.project import disk
 from dagcheck.project.paths import is_within, parents, relative, repository_of
 from dagcheck.project.store import Store
 from dagcheck.project.tree import Disk, Tree, as_text, names_in, read_hint
@@ -87,12 +88,12 @@ class Repository:
             return os.fsdecode(read_hint(Disk(path.parent), path.name, 4096)).strip()
 
         dot_git = (self._top or self._tree.root) / ".git"
-        own = dot_git if os.path.isdir(dot_git) else dot_git.parent / text(dot_git).removeprefix("gitdir: ")
+        own = dot_git if disk.is_folder(dot_git) else dot_git.parent / text(dot_git).removeprefix("gitdir: ")
         shared, head = own / text(own / "commondir"), text(own / "HEAD")
         stamps: list[object] = [head, text(shared / head.removeprefix("ref: "))]
         for path in (shared / "packed-refs", shared / "reftable/tables.list", own / "reftable/tables.list"):
             with suppress(OSError):
-                stamps.append(((status := path.stat()).st_ino, status.st_mtime_ns))
+                stamps.append(disk.stamp(path))
         return ascii(stamps).encode()
 
     @cached_property

@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
 
+from dagcheck.project import disk
 from dagcheck.project.paths import absolute
 from dagcheck.project.settings_file import find_settings_file
 
@@ -19,7 +20,7 @@ def group_by_root(cwd: Path, paths: Iterable[Path]) -> dict[Path, list[Path]]:
     roots: dict[Path, Path] = {}
     groups: dict[Path, list[Path]] = {}
     for path in map(partial(absolute, cwd), paths):
-        folder = path if os.path.isdir(path) else path.parent
+        folder = path if disk.is_folder(path) else path.parent
         if folder not in roots:
             roots[folder] = _marked_root(folder) or _likely_root(cwd, folder)
         groups.setdefault(roots[folder], []).append(path)
@@ -30,8 +31,8 @@ def _marked_root(folder: Path) -> Path | None:
     """The nearest folder with our settings, looking no higher than the repository, which is the root otherwise."""
     for candidate in (folder, *folder.parents):
         # A submodule of shared code inside a DAG folder is part of the project around it.
-        is_submodule = os.path.isfile(candidate / ".git") and candidate.parent.name in AIRFLOW_HOME_FOLDERS
-        if (os.path.exists(candidate / ".git") and not is_submodule) or find_settings_file(candidate):
+        is_submodule = disk.is_file(candidate / ".git") and candidate.parent.name in AIRFLOW_HOME_FOLDERS
+        if (disk.exists(candidate / ".git") and not is_submodule) or find_settings_file(candidate):
             return candidate
     return None
 
@@ -41,14 +42,14 @@ def _likely_root(cwd: Path, folder: Path) -> Path:
     lineage = (folder, *folder.parents)
     is_below_cwd = cwd in lineage and not _holds_all_sorts(cwd)
     for child in reversed(lineage):
-        if child.name in AIRFLOW_HOME_FOLDERS and os.path.isdir(child.parent / "dags"):
+        if child.name in AIRFLOW_HOME_FOLDERS and disk.is_folder(child.parent / "dags"):
             return child.parent
     for candidate in lineage[: lineage.index(cwd) + 1 if is_below_cwd else 1]:
-        if os.path.isdir(candidate / "dags") or os.path.isfile(candidate / "airflow.cfg"):
+        if disk.is_folder(candidate / "dags") or disk.is_file(candidate / "airflow.cfg"):
             return candidate
     return cwd if is_below_cwd else folder
 
 
 def _holds_all_sorts(folder: Path) -> bool:
     """The top of the disk, a home folder or a shared one such as /tmp: too wide to take for a project."""
-    return folder in (Path(folder.anchor), Path(os.path.expanduser("~"))) or bool(folder.stat().st_mode & stat.S_ISVTX)
+    return folder in (Path(folder.anchor), Path(os.path.expanduser("~"))) or bool(disk.mode(folder) & stat.S_ISVTX)

@@ -10,8 +10,10 @@ from errno import ENOENT
 from io import BytesIO
 from pathlib import Path
 from posixpath import join
-from typing import TYPE_CHECKING, Literal, Protocol
+from typing import TYPE_CHECKING, Protocol
 
+from dagcheck.project import disk
+from dagcheck.project.disk import Kind, Listed
 from dagcheck.project.paths import relative
 from dagcheck.records import NamedTuple
 
@@ -20,7 +22,6 @@ if TYPE_CHECKING:
 
 MAX_HINT_SIZE = 32 * 1024 * 1024
 MAX_ARCHIVE_SIZE = 512 * 1024 * 1024
-Kind = Literal["file", "folder"] | None
 
 
 class Entry(Protocol):
@@ -53,22 +54,6 @@ class Tree(Protocol):
         """With no link left in it. It starts with `..` if a link leads out of the root."""
 
 
-class Listed(NamedTuple):
-    """An entry that is not on disk."""
-
-    kind: Kind
-    is_link: bool = False
-
-    def is_dir(self) -> bool:
-        return self.kind == "folder"
-
-    def is_file(self) -> bool:
-        return self.kind == "file"
-
-    def is_symlink(self) -> bool:
-        return self.is_link
-
-
 class Disk(NamedTuple):
     root: Path
 
@@ -77,29 +62,17 @@ class Disk(NamedTuple):
         return None
 
     def kind(self, path: str) -> Kind:
-        try:
-            return "folder" if stat.S_ISDIR(os.stat(f"{self.root}/{path}").st_mode) else "file"
-        except (OSError, ValueError):
-            return None
+        mode = disk.mode(f"{self.root}/{path}")
+        return "folder" if stat.S_ISDIR(mode) else "file" if mode else None
 
     def entries(self, folder: str) -> Mapping[str, Entry]:
-        with os.scandir(f"{self.root}/{folder}") as scan:
-            # A `DirEntry` raises when it is asked about a loop of links.
-            return {entry.name: self._link(entry) if entry.is_symlink() else entry for entry in scan}
-
-    def _link(self, entry: os.DirEntry[str]) -> Listed:
-        return Listed("folder" if os.path.isdir(entry) else "file" if os.path.isfile(entry) else None, is_link=True)
+        return disk.entries(f"{self.root}/{folder}")
 
     def read(self, path: str, limit: int) -> bytes:
-        location = f"{self.root}/{path}"
-        status = os.stat(location)
-        if not stat.S_ISREG(status.st_mode):  # opening a pipe would wait for ever
-            raise OSError("it is not a regular file")
-        with open(location, "rb", buffering=0) as file:
-            return file.read(min(status.st_size + 1, limit))
+        return disk.start_of(f"{self.root}/{path}", limit)
 
     def real_path(self, path: str) -> str:
-        return relative(Path(os.path.realpath(self.root)), Path(os.path.realpath(self.root / path)))
+        return relative(Path(disk.real_path(self.root)), Path(disk.real_path(self.root / path)))
 
 
 class Edited:

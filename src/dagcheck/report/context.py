@@ -8,7 +8,7 @@ from pathlib import Path
 from posixpath import join
 
 from dagcheck.findings import LEVELS, Level, Place
-from dagcheck.project.paths import is_within
+from dagcheck.project.paths import is_within, repository_of
 from dagcheck.project.types import Project
 from dagcheck.records import NamedTuple
 
@@ -47,9 +47,7 @@ class Context(NamedTuple):
 
     def for_repository(self) -> Context:
         """The same run seen from the top of its git repository, which is how CI services name files."""
-        root = self.project.root
-        top = next((folder for folder in (root, *root.parents) if (folder / ".git").exists()), self.cwd)
-        return self._replace(cwd=top)
+        return self._replace(cwd=repository_of(self.project.root) or self.cwd)
 
 
 @cache

@@ -13,9 +13,9 @@ import sys
 from collections.abc import Mapping
 from contextlib import suppress
 
+from dagcheck.project import CACHE_FOLDER
 from dagcheck.records import NamedTuple
 
-CACHE_FOLDER = ".dagcheck_cache"
 SOURCES = "sources-read"  # a file in it that lists the modules that the last run read, and is as old as that run
 MAX_FILES = 12  # more are worth a pool of processes
 MAX_SIZE = 256 * 1024
@@ -76,10 +76,11 @@ def can_fork() -> bool:
 
 
 def move_aside(pid: int) -> None:
-    """Keep a child off this process's core. To save power, a kernel may leave both on one until a short run is over."""
+    """Move a new child off this process's core, where it may otherwise wait some milliseconds for its turn."""
     with suppress(OSError), open("/proc/thread-self/stat", "rb") as status:
         core = int(status.read().rpartition(b")")[2].split()[_PROCESSOR_FIELD])
-        os.sched_setaffinity(pid, os.sched_getaffinity(0) - {core})
+        os.sched_setaffinity(pid, (cores := os.sched_getaffinity(0)) - {core})
+        os.sched_setaffinity(pid, cores)
 
 
 def head_start() -> Ahead | None:
