@@ -219,6 +219,17 @@ def test_findings_new_and_gone(compare, source):
     assert [each["rule"] for each in found["findings_gone"]] == ["parse-time-sleep"]
 
 
+@pytest.mark.parametrize("helper", [None, "def wait(:", "def waits(): pass"])
+def test_a_finding_behind_a_broken_import_is_not_gone(compare, source, helper):
+    before = {
+        "dags/a.py": source(top="from slow import wait\nwait()"),
+        "dags/slow.py": "import time\ndef wait(): time.sleep(1)",
+    }
+    found = compare(before, {"dags/slow.py": helper})
+    assert found["findings_new"]
+    assert not found["findings_gone"]
+
+
 def test_untracked_files_count_unless_git_ignores_them(compare, source):
     after = {"dags/new.py": source(name="new"), "dags/scratch/x.py": source(name="x", top="import time; time.sleep(1)")}
     found = compare({"dags/a.py": source(), ".gitignore": "scratch/"}, after)

@@ -18,6 +18,8 @@ from dagcheck.project.paths import is_within, parents
 from dagcheck.project.types import Project
 from dagcheck.records import NamedTuple
 
+_BLOCKING = ("unresolved-import", "import-crash", "unreadable-file", "incomplete-analysis")
+
 
 class Changes(NamedTuple):
     base: Base
@@ -39,13 +41,16 @@ def changes_since(base: Base, earlier: Project, analyser: Analyser) -> Changes:
     changes = _with_dependants(changed_dags(old, new, analyser, now.dags), new)
     kept = [finding for finding in now.findings if not (finding.dag_files and ignored.issuperset(finding.dag_files))]
     findings = _paired_findings(then, now._replace(findings=kept))
+    # What lies behind a broken import is no longer seen, which does not make it mended.
+    broken = {path for finding in findings.new if finding.rule in _BLOCKING for path in finding.dag_files}
+    gone = [finding for finding in findings.old if broken.isdisjoint(finding.dag_files)]
     secrets = then.secrets | now.secrets
     return Changes(
         base,
         [change for change in changes if change.is_sure],
         [change for change in changes if not change.is_sure],
         [finding._replace(message=masked_text(finding.message, secrets)) for finding in findings.new],
-        [finding._replace(message=masked_text(finding.message, secrets)) for finding in findings.old],
+        [finding._replace(message=masked_text(finding.message, secrets)) for finding in gone],
         sum(dag.dag_file not in ignored for dag in now.dags),
     )
 
