@@ -2,8 +2,10 @@ import json
 
 import pytest
 
+from dagcheck.analysis import Analyser
 from dagcheck.project.types import Airflow
 from dagcheck.project.version import NEWEST
+from dagcheck.rules import RULES
 
 POETRY_LOCK = """
 [[package]]
@@ -194,3 +196,53 @@ def test_each_source_overrides_the_one_before(load):
     assert load({"requirements.txt": "apache-airflow==3.1.0"}).airflow.source == "requirements.txt"
     assert load({"dagcheck.toml": 'airflow-version = "2"'}).airflow == Airflow((2, 4), (2, 11), "dagcheck.toml")
     assert load({}, airflow_version="2.10.5").airflow == Airflow((2, 10), (2, 10), "--airflow-version")
+
+
+@pytest.mark.parametrize("other", ["Dockerfile", "infra/Dockerfile"])
+def test_exact_pins_that_disagree_leave_both_possible(load, other):
+    files = {"requirements.txt": "apache-airflow==3.1.0", other: "FROM apache/airflow:2.10.5", "dags/a.py": ""}
+    assert load(files).airflow[:2] == ((2, 10), (3, 1))
+    assert load({"dags/a.py": "import airflow.sdk"}).airflow.oldest == (3, 0)
+
+
+def test_an_older_pin_is_outvoted_by_a_list_and_an_image_that_agree(load):
+    files = {"requirements.txt": "apache-airflow==3.1.0", "Dockerfile": "FROM apache/airflow:3.1.2"}
+    assert load(files | {"values.yaml": "defaultAirflowTag: 2.8.4"}).airflow[:2] == ((3, 1), (3, 1))
+    assert load({"values.yaml": "defaultAirflowTag: 3.2.0"}).airflow[:2] == ((3, 1), (3, 2))
+
+
+def test_a_pin_that_most_of_the_code_contradicts_is_set_aside(load):
+    old, new = "from airflow import DAG", "from airflow.sdk import DAG"
+    pins = {"requirements.txt": "apache-airflow==2.10.5\napache-airflow-providers-ssh==3.11.0"}
+    project = load(pins | {f"dags/{name}.py": old for name in "abc"} | {f"dags/{name}.py": new for name in "xyz"})
+    assert (project.airflow.newest, project.warnings) == ((2, 10), ())
+    project = load({"dags/a.py": new})
+    assert (project.airflow.oldest, project.requirements.pins) == ((3, 0), ())
+    assert "requirements.txt gives Airflow 2, but most files" in project.warnings[0]
+    assert load({}, airflow_version="2.10").airflow.newest == (2, 10)
+
+
+@pytest.mark.parametrize(
+    ("code", "is_slip"),
+    [
+        ("from airflow.providers.http.operators.http import WebSocketOperator", False),
+        ("from airflow.providers.http.operators.sockets import WebSocketOperator", False),
+        ("HttpOperator(task_id='a', keep_cookies=True)", False),
+        ("HttpHook(keep_cookies=True)", False),
+        ("from airflow.providers.http.operators.http import HtpOperator", True),
+        ("from airflow.providers.http.operators.http import HttpSensor", True),
+        ("from airflow.providers.http.operators.http import SimpleHttpOperator", True),
+        ("HttpOperator(task_id='a', endpiont='b')", True),
+        ("HttpOperator(task_id='a', catchup=False)", True),
+    ],
+)
+def test_a_provider_with_no_upper_limit_may_have_new_names(load, code, is_slip):
+    def is_accused(provider):
+        head = "from airflow.providers.http.operators.http import HttpOperator  # DAG\n"
+        head += "from airflow.providers.http.hooks.http import HttpHook\n"
+        files = {"requirements.txt": f"apache-airflow==3.3.2\n{provider}", "dags/a.py": head + code}
+        project = load(files, rules=RULES, select=["DAG2"])
+        return any(each.level == "error" for each in Analyser(project, use_cache=False).run().findings)
+
+    assert is_accused("")
+    assert is_accused("apache-airflow-providers-http") == is_accused("apache-airflow-providers-http>=5") == is_slip

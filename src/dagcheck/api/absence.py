@@ -8,7 +8,7 @@ from dagcheck.api.names import NAMESPACES, UNKNOWN, Definition, Names, parts_of
 from dagcheck.api.packages import PROVIDERS, Package
 from dagcheck.api.store import provider_names
 from dagcheck.datafiles import load
-from dagcheck.spelling import edits
+from dagcheck.spelling import edits, near_miss
 
 
 class Absence:
@@ -42,6 +42,12 @@ class Absence:
             return False
         known = (name for key in keys for name in self._package(key).table.names(key))
         return any(edits(self.name, name, 1) == 1 and self.name not in (f"{name}s", name[:-1]) for name in known)
+
+    def may_be_new(self, wanted: str | None) -> bool:
+        """Whether a release beyond the index may have added it, as nothing shows it to be a mistake."""
+        if not self.package.may_be_newer or self.removed or near_miss(self.name, self.neighbours()):
+            return False
+        return not (wanted and self.in_module and self.home(wanted))
 
     def _namespaces(self) -> list[str] | None:
         """The keys of the owners, and of all that they inherit from. None if one is not known."""

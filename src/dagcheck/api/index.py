@@ -11,6 +11,7 @@ from typing import Literal
 from dagcheck.api.absence import Absence, find_absence
 from dagcheck.api.classes import ClassInfo, Words
 from dagcheck.api.constructors import Constructors, signature_of
+from dagcheck.api.keywords import meant_keyword
 from dagcheck.api.names import FUNCTIONS, UNKNOWN, Definition, Names
 from dagcheck.api.packages import Packages, numbers
 from dagcheck.api.store import DATA, table
@@ -62,6 +63,15 @@ class Index:
         """The keywords that a class takes in any release."""
         info = self.class_info(origin)
         return info.constructor.accepted if info else frozenset()
+
+    def may_gain(self, origin: str, keyword: str) -> bool:
+        """Whether a release beyond the index may take this keyword, as nothing shows it to be a mistake."""
+        package = self._names.packages.holding(origin)
+        if not (package and package.may_be_newer):
+            return False
+        ever = every_release()
+        known = ever.parameters(origin).union(*(signature.keywords for signature in ever.signatures(origin)))
+        return keyword not in known | self.dag_settings() and not meant_keyword(keyword, known)
 
     def task_flavours(self) -> tuple[str, ...]:
         """Those of Apache's, in any release. Other packages may add more."""

@@ -7,6 +7,7 @@ from functools import cache
 
 from dagcheck.api.store import Entry, Release, Table, provider_names, table
 from dagcheck.project.types import Airflow, Requirements
+from dagcheck.project.version import NEWEST
 from dagcheck.records import NamedTuple
 
 PROVIDERS = "airflow.providers"
@@ -20,6 +21,7 @@ class Package(NamedTuple):
     first: int
     last: int
     is_indexed: bool = True  # otherwise the project's release lies beyond these, which only stand in for it
+    may_be_newer: bool = False  # than any in the index, as nothing holds it back
 
     @property
     def releases(self) -> int:
@@ -38,6 +40,7 @@ class Packages:
         self.airflow = airflow
         self.python = requirements.python
         self.pins = {pin.name: pin.specifier for pin in requirements.pins}
+        self._listed = requirements.names
         self._fit = cache(self._fit_file)
         self.holding = cache(self._holding)
 
@@ -60,14 +63,20 @@ class Packages:
             return Package(file, data, first, last)
         name = "apache-airflow-" + re.sub("[./]", "-", file) if "/" in file else file
         first, last, is_indexed = self._beside_airflow(data.releases) if "/" in file else (0, len(versions) - 1, True)
+        low, high = _bounds(self.pins.get(name, ""))
+        may_be_newer = "/" in file and last == len(versions) - 1 and high > versions[-1] and self._is_loose(name)
         if name not in self.pins:
-            return Package(name, data, first, last, is_indexed)
-        low, high = _bounds(self.pins[name])
+            return Package(name, data, first, last, is_indexed, may_be_newer)
         below = max((number for number, version in enumerate(versions) if version <= low), default=0)
         above = min((number for number, version in enumerate(versions) if version >= high), default=len(versions) - 1)
         if max(first, below) <= min(last, above) and low != high and high[0] == _ENDLESS:
             below, above = max(first, below), min(last, above)
-        return Package(name, data, below, max(below, above), low <= versions[-1] and high >= versions[0])
+        return Package(name, data, below, max(below, above), low <= versions[-1] and high >= versions[0], may_be_newer)
+
+    def _is_loose(self, provider: str) -> bool:
+        """One that the project does not list comes with its Airflow, whose own operators are in `standard`."""
+        is_any_airflow = self.airflow.oldest < self.airflow.newest >= NEWEST and not provider.endswith("-standard")
+        return is_any_airflow or provider in self._listed or provider in self.pins
 
     def _beside_airflow(self, releases: list[Release]) -> tuple[int, int, bool]:
         """From the release of the oldest Airflow's day to the first that needs more than the newest Airflow.

@@ -13,8 +13,7 @@ from dagcheck.project.folders import GIT_SYNC, airflow_homes, deployed_dag_folde
 from dagcheck.project.paths import is_within, mounted_at, parents
 from dagcheck.project.tree import Tree, names_in, read_hint
 from dagcheck.project.types import Airflow, DagFolder, Mount, Package
-
-SAMPLE_SIZE = 16  # files of a DAG folder whose imports are read, to see whether it is known by another name
+from dagcheck.project.version import SAMPLE_SIZE
 
 
 def with_imports(

@@ -84,7 +84,7 @@ def load_project(
     given = stated or pinned or version.UNKNOWN
     airflow = stated or version.supported(given)
     walks = discover(airflow)
-    if airflow.oldest < (3, 0) <= airflow.newest and (imported := version.from_imports(tree, [w.files for w in walks])):
+    if not stated and (imported := version.from_imports(tree, [sorted(walk.files) for walk in walks], airflow)):
         airflow, walks = imported, discover(imported)
     folders = tuple(
         with_imports(tree, walk.result()._replace(basis=bases[path]), own, airflow, extra_roots)
@@ -101,7 +101,7 @@ def load_project(
         version.requirements_of(deployment, own_deployments, airflow),
         source,
         inputs=frozenset(filter(None, (*survey.inputs, settings_file_in(tree)))),
-        warnings=tuple(version.warnings_about(given)),
+        warnings=tuple(version.warnings_about(given, airflow)),
     )
 
 

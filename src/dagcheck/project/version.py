@@ -8,12 +8,14 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from dagcheck.errors import UsageError
 from dagcheck.project.deployment import Deployment
+from dagcheck.project.sources import format_of
 from dagcheck.project.tree import Tree, read_hint
 from dagcheck.project.types import Airflow, Pin, Python, Requirements
 
 OLDEST, NEWEST = (2, 4), (3, 4)
 UNKNOWN = Airflow(OLDEST, NEWEST, "")
 MAJOR_RELEASES = {2: (OLDEST, (2, 11)), 3: ((3, 0), NEWEST)}
+SAMPLE_SIZE = 16  # files of a DAG folder whose imports are read on every run
 
 
 def parse_version(text: str, where: str, source: str) -> Airflow:
@@ -28,7 +30,7 @@ def parse_version(text: str, where: str, source: str) -> Airflow:
 
 
 def from_pins(deployment: Deployment) -> Airflow | None:
-    """The first exact release that a file names, or else the first range. One that we know comes before one too old."""
+    """The exact releases that files name, or else the first range. One that we know comes before one too old."""
     pins = [Airflow(*span, path) for path, span in deployment.airflow.items()]
     # Which of the files in other subfolders is in use cannot be told, so all that they name remains possible.
     if distant := spanning(
@@ -37,7 +39,15 @@ def from_pins(deployment: Deployment) -> Airflow | None:
         pins.append(distant)
     # Installing a package that needs a later release replaces the one that an image or an old list has.
     floor = max((oldest for oldest, newest in deployment.airflow.values() if oldest != newest), default=(2, 0))
-    return min(pins, key=lambda pin: (pin.newest < max(floor, (2, 0)), pin.oldest != pin.newest), default=None)
+    best = min(pins, key=lambda pin: (pin.newest < max(floor, (2, 0)), pin.oldest != pin.newest), default=None)
+    if best is None or best.oldest != best.newest:
+        return best
+    # Of two files that disagree, either may be stale or only for a developer, unless an image agrees with a list.
+    spans = {**deployment.airflow, **deployment.distant_airflow}
+    agreeing = {format_of(path) for path, span in spans.items() if span == best[:2]}
+    least = best.oldest if "dockerfile" in agreeing and agreeing & {"lock", "requirements"} else max(floor, OLDEST)
+    exact = [best.oldest, *(oldest for oldest, newest in spans.values() if oldest == newest >= least)]
+    return best._replace(oldest=min(exact), newest=max(exact))
 
 
 def spanning(pins: Sequence[Airflow | None]) -> Airflow | None:
@@ -48,16 +58,29 @@ def spanning(pins: Sequence[Airflow | None]) -> Airflow | None:
     return min(known)._replace(newest=max(pin.newest for pin in known))
 
 
-def from_imports(tree: Tree, folders: Sequence[Iterable[str]]) -> Airflow | None:
-    """Airflow 3, if every DAG folder has a file that needs it. An indented import may have a fallback."""
+def from_imports(tree: Tree, folders: Sequence[Sequence[str]], pinned: Airflow) -> Airflow | None:
+    """Airflow 3, if the pins leave that open and each DAG folder has a file that needs it, or if most files do."""
+    if not folders or pinned.oldest >= (3, 0):
+        return None
+    if pinned.newest >= (3, 0):
+        is_needed = all(any(_needs_sdk(read_hint(tree, name)) for name in files) for files in folders)
+        return Airflow((3, 0), pinned.newest, "imports") if is_needed else None
+    is_needed = all(_mostly_needs_sdk(tree, files) for files in folders)
+    return Airflow((3, 0), NEWEST, "imports") if is_needed else None
 
-    def needs_sdk(name: str) -> bool:
-        content = read_hint(tree, name).removeprefix(BOM_UTF8)
-        return b"airflow.sdk" in content and re.search(rb"(?m)^(?:from|import) airflow\.sdk\b", content) is not None
 
-    if folders and all(any(map(needs_sdk, files)) for files in folders):
-        return Airflow(*MAJOR_RELEASES[3], "imports")
-    return None
+def _mostly_needs_sdk(tree: Tree, files: Sequence[str]) -> bool:
+    """A few such files are mistakes. A sample keeps the usual answer, no, cheap."""
+    if not any(_needs_sdk(read_hint(tree, name, 4096)) for name in files[:: len(files) // SAMPLE_SIZE + 1]):
+        return False
+    verdicts = [_needs_sdk(content) for name in files if b"from airflow" in (content := read_hint(tree, name))]
+    return sum(verdicts) > max(len(verdicts) / 2, 2)
+
+
+def _needs_sdk(content: bytes) -> bool:
+    """An indented import may have a fallback."""
+    statement = rb"(?m)^(?:from|import) airflow\.sdk\b"
+    return b"airflow.sdk" in content and re.search(statement, content.removeprefix(BOM_UTF8)) is not None
 
 
 def supported(airflow: Airflow) -> Airflow:
@@ -66,8 +89,13 @@ def supported(airflow: Airflow) -> Airflow:
     return Airflow(max(airflow.oldest, (2, 0)), newest, airflow.source, may_be_1=airflow.newest < (2, 0))
 
 
-def warnings_about(airflow: Airflow) -> Iterator[str]:
-    if airflow.newest < OLDEST:
+def warnings_about(airflow: Airflow, checked: Airflow) -> Iterator[str]:
+    if airflow.newest < (3, 0) <= checked.oldest:
+        yield (
+            f"{airflow.source} gives Airflow {airflow.newest[0]}, but most files import `airflow.sdk`, so they are "
+            "checked for Airflow 3; correct that file, or name your release in the `airflow-version` setting"
+        )
+    elif airflow.newest < OLDEST:
         yield (
             "{} gives Airflow {}.{}, but dagcheck is made for {}.{} and later, so ".format(
                 airflow.source, *airflow.newest, *OLDEST
@@ -80,7 +108,10 @@ def requirements_of(deployment: Deployment, of_each_folder: Iterable[Deployment]
     """A pin counts only if it is for every DAG folder."""
     names = tuple(sorted({name for each in (deployment, *of_each_folder) for name in each.names}))
     pinned = from_pins(deployment)
-    is_stale = pinned and pinned.newest < OLDEST <= airflow.newest
+    is_disputed = False  # the pins are for one major release, and the project may run on the other
+    if pinned and len(own := set(deployment.airflow.get(pinned.source, ()))) == 1:
+        is_disputed = {airflow.oldest[0], airflow.newest[0]} != {own.pop()[0]}
+    is_stale = is_disputed or (pinned and pinned.newest < OLDEST <= airflow.newest)
     if pinned and (is_stale or pinned.newest < airflow.oldest or airflow.newest < pinned.oldest):
         return Requirements(names=names)  # another Airflow is asked about, as before an upgrade, and the pins will move
     # An image and a developer's own Python may differ, and then either may be the one that runs.

@@ -51,6 +51,8 @@ def check_call(m: Machine, callee: Outside, call: Call) -> bool:
     if any(each.endswith(f".{name}") for each in state.patched) or _has_own_words(meaning.cost, call):
         return False
     assert problems[0]
+    if problems[0].kind == "unexpected" and all(state.library.index.may_gain(origin, n) for n in problems[0].names):
+        return False
     fail_to_bind(m, meaning.subject, signatures[0], call, problems[0])
     return True
 

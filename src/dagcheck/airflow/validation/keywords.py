@@ -66,6 +66,7 @@ def check_operator_takes(
     """Whether a keyword is neither the operator's nor among `also`."""
     library, accepted = state_of(given.m).library, info.constructor.accepted
     unknown = [name for name in _unknown(given, info) if name not in also]
+    unknown = [name for name in unknown if not library.index.may_gain(operator.origin, name)]
     for name in unknown:
         if _takes_any(info) and not (name in keyword_advice("task") and not library.index.is_indexed):
             continue

@@ -28,7 +28,7 @@ _ADDED_BY_VENDORS = ("airflow.composer",)
 
 def check_import(m: Machine, module: str, name: str | None, span: Span) -> None:
     index, dotted = state_of(m).library.index, f"{module}.{name}" if name else module
-    absence = _absence(m, dotted)
+    absence = _absence(m, dotted, name)
     if absence is None:
         if index.is_no_module(module):
             owner, _, last = module.rpartition(".")
@@ -72,13 +72,14 @@ def check_method(m: Machine, noun: str, name: str, methods: tuple[str, ...], spa
     return UNKNOWN
 
 
-def _absence(m: Machine, origin: str) -> Absence | None:
+def _absence(m: Machine, origin: str, wanted: str | None = None) -> Absence | None:
     state = state_of(m)
     absence = state.library.index.absence(origin)
     if absence is None or absence.origin in _ADDED_BY_VENDORS:
         return None
     m.depend_on_importer()
-    if may_be_for_another_release(m) or any(each.endswith(f".{absence.name}") for each in state.patched):
+    is_patched = any(each.endswith(f".{absence.name}") for each in state.patched)
+    if is_patched or may_be_for_another_release(m) or absence.may_be_new(wanted):
         m.risks += 1
         return None
     return absence
