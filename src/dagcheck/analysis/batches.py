@@ -13,7 +13,9 @@ from dagcheck.analysis.sharing import Pool
 from dagcheck.project.files import Files
 from dagcheck.records import NamedTuple
 
-GARBAGE_LIMIT = 100_000  # objects
+# A finished evaluation is all cycles, but freeing it takes a tenth of its time. So a process first uses up this many
+# objects, about 100 MB. From then on it collects after each file, which is cheapest while that is in the CPU's cache.
+ALLOWANCE = 1_000_000
 
 
 class Job(NamedTuple):
@@ -25,9 +27,10 @@ class Job(NamedTuple):
         """A stock of each product."""
         pool = Pool()
         made: dict[str, list[Made]] = {}
+        is_collecting = False
         for path in paths:
-            if made and gc.get_count()[0] > GARBAGE_LIMIT:
-                gc.collect(0)  # the collector is off for speed, but a finished evaluation is all cycles
+            if is_collecting := is_collecting or gc.get_count()[0] > ALLOWANCE:
+                gc.collect(0)
             made[path] = self.checker.make(self.products, self.files, path, pool)
         columns = ({path: each[index] for path, each in made.items()} for index in range(len(self.products)))
         return [Stock.of(column, self.files) for column in columns]

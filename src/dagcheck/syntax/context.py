@@ -13,6 +13,10 @@ from dagcheck.syntax import nodes
 from dagcheck.syntax.cursor import Cursor
 
 
+class NeedsLayout(Exception):
+    """The code cannot be lowered from the tree of its thinned text."""
+
+
 class Enclosing:
     """What the lowering learns about the function, class or module that it is inside."""
 
@@ -26,8 +30,9 @@ class Enclosing:
 
 
 class Context(Cursor):
-    def __init__(self, path: str, source: str) -> None:
+    def __init__(self, path: str, source: str, is_thinned: bool = False) -> None:
         super().__init__(path, source)
+        self.is_thinned = is_thinned  # the tree lacks some of the source's layout
         self.enclosing = Enclosing()
         self.type_parameters: frozenset[str] = frozenset()
         self.global_names: set[str] = set()
@@ -36,6 +41,8 @@ class Context(Cursor):
 
     def needs_python(self, minor: int) -> None:
         self.oldest_python = max(self.oldest_python, (3, minor))
+        if self.is_thinned and minor >= 12:  # thinning knows only the strings that came before
+            raise NeedsLayout
 
     def mangled(self, name: str) -> str:
         if name[:2] == "__" and name[-2:] != "__":
@@ -58,7 +65,10 @@ class Context(Cursor):
 
     def opaque(self, node: cst.CSTNode, *binds: str) -> nodes.Opaque:
         """Pass code that has no place in the form."""
-        start = self.step_past(cst.Module(()).code_for_node(node).strip())
+        code = cst.Module(()).code_for_node(node).strip()
+        if self.is_thinned and self.source.find(code, self.at, self.peek() + len(code)) < 0:
+            raise NeedsLayout
+        start, *_ = [self.step_past(line.strip()) for line in code.split("\n")]  # the code has lost its indentation
         self.left_out.update(re.findall(r"\w+", self.source[start : self.at]))
         targets = tuple(self.bind(self.mangled(name), start, self.at) for name in binds)
         return nodes.Opaque(self.layout, start, self.at, targets)

@@ -8,6 +8,7 @@ from __future__ import annotations
 import keyword
 import re
 from collections.abc import Callable
+from itertools import accumulate
 from typing import cast
 
 from dagcheck.syntax.positions import Layout
@@ -24,7 +25,8 @@ class Cursor:
     def __init__(self, path: str, source: str) -> None:
         self.source = source
         self.at = 0  # the end of the last token passed
-        self.layout = Layout(path, [0, *(newline.end() for newline in re.finditer("\n", source))], [0], [""])
+        line_starts = [0, *accumulate([len(line) + 1 for line in source.split("\n")[:-1]])]
+        self.layout = Layout(path, line_starts, [0], [""])
 
     def peek(self) -> int:
         """Where the next token starts."""

@@ -5,14 +5,17 @@ from __future__ import annotations
 import sys
 import warnings
 from collections.abc import Iterator
+from contextlib import suppress
 from importlib.util import decode_source
 from tokenize import TokenError
 
 import libcst as cst
 
 from dagcheck.syntax import nodes
+from dagcheck.syntax.context import NeedsLayout
 from dagcheck.syntax.form import Form, Outline, Problem
 from dagcheck.syntax.statements import Lowering, docstring_of
+from dagcheck.syntax.thinning import thinned
 from dagcheck.syntax.tokens import find_suppressions, line_nested_past
 
 # libcst's parser recurses natively, so too deep a tree is a segmentation fault. With the stack that `analysis`
@@ -22,6 +25,7 @@ _NESTERS = (*"([{+-*/%&|^~<>@.:", "not", "and", "or", "if", "await", "yield")
 MAX_NESTING = 20_000
 TOO_DEEP = "it nests too deeply"
 BEYOND_LIBCST = "it is valid Python, but libcst cannot parse it"
+_REFUSALS = cst.ParserSyntaxError, cst.CSTValidationError, cst.CSTLogicError, TokenError, SyntaxError, ValueError
 
 
 def parse(path: str, content: bytes) -> Form:
@@ -34,10 +38,11 @@ def parse(path: str, content: bytes) -> Form:
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # about the user's escape sequences
         try:
-            if sum(map(source.count, _NESTERS)) > SHALLOW and (line := line_nested_past(MAX_NESTING, source)):
+            may_be_deep = len(source) > SHALLOW and sum(map(source.count, _NESTERS)) > SHALLOW
+            if may_be_deep and (line := line_nested_past(MAX_NESTING, source)):
                 return Form(problem=Problem(TOO_DEEP, line))
             return _lower(path, source)
-        except (cst.ParserSyntaxError, cst.CSTValidationError, cst.CSTLogicError, TokenError, SyntaxError, ValueError):
+        except _REFUSALS:
             # Python places and words an error better, and knows the valid code that libcst rejects.
             return Form(problem=_ask_python(source) or Problem(BEYOND_LIBCST, is_limit=True))
         except RecursionError:
@@ -52,12 +57,20 @@ def compiles(content: bytes) -> bool:
 
 
 def _lower(path: str, source: str) -> Form:
-    tree, lowering = cst.parse_module(source), Lowering(path, source)
-    body = lowering.block(tree.body)
+    problem = _ask_python(source)
+    if not problem:
+        with suppress(*_REFUSALS, NeedsLayout):
+            return _form(Lowering(path, source, is_thinned=True), cst.parse_module(thinned(source)))
+    lowering = Lowering(path, source)
+    form = _form(lowering, cst.parse_module(source))
     # libcst lets much pass that Python refuses. But this Python cannot judge syntax that came after it.
-    problem = _ask_python(source) if lowering.oldest_python <= sys.version_info else None
-    if problem and problem.message != TOO_DEEP and not (sys.version_info < (3, 12) and "f-string" in problem.message):
-        return Form(problem=problem)
+    if not problem or problem.message == TOO_DEEP or lowering.oldest_python > sys.version_info:
+        return form
+    return form if sys.version_info < (3, 12) and "f-string" in problem.message else Form(problem=problem)
+
+
+def _form(lowering: Lowering, tree: cst.Module) -> Form:
+    body = lowering.block(tree.body)
     imports = tuple(_imports(body))
     outline = Outline(
         docstring=docstring_of(tree),
@@ -66,7 +79,7 @@ def _lower(path: str, source: str) -> Form:
         has_future_annotations=any(module == "__future__" and "annotations" in names for module, _, names in imports),
         left_out=frozenset(lowering.left_out),
     )
-    return Form(body, outline, tuple(find_suppressions(path, source)))
+    return Form(body, outline, tuple(find_suppressions(lowering.layout.path, lowering.source)))
 
 
 def _imports(body: nodes.Block) -> Iterator[tuple[str, int, tuple[str, ...]]]:
