@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection
+from itertools import filterfalse
 from typing import Literal
 
 from dagcheck.records import NamedTuple
@@ -24,18 +25,17 @@ class Signature(NamedTuple):
 
     def mismatch(self, count: int, names: Collection[str], is_open: bool = False) -> Mismatch | None:
         """For `count` positional arguments and these keywords. An open call may pass more, so nothing is missing."""
-        filled = self.positional[:count]
-        if not self.double_star and (unexpected := [name for name in names if name not in self.keywords]):
-            return Mismatch("unexpected", tuple(unexpected))
-        if filled and (repeated := [name for name in filled if name in names and name in self.keywords]):
+        positional, keywords, required, star, double_star = self
+        filled = positional[:count]
+        if names and not double_star and (unexpected := tuple(filterfalse(keywords.__contains__, names))):
+            return Mismatch("unexpected", unexpected)
+        if names and filled and (repeated := [name for name in filled if name in names and name in keywords]):
             return Mismatch("repeated", tuple(repeated))
-        if count > len(self.positional) and not self.star:
+        if count > len(positional) and not star:
             return Mismatch("surplus")
-        if is_open:
+        if is_open or filled[: len(required)] == required:
             return None
-        missing = [
-            name for name in self.required if name not in filled and not (name in names and name in self.keywords)
-        ]
+        missing = [name for name in required if name not in filled and not (name in names and name in keywords)]
         return Mismatch("missing", tuple(missing)) if missing else None
 
     def without_receiver(self) -> Signature:

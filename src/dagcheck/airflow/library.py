@@ -11,6 +11,7 @@ from dagcheck.airflow.bans import Bans
 from dagcheck.airflow.defaults import Defaults
 from dagcheck.airflow.names import TASK_DECORATOR
 from dagcheck.airflow.packages import Packages
+from dagcheck.api.classes import ClassInfo
 from dagcheck.api.index import BASE_OPERATOR, index_for
 from dagcheck.api.refusals import Refusals
 from dagcheck.catalogue.costs import Catalogue, Exemption
@@ -48,6 +49,7 @@ class Library:
     def __init__(self, project: Project) -> None:
         airflow = self.airflow = project.airflow
         self.project = project
+        self.majors = frozenset(2 if version < (3, 0) else 3 for version in (airflow.oldest, airflow.newest))
         self.index = index_for(airflow, project.requirements)
         self.catalogue = Catalogue(project.settings, airflow, self.index)
         self.packages = Packages(self.catalogue, project.requirements)
@@ -58,6 +60,7 @@ class Library:
         self.meaning = cache(self._meaning)
         self.attribute = cache(self._attribute)
         self.parameters_of = cache(self._parameters_of)
+        self.left_to_airflow = cache(self._left_to_airflow)
         self.defaults = Defaults(project)
         self.bans = Bans(project) if project.settings.bans else None
 
@@ -84,6 +87,10 @@ class Library:
     def _parameters_of(self, own: frozenset[str] | None) -> frozenset[str] | None:
         """All that an operator with these parameters of its own takes."""
         return None if own is None else own | self.task_parameters
+
+    def _left_to_airflow(self, operator: ClassInfo | None) -> frozenset[str]:
+        """The arguments that reach BaseOperator as given. One that is not known may do anything with most."""
+        return self.task_parameters - operator.redefined if operator else frozenset(("task_id", "execution_timeout"))
 
     def _attribute(self, origin: str) -> tuple[str | None, object]:
         """The kind of cost that reading it has, and its value if that is known."""

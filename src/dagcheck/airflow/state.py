@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from typing import cast
+from collections.abc import Callable
+from operator import attrgetter
 
 from dagcheck.airflow.library import Library
 from dagcheck.airflow.objects.nodes import Change, DagValue, GroupValue, TaskValue
@@ -49,9 +50,7 @@ class FileState:
         self.lose_dag(reason)
 
 
-def state_of(m: Machine) -> FileState:
-    """To be read only."""
-    return cast("FileState", m.host)
+state_of: Callable[[Machine], FileState] = attrgetter("host")  # to be read only
 
 
 def building(m: Machine) -> FileState:

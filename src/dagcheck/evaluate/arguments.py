@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 
 from dagcheck.evaluate.uncertainty import present
-from dagcheck.evaluate.values import MISSING, NO_SPANS, UNKNOWN, Items, Value, loose
+from dagcheck.evaluate.values import NO_SPANS, UNKNOWN, Items, Value, loose
 from dagcheck.snapshot.sites import Span
 
 
@@ -31,32 +31,39 @@ class Call:
         kwargs: dict[str, Value] | None = None,
         spans: Mapping[str, Span] = NO_SPANS,
         is_open: bool = False,
+        is_checked: bool = False,
+        is_spread: bool = False,
+        has_hidden_keywords: bool = False,
+        spilled: Items | None = None,
     ) -> None:
         self.span = span
         self.args = args
         self.kwargs = {} if kwargs is None else kwargs
         self.spans = spans
         self.is_open = is_open  # an unknown `*` or `**` may pass more
-        self.is_checked = False  # these are all that the callee gets, so it is a fault if they do not fit
-        self.is_spread = False  # some come from `*` or `**`
-        self.has_hidden_keywords = False  # a library adds some, which only `**kwargs` shows
-        self.spilled: Items | None = None  # positional arguments whose positions are not known
+        self.is_checked = is_checked  # these are all that the callee gets, so it is a fault if they do not fit
+        self.is_spread = is_spread  # some come from `*` or `**`
+        self.has_hidden_keywords = has_hidden_keywords  # a library adds some, which only `**kwargs` shows
+        self.spilled = spilled  # positional arguments whose positions are not known
 
     def get(self, index: int, name: str = "", default: Value = None) -> Value:
         if index < len(self.args):
             return self.args[index]
-        return present(self.kwargs.get(name, MISSING), UNKNOWN if self.is_open else default)
+        absent = UNKNOWN if self.is_open else default
+        return present(self.kwargs[name], absent) if name in self.kwargs else absent
 
     def with_args(self, args: list[Value]) -> Call:
-        result = Call(self.span, args, self.kwargs, self.spans, self.is_open)
-        result.spilled, result.is_checked = self.spilled, self.is_checked
-        result.is_spread, result.has_hidden_keywords = self.is_spread, self.has_hidden_keywords
-        return result
+        return Call(
+            self.span, args, self.kwargs, self.spans,
+            self.is_open, self.is_checked, self.is_spread, self.has_hidden_keywords, self.spilled,
+        )  # fmt: skip
 
     def positional(self, start: int = 0) -> Items:
         items = Items(self.args[start:])
-        items.add(self.spilled or Items())
-        items.shuffle = items.shuffle or getattr(self.args, "shuffle", None)
+        if self.spilled:
+            items.add(self.spilled)
+        if type(self.args) is Items and self.args.shuffle:
+            items.shuffle = items.shuffle or self.args.shuffle
         return items
 
     def over(self, earlier: Call) -> Call:

@@ -32,14 +32,16 @@ from dagcheck.syntax import nodes
 
 
 def assign(m: Machine, target: nodes.Target, value: Value, scope: Scope, statement: nodes.Node) -> None:
-    if isinstance(target, (nodes.Name, nodes.Outer)):
+    if isinstance(target, nodes.Name):
         bind_name(m, target, value, scope)
     elif isinstance(target, nodes.Attribute):
-        owner = m.eval(target.owner, scope)
+        owner = HANDLERS[type(target.owner)](m, target.owner, scope)
         m.at = statement.span
         set_attribute(m, owner, target.name, value, m.at)
     elif isinstance(target, nodes.Subscript):
         set_item(m, m.eval(target.owner, scope), m.eval(target.index, scope), value, statement.span)
+    elif isinstance(target, nodes.Outer):
+        bind_name(m, target, value, scope)
     else:
         for inner, item in zip(target.targets, _unpacked(m, target, value, statement.span), strict=True):
             assign(m, inner, item, scope, statement)

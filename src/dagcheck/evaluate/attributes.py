@@ -6,7 +6,7 @@ import sys
 from collections import OrderedDict, defaultdict
 from collections.abc import Iterable
 from enum import Enum
-from functools import lru_cache, partial
+from functools import cache, lru_cache, partial
 
 from dagcheck.evaluate import files
 from dagcheck.evaluate.arguments import Call
@@ -160,7 +160,9 @@ def find_attribute(m: Machine, owner: Value, name: str, span: Span) -> Value:
     kind = type(owner)
     if kind is Instance:
         value = owner.data.get(name, MISSING)
-        if value is MISSING or (type(value) is Either and may_be_missing(value)):
+        if value is MISSING:
+            return _instance_fallback(m, owner, name, span)
+        if type(value) is Either and may_be_missing(value):
             return present(value, _instance_fallback(m, owner, name, span))
         return value
     if kind is Module:
@@ -225,7 +227,12 @@ def _builtin_attribute(m: Machine, owner: Value, name: str, span: Span) -> Value
             return UNKNOWN
     elif kind in _MEMBERS and name not in _MEMBERS[kind]:
         return MISSING
-    return Bound(Outside(f"{TYPE_NAMES[kind]}.{name}"), owner)
+    return Bound(_method_of(TYPE_NAMES[kind], name), owner)
+
+
+@cache
+def _method_of(kind: str, name: str) -> Outside:
+    return Outside(f"{kind}.{name}")
 
 
 def _instance_fallback(m: Machine, instance: Instance, name: str, span: Span) -> Value:
@@ -272,13 +279,6 @@ def _bound(m: Machine, found: Value, instance: Instance, name: str, span: Span) 
     kind = type(found)
     if kind is Function:
         return Bound(found, instance)
-    if isinstance(found, Foreign) and found.binds:  # a library's decorator may as well have made it a property
-        return Native(
-            lambda m, call: found.call(m, call.with_args([instance, *call.args])),
-            Bound(getattr(found, "wrapped", None), instance),
-        )
-    if kind is Either:
-        return join(*(each if each is MISSING else _bound(m, each, instance, name, span) for each in found.options))
     if kind is Descriptor:
         if found.kind in ("property", "cached"):
             value = apply(m, found.function, span, instance)
@@ -286,9 +286,17 @@ def _bound(m: Machine, found: Value, instance: Instance, name: str, span: Span) 
                 m.heap.own(instance)[name] = value
             return value
         return Bound(found.function, instance.cls) if found.kind == "classmethod" else found.function
+    if isinstance(found, Foreign) and found.binds:  # a library's decorator may as well have made it a property
+        return Native(partial(_call_on, found, instance), Bound(getattr(found, "wrapped", None), instance))
+    if kind is Either:
+        return join(*map(partial(_bound, m, instance=instance, name=name, span=span), found.options))
     if method := special(found, "__get__"):
         return apply(m, method, span, instance, instance.cls)
     return found
+
+
+def _call_on(method: Foreign, instance: Instance, m: Machine, call: Call) -> Value:
+    return method.call(m, call.with_args([instance, *call.args]))
 
 
 def _class_attribute(m: Machine, cls: Class, name: str, span: Span, after: Class | None = None) -> Value:

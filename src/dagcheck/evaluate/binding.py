@@ -77,16 +77,11 @@ def checked(m: Machine, name: str, signature: Signature, call: Call, defined_at:
     return call
 
 
-def title(function: Function) -> str:
-    code = function.code
-    return code.name if function.body is None else f"{code.span.scope}.{code.name}"
-
-
 def bind(m: Machine, function: Function, call: Call) -> Scope:
     """The scope of a call, holding its parameters."""
-    positional, keywords, _, star, double_star = signature = function.code.signature
+    positional, keywords, required, star, double_star = signature = function.code.signature
     args, defaults = call.args, function.defaults
-    names = dict(zip(positional, args, strict=False))
+    names = dict(zip(positional, args)) if args else {}  # noqa: B905  (the keyword would cost more than the rest)
     extra, is_suspect = {}, len(args) > len(positional) and not star
     for name, value in call.kwargs.items():
         if name not in keywords:
@@ -94,14 +89,16 @@ def bind(m: Machine, function: Function, call: Call) -> Scope:
             continue
         is_suspect = is_suspect or name in names
         names[name] = present(value, defaults.get(name, MISSING)) if type(value) is Either else value
+    for name in required:
+        is_suspect = is_suspect or name not in names
     is_open = call.is_open
-    if is_suspect or (extra and not double_star) or not all(map(names.__contains__, signature.required)):
-        shown = title(function).removesuffix(".__init__")
+    if is_suspect or (extra and not double_star):
+        shown = function.title.removesuffix(".__init__")
         is_open = checked(m, shown, signature, call, function.code.span).is_open
-        names = dict.fromkeys(signature.required, UNKNOWN) | names
-    for name, value in defaults.items():
+        names = dict.fromkeys(required, UNKNOWN) | names
+    for name in defaults:
         if name not in names:
-            names[name] = join(value, UNKNOWN) if is_open else value
+            names[name] = join(defaults[name], UNKNOWN) if is_open else defaults[name]
     if star:
         rest = call.positional(len(positional))
         if is_open and not call.is_checked:

@@ -7,7 +7,7 @@ from functools import partial
 from typing import ParamSpec, TypeVar
 
 from dagcheck.evaluate.arguments import Call
-from dagcheck.evaluate.binding import bind, checked, title
+from dagcheck.evaluate.binding import bind, checked
 from dagcheck.evaluate.contents import escape, marks_of
 from dagcheck.evaluate.describing import describe, tolerance
 from dagcheck.evaluate.foreign import Deferred, Foreign
@@ -51,21 +51,22 @@ T = TypeVar("T")
 
 def call_value(m: Machine, callee: Value, call: Call) -> Value:
     kind = type(callee)
+    while kind is Bound:
+        callee, call = callee.function, call.with_args([callee.receiver, *call.args])
+        kind = type(callee)
     if m.watcher:
         m.watcher.using(m, callee, call.span)
     if kind is Function:
         return call_function(m, callee, call)
-    if kind is Bound:
-        return call_value(m, callee.function, call.with_args([callee.receiver, *call.args]))
     if kind is Outside:
         if m.host.check_call(m, callee, call):
             return opaque_result(m, None, call)
         modelled = m.host.functions.get(callee.origin)
         return modelled(m, call) if modelled else m.host.call(m, callee, call)
-    if isinstance(callee, Foreign):
-        return callee.call(m, call)
     if kind is Class:
         return instantiate(m, callee, call)
+    if isinstance(callee, Foreign):
+        return callee.call(m, call)
     if kind is Either:
         return m.each(callee, partial(call_value, m, call=call))
     if kind is Descriptor:
@@ -93,8 +94,9 @@ def apply(m: Machine, callee: Value, span: Span, *args: Value) -> Value:
 
 def special(instance: Value, name: str) -> Bound | None:
     """A dunder method that the project defines."""
-    method = instance.cls.find(name) if type(instance) is Instance else MISSING
-    return None if method is MISSING else Bound(method, instance)
+    if type(instance) is not Instance or (method := instance.cls.find(name)) is MISSING:
+        return None
+    return Bound(method, instance)
 
 
 def opaque_result(m: Machine, callee: Value, call: Call) -> Unknown:
@@ -188,7 +190,7 @@ def enter(m: Machine, scope: Scope, span: Span) -> Value:
     elif len(m.guard) > len(first_guard) + 2 or (m.guard != first_guard and m.depth > 40):
         return UNKNOWN  # recursion on unknown data never bottoms out, and has shown all that it does by now
     trail = m.trail
-    m.trail = Trail(trail, span, title(function))
+    m.trail = Trail(trail, span, function.title)
     m.depth += 1
     try:
         m.record.entered.add(code.span)
@@ -246,7 +248,7 @@ def _member_by_value(m: Machine, cls: Class, call: Call) -> Value:
 def initialise(m: Machine, instance: Instance, call: Call, after: Class | None) -> None:
     """Run the first `__init__` in the method resolution order, or the first one past `after`."""
     mro = instance.cls.mro
-    rest = mro[mro.index(after) + 1 :] if after in mro else mro
+    rest = mro[mro.index(after) + 1 :] if after and after in mro else mro
     for index, ancestor in enumerate(rest):
         if type(ancestor) is Class:
             if (init := ancestor.data.get("__init__")) is not None:

@@ -59,8 +59,10 @@ def update(m: Machine, mapping: Dict, source: Value, span: Span) -> None:
             open_up(m, mapping, source.data[REST])
         if type(data) is Entries and (data.seen or data.blurred) and not data.keys().isdisjoint(source.data):
             data.start_over()
-        for key, value in list(source.data.items()):
-            data[key] = present(value, data[key]) if type(value) is Either and key in data else value
+        shared = source.data.keys() & data.keys() if data else ()
+        unsure = {key: present(value, data[key]) for key in shared if type(value := source.data[key]) is Either}
+        data.update(source.data)
+        data.update(unsure)
         if type(data) is Entries and getattr(source.data, "is_exposed", False):
             data.is_exposed = True
         if type(data) is Entries and len(data.spans) < MAX_SPANS:

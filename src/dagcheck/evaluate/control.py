@@ -14,7 +14,7 @@ from dagcheck.evaluate.doubt import OPTION, UNWRITTEN_TEST, Choice
 from dagcheck.evaluate.exceptions import Raised, caught_names, raised_names
 from dagcheck.evaluate.foreign import Foreign
 from dagcheck.evaluate.loops import Body
-from dagcheck.evaluate.machine import GOES_ON, RETURNS, Machine, Sequel, handles
+from dagcheck.evaluate.machine import GOES_ON, HANDLERS, RETURNS, Machine, Sequel, handles
 from dagcheck.evaluate.names import bind_name
 from dagcheck.evaluate.uncertainty import join, present
 from dagcheck.evaluate.values import CONSTANT_TYPES, UNKNOWN, Bound, Dict, Either, Function, Instance, Scope, Value
@@ -35,9 +35,9 @@ class Manager(Foreign):
 
 @handles(nodes.If)
 def choice(m: Machine, node: nodes.If, scope: Scope) -> int | Sequel:
-    answer = truth(m, m.eval(node.test.value, scope))
-    if answer is not None:
-        return m.run(node.body if answer else node.otherwise, scope)
+    test = node.test.value
+    if (answer := truth(m, HANDLERS[type(test)](m, test, scope))) is not None:
+        return m.run(block, scope) if (block := node.body if answer else node.otherwise) else 0
     return partial(_fork, m, node, scope) if _leaves(node.body) else _fork(m, node, scope, ())
 
 
@@ -80,7 +80,7 @@ def _narrow(m: Machine, test: nodes.Expression, scope: Scope, answer: bool) -> N
 
 @handles(nodes.Return)
 def returned(m: Machine, node: nodes.Return, scope: Scope) -> int:
-    value = node.value and m.eval(node.value, scope)
+    value = node.value and HANDLERS[type(node.value)](m, node.value, scope)
     scope.returns += (value,)
     if m.choices:
         scope.exits += ((m.doubt, m.choices),)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from contextlib import nullcontext
 
 from dagcheck.evaluate.arguments import Call, Produced
 from dagcheck.evaluate.attributes import get_attribute
@@ -40,6 +39,8 @@ from dagcheck.evaluate.values import (
 from dagcheck.snapshot.sites import Span
 from dagcheck.syntax import nodes
 
+_UNSURE = frozenset((Either, Unknown))
+
 
 @handles(nodes.Constant)
 def constant(m: Machine, node: nodes.Constant, scope: Scope) -> Value:
@@ -59,7 +60,7 @@ handles(nodes.Star)(lambda m, node, scope: UNKNOWN)
 @handles(nodes.Attribute)
 def attribute(m: Machine, node: nodes.Attribute, scope: Scope) -> Value:
     owner = HANDLERS[type(node.owner)](m, node.owner, scope)
-    if type(owner) is Instance and type(value := owner.data.get(node.name, MISSING)) not in (Either, Unknown):
+    if type(owner) is Instance and type(value := owner.data.get(node.name, MISSING)) not in _UNSURE:
         return value  # by far the most common case
     return get_attribute(m, owner, node.name, node.span)
 
@@ -74,13 +75,14 @@ def call(m: Machine, node: nodes.Call, scope: Scope) -> Value:
 
 def prepare_call(m: Machine, node: nodes.Call, scope: Scope) -> tuple[Value, Call]:
     callee = HANDLERS[type(node.callee)](m, node.callee, scope)
+    args = Items()
     kwargs: dict[str, Value] = {}
-    result = Call(node.span, [], kwargs)
-    result.is_checked = True
-    if node.arguments:
-        _add_positional(m, node, scope, result)
-    if node.keywords:
-        result.spans = node.spans
+    result = Call(node.span, args, kwargs, node.spans, False, True)
+    for argument in node.arguments:
+        if type(argument) is nodes.Star:
+            args = _spread_items(m, result, m.eval(argument.value, scope))
+        else:
+            args.append(HANDLERS[type(argument)](m, argument, scope))
     for keyword in node.keywords:
         name, value = keyword.name, keyword.value
         if name is None:
@@ -95,17 +97,15 @@ def prepare_call(m: Machine, node: nodes.Call, scope: Scope) -> tuple[Value, Cal
     return callee, result
 
 
-def _add_positional(m: Machine, node: nodes.Call, scope: Scope, call: Call) -> None:
-    items = call.args = Items()
-    for argument in node.arguments:
-        if type(argument) is not nodes.Star:
-            items.append(HANDLERS[type(argument)](m, argument, scope))
-            continue
-        more, call.is_spread = iterate(m, m.eval(argument.value, scope), call.span), True
-        if more.is_loose and not call.spilled:  # from here on, no argument's position is known
-            call.is_open = True
-            items = call.spilled = Items()
-        items.add(more)
+def _spread_items(m: Machine, call: Call, value: Value) -> Items:
+    """Add what follows `*`, and return the list that takes the next argument."""
+    more, call.is_spread = iterate(m, value, call.span), True
+    if more.is_loose and not call.spilled:  # from here on, no argument's position is known
+        call.is_open, call.spilled = True, Items()
+    items = call.args if call.spilled is None else call.spilled
+    assert type(items) is Items
+    items.add(more)
+    return items
 
 
 def _as_mapping(m: Machine, value: Value, span: Span) -> Value:
@@ -272,7 +272,10 @@ def function(m: Machine, node: nodes.Function, scope: Scope) -> Value:
     if node.annotations or node.returns:
         for annotation in (*node.annotations.values(), node.returns):
             read_annotation(m, annotation, scope)
-    return Function(m.heap.now, node, scope, {name: m.eval(value, scope) for name, value in node.defaults.items()})
+    defaults = {}
+    for name, value in node.defaults.items():
+        defaults[name] = HANDLERS[type(value)](m, value, scope)
+    return Function(m.heap.now, node, scope, defaults)
 
 
 def read_annotation(m: Machine, node: nodes.Expression | None, scope: Scope) -> Value:
@@ -280,8 +283,7 @@ def read_annotation(m: Machine, node: nodes.Expression | None, scope: Scope) -> 
     if scope.module.outline.has_future_annotations:
         return UNKNOWN
     if type(node) is nodes.Name:
-        with m.silenced() if m.host.defers_annotations else nullcontext():
-            value = read_name(m, node, scope)
+        value = (_read_silently if m.host.defers_annotations else read_name)(m, node, scope)
         if type(value) is Outside and value.marks:
             m.note_use(value.marks, "annotation", node.name)
         return value
@@ -299,6 +301,11 @@ def read_annotation(m: Machine, node: nodes.Expression | None, scope: Scope) -> 
         for operand in (node.first, *(link.operand for link in node.rest)):
             read_annotation(m, operand, scope)
     return UNKNOWN
+
+
+def _read_silently(m: Machine, node: nodes.Name, scope: Scope) -> Value:
+    with m.silenced():
+        return read_name(m, node, scope)
 
 
 @handles(nodes.Walrus)

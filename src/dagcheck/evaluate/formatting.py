@@ -53,10 +53,15 @@ def to_text(m: Machine, value: Value, span: Span) -> Value:
 
 
 def concatenate(m: Machine, pieces: list[Value], span: Span) -> Value:
-    if set(map(type, pieces)) <= {str}:
-        size = sum(map(len, pieces))
-        m.steps -= size >> 10
-        return "".join(pieces) if size <= MAX_TEXT else m.too_large(span)
+    try:
+        size = sum(map(str.__len__, pieces))
+    except TypeError:
+        return _with_holes(pieces)
+    m.steps -= size >> 10
+    return "".join(pieces) if size <= MAX_TEXT else m.too_large(span)
+
+
+def _with_holes(pieces: list[Value]) -> Unknown:
     parts: list[Value] = []
     for piece in pieces:
         for part in getattr(piece, "parts", None) or (piece,):

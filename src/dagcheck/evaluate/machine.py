@@ -196,7 +196,9 @@ class Machine(Reporter):
         for statement in statements:
             ending: int | Sequel = HANDLERS[type(statement)](self, statement, scope)
             if ending:
-                return self.go_on(ending, statements, scope) if isinstance(ending, int) else ending(tuple(statements))
+                if not isinstance(ending, int):
+                    return ending(tuple(statements))
+                return self.go_on(ending, statements, scope) if ending & GOES_ON else ending
         return 0
 
     def go_on(self, ending: int, statements: Iterable[nodes.Statement], scope: Scope) -> int:
@@ -215,8 +217,10 @@ class Machine(Reporter):
         return self.run(block, scope)
 
     def spend(self, steps: int = 1) -> None:
-        self.steps -= steps + (self.heap.copied >> 6)
-        self.heap.copied &= 63
+        self.steps -= steps
+        if self.heap.copied > 63:
+            self.steps -= self.heap.copied >> 6
+            self.heap.copied &= 63
         if self.steps < 0:
             raise Exhausted("it takes too many steps" if self.is_in_task else f"it takes more than {MAX_STEPS:,} steps")
 

@@ -16,6 +16,8 @@ def options(value: Value) -> tuple[Value, ...]:
 
 def join(*values: Value) -> Value:
     """A value that may be any of these."""
+    if len(values) == 1 and type(values[0]) is not Either:
+        return values[0]
     distinct: list[Value] = []
     for value in values:
         if type(value) is Either and not distinct:

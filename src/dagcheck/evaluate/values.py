@@ -172,7 +172,7 @@ class Entries(dict[Value, Value]):
 
     def copy(self) -> Entries:
         result = Entries(self)
-        vars(result).update(vars(self))
+        result.__dict__ = self.__dict__.copy()
         return result
 
     def start_over(self) -> None:
@@ -298,7 +298,7 @@ class Module:
 class Function(Mutable):
     """A function of the project. `data` holds the attributes set on it."""
 
-    __slots__ = ("body", "closure", "code", "defaults")
+    __slots__ = ("body", "closure", "code", "defaults", "title")
 
     def __init__(self, born: Epoch, code: nodes.Function, scope: Scope, defaults: dict[str, Value]) -> None:
         self.born = born
@@ -306,6 +306,7 @@ class Function(Mutable):
         self.code = code
         self.defaults = defaults
         self.body = scope if isinstance(scope, ClassBody) else None  # tells `super()` where it is
+        self.title = f"{code.span.scope}.{code.name}" if self.body else code.name
         self.closure = enclosing(scope)
 
 
@@ -353,7 +354,7 @@ class Class(Mutable):
 
     def find(self, name: str | Unknown, after: Class | None = None) -> Value:
         """An attribute that the project's own classes define."""
-        for ancestor in self.mro[self.mro.index(after) + 1 :] if after in self.mro else self.mro:
+        for ancestor in self.mro[self.mro.index(after) + 1 :] if after and after in self.mro else self.mro:
             if type(ancestor) is Class and name in ancestor.data:
                 return ancestor.data[name]
         return MISSING
@@ -363,7 +364,8 @@ class Instance(Mutable):
     __slots__ = ("cls", "core", "site")
 
     def __init__(self, born: Epoch, cls: Class, site: Site) -> None:
-        super().__init__(born, Entries())
+        self.born = born
+        self.data = Entries()
         self.cls = cls
         self.site = site
         self.core: Value = None  # what its outside base class made of it: a dict, a string, a Foreign

@@ -31,15 +31,21 @@ class Settings(NamedTuple):
 
     def written(self, name: str) -> Setting | None:
         """What the code or the operator's class sets. It is unknown if unknown arguments may hold one."""
-        layers: list[tuple[Map, Source]] = [(self.assigned, "attribute"), (self.arguments, "argument")]
-        if self.parameters is None or name in self.parameters:
-            layers.append((self.default_args, "default_args"))
-        for layer, source in layers:
-            if name in layer.values:
-                return Setting(layer.values[name], source, layer.spans.get(name))
-            if layer.is_open:
-                return Setting(UNKNOWN, source)
-        return Setting(self.class_defaults[name], "class") if name in self.class_defaults else None
+        source: Source
+        if name in (layer := self.assigned).values or layer.is_open:
+            source = "attribute"
+        elif name in (layer := self.arguments).values or layer.is_open:
+            source = "argument"
+        elif (name in (layer := self.default_args).values or layer.is_open) and self._takes(name):
+            source = "default_args"
+        else:
+            return Setting(self.class_defaults[name], "class") if name in self.class_defaults else None
+        if name in layer.values:
+            return Setting(layer.values[name], source, layer.spans.get(name))
+        return Setting(UNKNOWN, source)
+
+    def _takes(self, name: str) -> bool:
+        return self.parameters is None or name in self.parameters
 
     def effective(self, name: str) -> Setting | None:
         return self.written(name) or self.fallbacks.get(name)

@@ -43,7 +43,9 @@ def inspect_task_argument(m: Machine, task: TaskValue, name: str, value: Value, 
     _inspect_literal(m, name, value, span)
     if type(value) in CONSTANT_TYPES:
         return
-    is_templated, parts = name in task.operator.template_fields, leaves([value])
+    if not (parts := leaves([value])):
+        return
+    is_templated = name in task.operator.template_fields
     _note_task_code(m, name, value)
     follow_results(m, task, name, value, parts)
     for leaf in parts:

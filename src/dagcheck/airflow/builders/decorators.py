@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from copy import copy
 
 from dagcheck.airflow.validation.mapping import check_shape
 from dagcheck.airflow.validation.names import check_method
@@ -51,8 +50,8 @@ class Decorated(Foreign):
         self.fixed = Call(settings.span, [])  # by `.partial()`
 
     def changed(self, **attributes: Value) -> Decorated:
-        other = copy(self)
-        vars(other).update(attributes)
+        other = object.__new__(type(self))
+        other.__dict__ = self.__dict__ | attributes
         return other
 
     def get(self, m: Machine, name: str, span: Span) -> Value:

@@ -274,9 +274,12 @@ def _add_edge(m: Machine, first: TaskValue, second: TaskValue, span: Span) -> No
 
 def _connect(m: Machine, dag: DagValue, first: TaskValue, second: TaskValue, span: Span) -> None:
     assert first.group
-    if not dag.has_edge(first, second, m.guard):
+    assert second.group
+    if second not in first.downstream or not dag.has_edge(first, second, m.guard):
         first.downstream[second], second.upstream[first] = m.guard, None
-    innermost = next(group for group in first.group.lineage if group.has(second))
+    innermost = first.group
+    while innermost not in second.group.lineage and innermost.parent:
+        innermost = innermost.parent
     innermost.note_change(m, first, second)
     dag.edges.append(Edge(first.number, second.number, m.site(span)))
 

@@ -25,9 +25,7 @@ _POSITIONAL_IN_3 = ("group_id", "group_display_name", *_POSITIONAL_IN_2[1:])
 
 def make_group(m: Machine, call: Call, site: Site | None = None) -> Value:
     state, site = building(m), site or m.site(call.span)
-    names = ("group_id",) if len(majors := _majors(m)) > 1 else _POSITIONAL_IN_2 if 2 in majors else _POSITIONAL_IN_3
-    positional = Call(call.span, [], dict(zip(names, call.args, strict=False)), is_open=len(call.args) > len(names))
-    given = positional.over(call.with_args([]))
+    majors, given = state.library.majors, _by_name(m, call) if call.args else call
     named_parent = core(given.kwargs.get("parent_group")) or next(reversed(state.open_groups), None)
     dag, parent = surroundings(m, given.kwargs.get("dag") or getattr(named_parent, "dag", None), named_parent)
     if type(dag) is Either:
@@ -40,7 +38,7 @@ def make_group(m: Machine, call: Call, site: Site | None = None) -> Value:
     is_prefix = truth(m, given.get(0, "prefix_group_id", True))
     if parent is None:
         if dag is None and not (given.is_open or state.is_lost or state.has_entered_unknown):
-            exception = "AirflowException" if 2 in _majors(m) else "RuntimeError"
+            exception = "AirflowException" if 2 in majors else "RuntimeError"
             help = "make it inside `with DAG(...)`, or pass `dag=` to it"
             m.fail(exception, site.span, "Airflow cannot make a task group outside a DAG", help)
         state.lose_dag("a group is made for a DAG that is not known")
@@ -62,9 +60,11 @@ def make_group(m: Machine, call: Call, site: Site | None = None) -> Value:
     return group
 
 
-def _majors(m: Machine) -> set[int]:
-    airflow = state_of(m).library.airflow
-    return {2 if version < (3, 0) else 3 for version in (airflow.oldest, airflow.newest)}
+def _by_name(m: Machine, call: Call) -> Call:
+    majors = state_of(m).library.majors
+    names = ("group_id",) if len(majors) > 1 else _POSITIONAL_IN_2 if 2 in majors else _POSITIONAL_IN_3
+    positional = Call(call.span, [], dict(zip(names, call.args, strict=False)), is_open=len(call.args) > len(names))
+    return positional.over(call.with_args([]))
 
 
 def _group_id(m: Machine, dag: DagValue, parent: GroupValue, label: str, renames: bool | None) -> str | None:
@@ -75,7 +75,7 @@ def _group_id(m: Machine, dag: DagValue, parent: GroupValue, label: str, renames
     whole = parent.child_id(label)
     if renames is False or whole is None:
         return whole
-    is_taken = {dag.all_ids.has(label if major == 2 else whole, m.guard) for major in _majors(m)}
+    is_taken = {dag.all_ids.has(label if major == 2 else whole, m.guard) for major in state_of(m).library.majors}
     if is_taken == {False}:
         return whole
     if is_taken == {True} and renames and dag.all_ids.has(label, m.guard) is not None:

@@ -7,11 +7,13 @@ from dagcheck.airflow.state import state_of
 from dagcheck.evaluate.arguments import Call
 from dagcheck.evaluate.containers import update
 from dagcheck.evaluate.machine import Machine
-from dagcheck.evaluate.uncertainty import join, options, present
+from dagcheck.evaluate.uncertainty import join, present
 from dagcheck.evaluate.values import REST, UNKNOWN, Dict, Either, Value, core
 from dagcheck.records import NamedTuple
 from dagcheck.snapshot.sites import Span
 from dagcheck.snapshot.values import Map
+
+_NO_DEFAULTS = Map()
 
 
 class Placement(NamedTuple):
@@ -23,8 +25,10 @@ class Placement(NamedTuple):
 def as_dict(m: Machine, value: Value, span: Span) -> Dict:
     """A copy of a mapping that may be None."""
     result = m.new_dict({})
+    if type(value) is Either:
+        value = join(*(m.new_dict({}) if option is None else option for option in value.options))
     if value is not None:
-        update(m, result, join(*(m.new_dict({}) if option is None else option for option in options(value))), span)
+        update(m, result, value, span)
     return result
 
 
@@ -39,7 +43,9 @@ def adopt(m: Machine, task: TaskValue, dag: DagValue) -> None:
 
 def surroundings(m: Machine, dag: Value, group: Value) -> tuple[Value, GroupValue | None]:
     """The DAG and the group, given those that were asked for by name."""
-    state, dag, group = state_of(m), core(present(dag, None)), core(present(group, None))
+    state = state_of(m)
+    if dag is not None or group is not None:
+        dag, group = core(present(dag, None)), core(present(group, None))
     if state.open_dags and type(dag) is Either and None in dag.options:
         dag = UNKNOWN
     elif state.open_dags and dag is None:
@@ -66,13 +72,10 @@ def place_task(m: Machine, call: Call) -> Placement:
     layers = [dag.root.default_args, group.default_args] if group else []
     if "default_args" in call.kwargs:
         layers.append(as_dict(m, call.kwargs["default_args"], call.span))
-    values: dict[Value, Value] = {}
-    spans: dict[str, Span] = {}
+    defaults = _NO_DEFAULTS
     for layer in layers:
-        if not layer.data:
-            continue
-        if REST in layer.data:
-            values = dict.fromkeys(values, UNKNOWN)
-        values.update(layer.data)
-        spans.update(layer.data.spans)
-    return Placement(dag, group, Map(values, spans, REST in values))
+        if layer.data:
+            earlier = dict.fromkeys(defaults.values, UNKNOWN) if REST in layer.data else defaults.values
+            values = {**earlier, **layer.data}
+            defaults = Map(values, {**defaults.spans, **layer.data.spans}, REST in values)
+    return Placement(dag, group, defaults)

@@ -7,10 +7,21 @@ from collections.abc import Iterable
 from dagcheck.airflow.builders.edges import link
 from dagcheck.airflow.objects.nodes import Output, TaskValue
 from dagcheck.airflow.state import state_of
-from dagcheck.api.index import index_for
 from dagcheck.evaluate.contents import leaves
 from dagcheck.evaluate.machine import Machine
-from dagcheck.evaluate.values import UNKNOWN, Dict, Either, Instance, List, Outside, Set, Unknown, Value, core
+from dagcheck.evaluate.values import (
+    CONSTANT_TYPES,
+    UNKNOWN,
+    Dict,
+    Either,
+    Instance,
+    List,
+    Outside,
+    Set,
+    Unknown,
+    Value,
+    core,
+)
 from dagcheck.templates.fields import class_of
 
 # The constructors of these keep each templated argument as it is given.
@@ -27,9 +38,13 @@ def follow_results(m: Machine, task: TaskValue, name: str, value: Value, parts: 
     """Airflow makes a task wait for each result that one of its template fields holds. `parts` are the leaves."""
     if task.is_half_built:
         return
-    if task.takes_results(name) and any(_may_be_result(m, part) for part in parts):
-        task.blur(f"`{name}` is not known, and may be another task's result", only_edges=True)
-    possible = dict.fromkeys(source for part in parts for source in _sources(part))
+    possible: dict[TaskValue, None] = {}
+    for part in parts:
+        if not isinstance(part, Unknown):
+            for source in _sources(part):
+                possible[source] = None
+        elif task.takes_results(name) and _may_be_result(m, part):
+            task.blur(f"`{name}` is not known, and may be another task's result", only_edges=True)
     is_read = _is_read(m, task, name, value) if possible else False
     if is_read is False:
         return
@@ -53,9 +68,9 @@ def _suspect(source: TaskValue, task: TaskValue, name: str) -> None:
         task.dag.suspect(source, task, f"`{name}` may make it wait for another task's result")
 
 
-def _may_be_result(m: Machine, value: Value) -> bool:
+def _may_be_result(m: Machine, value: Unknown) -> bool:
     """An unknown value is a result only if we lost sight of one, or if code that we cannot read made a task."""
-    if not isinstance(value, Unknown) or value.kind != "any" or value.marks:
+    if value.kind != "any" or value.marks:
         return False
     state = state_of(m)
     if type(value) is Outside:
@@ -63,42 +78,42 @@ def _may_be_result(m: Machine, value: Value) -> bool:
     return value is UNKNOWN and state.has_results  # any other comes from a call, which was told of what it got
 
 
-def _sources(part: Value) -> list[TaskValue]:
+def _sources(part: Value) -> Iterable[TaskValue]:
     """An operator that is passed on stands for the results in its own template fields."""
-    inner = core(part)
-    if type(part) is Instance and isinstance(inner, (tuple, List, Dict)):
-        return [source for leaf in leaves([inner]) if type(leaf) is Output for source in leaf.tasks]
-    return list(inner.tasks) if type(inner) is Output else list(inner.sources) if type(inner) is TaskValue else []
+    if type(part) is Instance and isinstance(part := part.core, (tuple, List, Dict)):
+        return [source for leaf in leaves([part]) if type(leaf) is Output for source in leaf.tasks]
+    return part.tasks if type(part) is Output else part.sources if type(part) is TaskValue else ()
 
 
 def _sure_sources(value: Value, seen: dict[int, set[TaskValue]], depth: int) -> set[TaskValue]:
-    if id(value := core(value)) not in seen:
-        seen[id(value)] = set()
-        inner = [_sure_sources(item, seen, depth - 1) for item in _sure_items(value)] if depth else []
-        if type(value) is Either and inner:
-            seen[id(value)] = set.intersection(*inner)
-        else:
-            seen[id(value)] = {source.twins[0] for source in _sources(value)}.union(*inner)
-    return seen[id(value)]
+    if (sure := seen.get(id(value := core(value)))) is not None:
+        return sure
+    sure = seen[id(value)] = set()
+    if type(value) is Either and depth:
+        sure |= set.intersection(*(_sure_sources(option, seen, depth - 1) for option in value.options))
+    for source in _sources(value):
+        sure.add(source.twins[0])
+    for item in _sure_items(value) if depth else ():
+        if type(item) not in CONSTANT_TYPES:
+            sure |= _sure_sources(item, seen, depth - 1)
+    return sure
 
 
-def _sure_items(value: Value) -> tuple[Value, ...]:
+def _sure_items(value: Value) -> Iterable[Value]:
     kind = type(value)
     if kind is List:
-        return () if value.data.is_loose else tuple(value.data)
+        return () if value.data.is_loose else value.data
     if kind is Set:
-        return tuple(item for item, is_there in value.data.items() if is_there is True)
-    if kind is Dict:
-        return tuple(value.data.values())
-    return tuple(value.options if kind is Either else value if kind is tuple else ())
+        return [item for item, is_there in value.data.items() if is_there is True]
+    return value.data.values() if kind is Dict else value if kind is tuple else ()
 
 
 def _is_read(m: Machine, task: TaskValue, name: str, value: Value) -> bool | None:
     """Whether Airflow looks for results in this argument. None if that depends on what we do not know."""
-    operator, project = task.operator, state_of(m).library.project
+    operator = task.operator
     if (task.mapped and name in task.mapped.values) or (operator.is_taskflow and name in operator.template_fields):
         return True
-    info = class_of(operator, index_for(project.airflow, project.requirements))
+    info = class_of(operator, state_of(m).library.index)
     is_listed = name in operator.template_fields
     if info is None or "template_fields" in operator.own_members:
         return True if is_listed else None if operator.parameters is None else False

@@ -32,12 +32,11 @@ class TaskFunction(Decorated):
 
     def build(self, m: Machine, call: Call, mapped: Call | None) -> Value:
         span = (mapped or call).span
-        settings = self.named_settings("task_id", span)
-        if self.flavour in _PLAIN and not mapped and not state_of(m).is_task_time:
-            dag, _, defaults = place_task(m, settings)
-            checks.check_call(
-                m, self.function, call, defaults if type(dag) is DagValue and not dag.is_foreign else None
-            )
+        settings, state, placement = self.named_settings("task_id", span), state_of(m), None
+        if self.flavour in _PLAIN and not mapped and not state.is_task_time:
+            dag, _, defaults = placement = place_task(m, settings)
+            is_placed = type(dag) is DagValue and not dag.is_foreign
+            checks.check_call(m, self.function, call, defaults if is_placed else None)
         if self.role == "teardown":
             self._check_unused(m, span)
             m.heap.own(self.used)[self] = True
@@ -45,16 +44,18 @@ class TaskFunction(Decorated):
             settings.kwargs["op_args"] = m.new_list(call.positional())
         if call.kwargs or call.is_open:
             keywords = settings.kwargs["op_kwargs"] = m.new_dict(call.kwargs, call.spans)
-            keywords.data.update({REST: UNKNOWN} if call.is_open else {})
+            if call.is_open:
+                keywords.data[REST] = UNKNOWN
         if self.flavour not in _RUN_ELSEWHERE:
-            state_of(m).task_code[self.function] = None
-        made = make_task(m, _operator(self.flavour), settings, m.site(span), mapped)
-        tasks = [task for task in options(made) if type(task) is TaskValue]
-        for task in tasks:
-            task.role, task.function = self.role, self.function
-            if task.rounds and task.group:
-                _forget_suffixes(m, task.group, task.label)
-        return join(*(result_of(m, task) for task in tasks))
+            state.task_code[self.function] = None
+        results = []
+        for task in options(make_task(m, _operator(self.flavour), settings, m.site(span), mapped, placement)):
+            if type(task) is TaskValue:
+                task.role, task.function = self.role, self.function
+                if task.rounds and task.group:
+                    _forget_suffixes(m, task.group, task.label)
+                results.append(result_of(m, task))
+        return join(*results)
 
     def checked(self, m: Machine, method: str, call: Call) -> Call:
         if self.flavour in _PLAIN and method != "expand_kwargs":
@@ -89,12 +90,15 @@ def _operator(flavour: str) -> Operator:
     )
 
 
+@cache
 def task_decorator(flavour: str) -> Modelled:
     if flavour in ("run_if", "skip_if"):
         return lambda m, given: Native(lambda m, call: call.get(0))
 
     def build(m: Machine, function: Value, given: Call) -> Value:
-        return TaskFunction(function, given).changed(flavour=flavour)
+        made = TaskFunction(function, given)
+        made.flavour = flavour
+        return made
 
     # Its only positional argument is the function, so one that we know nothing about is one too.
     return lambda m, given: build(m, given.args[0], given) if given.args else decorator(build)(m, given)

@@ -12,6 +12,7 @@ from dagcheck.airflow.builders.results import result_of
 from dagcheck.airflow.objects.nodes import TaskValue
 from dagcheck.airflow.state import building, reject, state_of
 from dagcheck.airflow.validation import building as checks
+from dagcheck.airflow.validation.faults import Given
 from dagcheck.airflow.validation.mapping import check_shape
 from dagcheck.airflow.validation.names import check_method
 from dagcheck.evaluate.arguments import Call
@@ -20,7 +21,6 @@ from dagcheck.evaluate.iterating import iterate
 from dagcheck.evaluate.machine import Machine
 from dagcheck.evaluate.values import MISSING, UNKNOWN, Class, Either, Function, Outside, Value, core
 from dagcheck.snapshot.dags import Operator
-from dagcheck.snapshot.settings import Settings
 from dagcheck.snapshot.sites import Site, Span
 from dagcheck.snapshot.values import Map
 from dagcheck.syntax import nodes
@@ -62,7 +62,7 @@ def check_without_id(m: Machine, operator: Operator, call: Call, site: Site) -> 
     if operator.parameters is not None and not state_of(m).is_task_time:
         m.depend_on_importer()
         dag, _, defaults = place_task(m, call)
-        checks.check_operator(m, operator, call, site, dag, defaults)
+        checks.check_operator(Given.of(m, call, site), operator, call, dag, defaults)
 
 
 def make_task(
@@ -78,21 +78,16 @@ def make_task(
         return UNKNOWN
     dag, group, defaults = placement or place_task(m, call)
     if type(dag) is Either:
-
-        def make_in(option: Value) -> Value:
-            arguments = Call(call.span, [], {"dag": option}).over(call)
-            return make_task(m, operator, arguments, site._replace(guard=m.guard), mapped)
-
-        return m.each(dag, make_in)
+        return m.each(dag, partial(_make_task_in, m, operator, call, site, mapped))
     m.spend(2)
+    given = Given.of(m, call, site)
     if not mapped:
-        checks.check_operator(m, operator, call, site, dag, defaults)
-    task = TaskValue(m, len(state.tasks), operator, site, Map(call.kwargs, call.spans, call.is_open))
-    task.is_half_built = bool(operator.own_classes) and not mapped
+        checks.check_operator(given, operator, call, dag, defaults)
     parameters = state.library.parameters_of(operator.parameters)
-    task.settings = Settings(task.settings.assigned, task.settings.arguments, defaults, parameters, operator.defaults)
+    task = TaskValue(m, len(state.tasks), operator, site, given.arguments, defaults, parameters)
+    task.is_half_built = bool(operator.own_classes) and not mapped
     task.task_id = group.child_id(task.label) if group else task.label
-    checks.check_task(m, task, dag, is_mapped=mapped is not None)
+    checks.check_task(given, task, dag, mapped is not None)
     building(m).tasks.append(task)
     if group:
         if operator.is_taskflow and task.task_id:
@@ -103,10 +98,15 @@ def make_task(
         state.lose_dag("a task is made for a DAG or group that is not known")
     if mapped:
         _map(m, task, mapped)
+    spans, span = call.spans, site.span
     for name, value in call.kwargs.items():
         if name != "dag":
-            inspect_task_argument(m, task, name, value, call.spans.get(name, site.span))
+            inspect_task_argument(m, task, name, value, spans.get(name, span))
     return task
+
+
+def _make_task_in(m: Machine, operator: Operator, call: Call, site: Site, mapped: Call | None, dag: Value) -> Value:
+    return make_task(m, operator, Call(call.span, [], {"dag": dag}).over(call), site._replace(guard=m.guard), mapped)
 
 
 def _map(m: Machine, task: TaskValue, mapped: Call) -> None:

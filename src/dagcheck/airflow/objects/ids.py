@@ -12,9 +12,9 @@ class _Namesakes:
 
     __slots__ = ("highest", "names")
 
-    def __init__(self) -> None:
-        self.names: set[str] = set()
-        self.highest = 0  # suffix
+    def __init__(self, name: str, suffix: int) -> None:
+        self.names = {name}
+        self.highest = suffix
 
 
 class Ids:
@@ -24,14 +24,17 @@ class Ids:
 
     def add(self, name: str, guard: Guard) -> None:
         stem, number = _split(name)
-        taken = self._by_stem.setdefault(stem, {}).setdefault(guard, _Namesakes())
-        taken.names.add(name)
-        taken.highest = max(number, taken.highest)
+        by_guard = self._by_stem.setdefault(stem, {})
+        if taken := by_guard.get(guard):
+            taken.names.add(name)
+            taken.highest = max(number, taken.highest)
+        else:
+            by_guard[guard] = _Namesakes(name, number)
 
     def has(self, name: str, guard: Guard) -> bool | None:
         """None if that, or the next suffix, depends on an unknown condition."""
         taken = self._taken(name, guard)
-        return None if taken is None else any(name in each.names for each in taken)
+        return None if taken is None else bool(taken) and any(name in each.names for each in taken)
 
     def free(self, name: str, guard: Guard) -> str | None:
         """The name, renamed if it is taken."""
@@ -53,5 +56,7 @@ class Ids:
 
 
 def _split(name: str) -> tuple[str, int]:
-    stem, mark, suffix = name.rpartition("__")
-    return (stem, int(suffix)) if mark and suffix.isdecimal() and len(name) <= 250 else (name, 0)
+    if "__" not in name:
+        return name, 0
+    stem, _, suffix = name.rpartition("__")
+    return (stem, int(suffix)) if suffix.isdecimal() and len(name) <= 250 else (name, 0)

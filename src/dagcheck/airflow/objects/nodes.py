@@ -30,7 +30,7 @@ MAX_NAMESAKES = 50  # earlier takers of an id that a new one is compared with
 
 
 def known_text(value: Value) -> str | None:
-    return value if type(value := core(value)) is str else None
+    return value if type(value) is str or type(value := core(value)) is str else None
 
 
 class Node(Foreign):
@@ -72,13 +72,13 @@ class Node(Foreign):
 class Configured(Node):
     """A node with arguments, which the code may also set afterwards. Until they are frozen, they hold live values."""
 
+    settings: Settings
     touched: frozenset[str] = frozenset()
 
-    def __init__(self, site: Site, arguments: Map) -> None:
+    def __init__(self, site: Site) -> None:
         self.site = site
         self.assigned: dict[Value, Value] = {}
         self.assigned_spans: dict[str, Span] = {}
-        self.settings = Settings(Map(self.assigned, self.assigned_spans), arguments)
 
     def assign(self, m: Machine, name: str, value: Value, span: Span) -> None:
         self.assigned[name], self.assigned_spans[name] = self.unless_sure(m, value), span
@@ -103,7 +103,8 @@ class DagValue(Configured):
     def __init__(
         self, m: Machine, dag_id: Value, site: Site, arguments: Map, default_args: Dict, changes: list[Change]
     ) -> None:
-        super().__init__(site, arguments)
+        super().__init__(site)
+        self.settings = Settings(Map(self.assigned, self.assigned_spans), arguments)
         self._machine = m  # tells where a gap is
         self.maker = m.record
         self.given_id = dag_id
@@ -153,10 +154,11 @@ class DagValue(Configured):
         if self.is_watched and not is_certain(m.guard - self.site.guard):  # the condition may be that the id is free
             return
         earlier = self._takers.setdefault(name, [])
-        first = next((other for other in earlier[:MAX_NAMESAKES] if _repeats(site, other)), None) if earlier else None
         earlier.append(site)
-        if first:
-            m.report(self._duplicate(name, site, first))
+        for other in earlier[: min(len(earlier) - 1, MAX_NAMESAKES)]:
+            if _repeats(site, other):
+                m.report(self._duplicate(name, site, other))
+                break
 
     def _duplicate(self, name: str, site: Site, first: Site) -> Failure:
         label = f"DAG `{self.dag_id}`" if self.dag_id else "this DAG"
@@ -231,12 +233,12 @@ class GroupValue(Node):
 
     def note_change(self, m: Machine, *parts: TaskValue) -> None:
         """A task or an edge is being added within it."""
-        if self.dag:
-            self.dag.record(m, *parts)
         if m.guard not in self.guards:
             for group in self.lineage:
                 group.guards.add(m.guard)
-        if self.dag and m.open_loops > self.dag.open_loops:
+        if self.dag and m.guard:
+            self.dag.record(m, *parts)
+        if m.open_loops and self.dag and m.open_loops > self.dag.open_loops:
             self.blur("it is built in a loop whose length is not known")
 
     def has_known_tasks(self, m: Machine) -> bool:
@@ -288,8 +290,20 @@ class TaskValue(Configured):
     class_name, noun, is_iterable = "BaseOperator", "a task", False
     given: Map | None = None
 
-    def __init__(self, m: Machine, number: int, operator: Operator, site: Site, arguments: Map) -> None:
-        super().__init__(site, arguments)
+    def __init__(
+        self,
+        m: Machine,
+        number: int,
+        operator: Operator,
+        site: Site,
+        arguments: Map,
+        defaults: Map,
+        parameters: frozenset[str] | None,
+    ) -> None:
+        super().__init__(site)
+        self.settings = Settings(
+            Map(self.assigned, self.assigned_spans), arguments, defaults, parameters, operator.defaults
+        )
         self.number = number
         self.operator = operator
         self.label = known_text(arguments.values.get("task_id"))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import partial
 
 from dagcheck.airflow.names import CALLBACKS
 from dagcheck.airflow.objects.nodes import Configured, DagValue, TaskValue
@@ -27,6 +28,7 @@ from dagcheck.spelling import near_miss
 # A subclass that defines one of these may call the function in any way.
 _OWN_WAYS = frozenset(("execute", "execute_callable", "determine_kwargs", "pre_execute", "poke"))
 _MAY_ADD_KEYS = ("python_callable", "pre_execute", "post_execute", "on_execute_callback")
+_CALLED = frozenset((*CALLBACKS, "sla_miss_callback", "pre_execute"))
 _OF_SLA_MISS = ("dag", "task_list", "blocking_task_list", "slas", "blocking_tis")
 _FAULTS = {
     "surplus": "takes no positional argument",
@@ -63,21 +65,20 @@ def python_callable(m: Machine, keys: Keys, task: TaskValue) -> Entry | None:
     function, fixed = _unpartial(function, task.site.span)
     if (target := _function_of(function)) is None:
         return None
-    inner, code = _unwrapped(target), target.code
+    inner, code = _unwrapped(target) if target.data else target, target.code
     signature = inner.code.signature.without_receiver() if type(function) is Bound else inner.code.signature
     args, given = _positional(task), _keywords(task)
     is_known = args is not None and given is not None and not fixed.is_open and _calls_as_python_operator(m, task)
     call = Call(code.span, fixed.args + (args or []), dict(given or {}), is_open=not is_known)
     context = keys.strict if is_known else keys.lenient
-    wanted = (
-        context if signature.double_star else {name: context[name] for name in signature.keywords if name in context}
-    )
-    filled = signature.positional[: len(call.args)]
-    call.kwargs = {
-        name: value
-        for name, value in (fixed.kwargs | wanted | call.kwargs).items()
-        if (signature.double_star or name in signature.keywords) and name not in filled
-    }
+    if signature.double_star:
+        call.kwargs = fixed.kwargs | context | call.kwargs
+    elif call.kwargs or fixed.kwargs or not context.keys().isdisjoint(signature.keywords):
+        wanted = {name: context[name] for name in signature.keywords if name in context}
+        offered = fixed.kwargs | wanted | call.kwargs
+        call.kwargs = {name: value for name, value in offered.items() if name in signature.keywords}
+    for name in signature.positional[: len(call.args)] if call.kwargs else ():
+        call.kwargs.pop(name, None)
     if is_known and (
         failure := _misfit(keys, task, inner, signature, call, given or {}, len(fixed.args), inner is not target)
     ):
@@ -142,8 +143,7 @@ def _calls_as_python_operator(m: Machine, task: TaskValue) -> bool:
         return False
     if operator.is_taskflow:  # some flavours pass arguments of their own
         return operator.name in ("@task", "@task.python", "@task.branch", "@task.short_circuit", "@task.bash")
-    project = state_of(m).library.project
-    info = index_for(project.airflow, project.requirements).class_info(operator.origin)
+    info = state_of(m).library.index.class_info(operator.origin)
     return bool(info and info.ancestor_names & {"PythonOperator", "PythonSensor"}) and not any(
         "Virtualenv" in name or "External" in name for name in (info.ancestor_names if info else ())
     )
@@ -161,13 +161,7 @@ def _misfit(
 ) -> Failure | None:
     """The first `fixed` arguments come from `functools.partial`, and Airflow does not see them."""
     name, count = function.code.name, len(call.args)
-    related = (Link(function.code.span, "its definition"),)
-
-    def failure(exception: str, keyword: str, message: str, help: str, subject: str) -> Failure:
-        setting = None if task.operator.is_taskflow else task.settings.written(keyword)
-        site = task.site.at(setting and setting.place)
-        return Failure("callable", exception, message, help, site, f"{name}({subject})", related)
-
+    failure = partial(_misfit_of, task, function)
     for taken in signature.positional[fixed:count]:
         if taken in keys.reserved or (taken in given and not may_be_missing(given[taken])):
             owner = "a key of the context" if taken in keys.reserved else "in `op_kwargs` too"
@@ -187,6 +181,14 @@ def _misfit(
     return failure(
         "TypeError", keyword, message, how_to_supply(keys, missing, given.keys() - signature.keywords), missing
     )
+
+
+def _misfit_of(
+    task: TaskValue, function: Function, exception: str, keyword: str, message: str, help: str, subject: str
+) -> Failure:
+    setting, code = None if task.operator.is_taskflow else task.settings.written(keyword), function.code
+    site, related = task.site.at(setting and setting.place), (Link(code.span, "its definition"),)
+    return Failure("callable", exception, message, help, site, f"{code.name}({subject})", related)
 
 
 def how_to_supply(keys: Keys, name: str, given: set[str]) -> str:
@@ -210,6 +212,11 @@ def has_plain_context(dag: DagValue) -> bool:
         or any(_written(task, name) is not None for name in _MAY_ADD_KEYS)
         for task in dag.root.members
     )
+
+
+def has_callbacks(node: Configured) -> bool:
+    assigned, arguments, defaults = node.settings[:3]
+    return not all(map(_CALLED.isdisjoint, (assigned.values, arguments.values, defaults.values)))
 
 
 def callbacks(

@@ -40,9 +40,12 @@ def _onto(trail: Trail, bottom: Trail) -> Trail:
 
 def _visits(roots: Iterable[Callee], only_notes: bool = False) -> Iterator[_Visit]:
     """Breadth first, so that each summary is met by a shortest chain."""
+    firsts: dict[object, Callee] = {}
+    for root in roots:
+        firsts.setdefault((root.summary, root.caught), root)
     pending = [
         _Visit(summary, Trail(site.trail, site.span, summary.title, "runs"), caught, True, has_dropped)
-        for summary, site, caught, has_dropped in roots
+        for summary, site, caught, has_dropped in firsts.values()
     ]
     seen = set()
     for visit in pending:

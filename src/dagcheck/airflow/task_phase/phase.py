@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, partial
 
 from dagcheck.airflow.objects.nodes import DagValue, TaskValue
 from dagcheck.airflow.state import state_of
@@ -57,7 +56,7 @@ class TaskPhase:
                     task.references += notes[key]
         owners: list[DagValue | TaskValue] = [*state.dags, *state.tasks]
         plain = {dag for dag in state.dags if callables.has_plain_context(dag)}
-        for node in owners:
+        for node in filter(callables.has_callbacks, owners):
             dag, askers = (node, node.root.members[:1]) if isinstance(node, DagValue) else (node.dag, [node])
             for entry in callables.callbacks(m, self._keys, node, called_back.setdefault(dag, set()), dag in plain):
                 for root in run.start(entry, node.site):
@@ -119,22 +118,25 @@ class _Run:
 
     def start(self, entry: Entry, owner: Site | None = None, wants_constants: bool = False) -> list[Callee]:
         """`owner` is where the task or DAG is made."""
-        m, first, trail = self._m, len(self.roots), self._m.trail
-
-        def at_root(m: Machine, scope: Scope, span: Span) -> Value:
-            m.run_function = self._summariser.run
-            root = self._summariser.summary_of(m, scope, span, wants_constants)
-            if owner and root.summary not in self._owned:
-                self._owned[root.summary] = Trail(owner.trail, owner.span, root.summary.title, "gives Airflow")
-            self.roots.append(root._replace(site=Site(span, self._owned.get(root.summary, trail))))
-            m.run_function = at_root
-            return UNKNOWN
-
-        m.run_function, m.steps = at_root, 1000
+        m, first = self._m, len(self.roots)
+        m.run_function, m.steps = partial(self._at_root, owner, wants_constants, m.trail), 1000
         self.started.add(_identity(entry.function))
-        with suppress(Raised, Exhausted):
+        try:  # noqa: SIM105  (it runs for every task, and `suppress` is slow)
             call_value(m, entry.function, entry.call)
+        except (Raised, Exhausted):
+            pass
         return self.roots[first:]
+
+    def _at_root(
+        self, owner: Site | None, wants_constants: bool, trail: Trail, m: Machine, scope: Scope, span: Span
+    ) -> Value:
+        at_root, m.run_function = m.run_function, self._summariser.run
+        summary, _, caught, has_dropped = self._summariser.summary_of(m, scope, span, wants_constants)
+        if owner and summary not in self._owned:
+            self._owned[summary] = Trail(owner.trail, owner.span, summary.title, "gives Airflow")
+        self.roots.append(Callee(summary, Site(span, self._owned.get(summary, trail)), caught, has_dropped))
+        m.run_function = at_root
+        return UNKNOWN
 
     def take_notes(self, root: Callee, is_branch: bool = False) -> list[Reference]:
         if not (root.summary.reaches_notes or is_branch):

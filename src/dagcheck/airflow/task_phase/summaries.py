@@ -18,7 +18,6 @@ from dagcheck.airflow.task_phase.outlines import (
     value_of,
 )
 from dagcheck.catalogue.secrets import literal_secret
-from dagcheck.evaluate.binding import title
 from dagcheck.evaluate.calls import enter
 from dagcheck.evaluate.containers import scramble
 from dagcheck.evaluate.doubt import Doubt
@@ -33,6 +32,7 @@ from dagcheck.snapshot.sites import Gap, Site, Span, Trail
 MAX_VARIANTS = 12  # sets of constants that one function is evaluated with for one DAG file
 MAX_OUTLINES = 100  # of any kind
 BASE = Trail.of_module("")  # stands for whatever calls a summarised function
+_NOTHING = frozenset[str]()
 _NAMES_TASKS = frozenset(("xcom_pull", "get_task", "get_task_instance"))
 
 
@@ -49,7 +49,7 @@ class Summary(Record, TaskCode):
     def __init__(self, function: Function) -> None:
         super().__init__()
         self.module = function.closure.module
-        self.title = title(function)
+        self.title = function.title
         self.notes = Notes([], [], [])
         self.callees: list[Callee] = []
         self.returns: list[tuple[Value, Site]] = []
@@ -111,13 +111,12 @@ class Summariser:
                 _evaluate(m, summary, *key)
             finally:
                 self._running.pop()
-        return Callee(summary, m.site(span), frozenset[str]().union(*m.handlers), has_dropped)
+        return Callee(summary, m.site(span), _NOTHING.union(*m.handlers), has_dropped)
 
 
 def _has_context(scope: Scope) -> bool:
-    return any(
-        type(value) is RunObject or (type(value) is Dict and instance_in(value)) for value in scope.data.values()
-    )
+    kinds = set(map(type, scope.data.values()))
+    return RunObject in kinds or (Dict in kinds and any(map(instance_in, scope.data.values())))
 
 
 def _key(scope: Scope, outliner: Outliner) -> tuple[tuple[Outline, Named], bool]:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Container
+
 from dagcheck.airflow.objects.nodes import DagValue, TaskValue
 from dagcheck.airflow.state import state_of
 from dagcheck.airflow.validation import keywords, schedules
@@ -9,12 +11,14 @@ from dagcheck.airflow.validation.faults import Given
 from dagcheck.airflow.validation.mapping import check_mappable, check_not_for_scheduler, check_shape
 from dagcheck.airflow.validation.values import check_choice, check_id, check_types
 from dagcheck.api.classes import ClassInfo
+from dagcheck.api.refusals import Owner
 from dagcheck.evaluate.arguments import Call
 from dagcheck.evaluate.machine import Machine
 from dagcheck.evaluate.values import Dict, Outside, Value
 from dagcheck.snapshot.dags import Operator
 from dagcheck.snapshot.sites import Site, Span
 from dagcheck.snapshot.values import Map
+from dagcheck.templates.fields import class_of
 
 _RESOURCES = ("cpus", "ram", "disk", "gpus")
 
@@ -23,7 +27,7 @@ def check_dag(m: Machine, dag: DagValue) -> None:
     given, is_foreign = Given(m, dag.site, dag.settings.arguments), dag.is_foreign
     keywords.check_dag_keywords(given, is_foreign)
     check_id(given, "DAG", "dag_id", dag.dag_id)
-    check_types(given, "dag", skipped=given.arguments.values.keys() - {"start_date"} if is_foreign else ())
+    check_types(given, "dag", ("start_date",) if is_foreign else None)
     schedules.check_schedule(given, dag)
 
 
@@ -35,11 +39,11 @@ def check_group(m: Machine, call: Call, site: Site, label: str | None) -> None:
     check_types(given, "group")
 
 
-def check_operator(m: Machine, operator: Operator, call: Call, site: Site, dag: Value, defaults: Map) -> None:
+def check_operator(given: Given, operator: Operator, call: Call, dag: Value, defaults: Map) -> None:
     """The call of its constructor."""
+    m = given.m
     if (info := _class_of(m, operator)) is None or not (call.is_checked or operator.is_taskflow):
         return
-    given = Given.of(m, call, site)
     if call.args and not operator.is_taskflow and not operator.own_classes:
         keywords.refuse_positional(given, operator.name)
         return
@@ -66,32 +70,27 @@ def check_mapping(m: Machine, operator: Operator, own: frozenset[str] | None, me
             given.refuse("task_id", "TypeError", "`partial()` needs `task_id`", "pass it here")
 
 
-def check_task(m: Machine, task: TaskValue, dag: Value, is_mapped: bool) -> None:
+def check_task(given: Given, task: TaskValue, dag: Value, is_mapped: bool) -> None:
     """The values that it is given. It has its whole id, but has not joined its DAG."""
-    operator, arguments, label = task.operator, task.settings.arguments, task.label
-    given, library = Given(m, task.site, arguments), state_of(m).library
+    m, arguments, operator, label = given.m, given.arguments, task.operator, task.label
     if label is not None:
         check_id(given, "task", "task_id", task.task_id if not label or len(task.task_id or "") > 250 else label)
     elif any(type(part) is str and "{{" in part for part in getattr(given.get("task_id"), "parts", ())):
         check_id(given, "task", "task_id", "{{ ... }}")
-    info = _class_of(m, operator)
-    # An operator that is not known may do anything with its arguments, but surely leaves these to Airflow.
-    judged = library.task_parameters - info.redefined if info else {"task_id", "execution_timeout"}
-    defaults = task.settings.default_args
-    unfilled = () if arguments.is_open else defaults.values.keys() - arguments.values.keys()
-    inherited = given._replace(arguments=Map({name: defaults.values[name] for name in unfilled}, defaults.spans))
-    for source, owner in ((given, "task"), (inherited, "defaults")):
-        if values := source.arguments.values:
-            is_partial = is_mapped and not (operator.is_taskflow or source is inherited)
-            skipped = values.keys() - judged if is_partial or not is_mapped else values
-            check_types(source, "partial" if is_partial else "task" if owner == "task" else "defaults", skipped)
-            if "trigger_rule" in values and (rules := library.index.words("trigger-rules")).is_complete:
-                check_choice(source, "trigger_rule", rules.sometimes)
-            if info and info.kind == "sensor" and "mode" not in info.redefined:
-                check_choice(source, "mode", ("poke", "reschedule"))
-    if info and info.kind == "sensor" and not is_mapped:
-        check_types(given, "sensor", info.redefined)
+    library, info, defaults = state_of(m).library, _class_of(m, operator), task.settings.default_args
+    judged = library.left_to_airflow(info)
+    if is_mapped and not operator.is_taskflow:
+        _check_values(given, "partial", judged, info)
+    else:
+        _check_values(given, "task", () if is_mapped else judged, info)
+    if defaults.values and not arguments.is_open:
+        unfilled = {name: value for name, value in defaults.values.items() if name not in arguments.values}
+        _check_values(
+            Given(m, given.site, Map(unfilled, defaults.spans)), "defaults", () if is_mapped else judged, info
+        )
     if info and not is_mapped:
+        if info.kind == "sensor":
+            check_types(given, "sensor", arguments.values.keys() - info.redefined)
         _check_resources(given, info)
     if info and not operator.is_taskflow:
         _check_callable(given, info)
@@ -99,11 +98,18 @@ def check_task(m: Machine, task: TaskValue, dag: Value, is_mapped: bool) -> None
         schedules.check_start_date(given, dag, arguments, defaults)
 
 
+def _check_values(given: Given, owner: Owner, judged: Container[str], info: ClassInfo | None) -> None:
+    check_types(given, owner, judged)
+    values = given.arguments.values
+    if "trigger_rule" in values and (rules := state_of(given.m).library.index.words("trigger-rules")).is_complete:
+        check_choice(given, "trigger_rule", rules.sometimes)
+    if "mode" in values and info and info.kind == "sensor" and "mode" not in info.redefined:
+        check_choice(given, "mode", ("poke", "reschedule"))
+
+
 def _class_of(m: Machine, operator: Operator) -> ClassInfo | None:
-    index = state_of(m).library.index
-    if operator.is_taskflow:
-        return index.task_decorator(operator.name.partition(".")[2] or "python")
-    return None if operator.parameters is None else index.class_info(operator.origin)
+    is_known = operator.is_taskflow or operator.parameters is not None
+    return class_of(operator, state_of(m).library.index) if is_known else None
 
 
 def _check_resources(given: Given, info: ClassInfo) -> None:

@@ -11,11 +11,11 @@ from dagcheck.evaluate.doubt import Doubt
 from dagcheck.evaluate.machine import Machine
 from dagcheck.evaluate.uncertainty import may_be_missing
 from dagcheck.evaluate.values import Value
-from dagcheck.records import NamedTuple
 from dagcheck.snapshot.events import Cause, Failure
 from dagcheck.snapshot.sites import Site
 from dagcheck.snapshot.values import Map
 from dagcheck.spelling import near_miss
+from dagcheck.syntax.slots import slotted
 
 _ASKS_THE_RELEASE = r"(?i)version|_V_?\d|\bPY\d|airflow_?[123]|hasattr|getattr|signature|platform|os\.name"
 
@@ -34,7 +34,8 @@ def did_you_mean(name: str, choices: Iterable[str], otherwise: str) -> str:
     return f"did you mean `{meant}`?" if (meant := near_miss(name, choices)) else otherwise
 
 
-class Given(NamedTuple):
+@slotted
+class Given:
     """The arguments of something that is being built."""
 
     m: Machine

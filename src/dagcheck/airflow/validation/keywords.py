@@ -44,14 +44,15 @@ def check_group_keywords(given: Given) -> None:
 
 def check_task_keywords(given: Given, operator: Operator, info: ClassInfo, defaults: Map | None) -> None:
     """`defaults` are the `default_args` in force, or None if it is not to be said that something is missing."""
-    exception = refusal_in_constructor(given.m)
-    unknown = check_operator_takes(given, operator, info, _OF_THE_DECORATOR if operator.is_taskflow else (), exception)
-    if unknown or defaults is None or operator.is_taskflow:
+    also = _OF_THE_DECORATOR if operator.is_taskflow else ()
+    if _unknown(given, info) and check_operator_takes(given, operator, info, also, refusal_in_constructor(given.m)):
         return
-    sources = given.arguments, defaults
-    if missing := [name for name in sorted(info.constructor.required) if not any(s.may_hold(name) for s in sources)]:
+    if defaults is None or operator.is_taskflow or given.arguments.is_open:
+        return
+    unnamed = sorted(info.constructor.required.difference(given.arguments.values))
+    if missing := [name for name in unnamed if not defaults.may_hold(name)]:
         listed = ", ".join(f"`{name}`" for name in missing)
-        exception = "TypeError" if missing == ["task_id"] else exception
+        exception = "TypeError" if missing == ["task_id"] else refusal_in_constructor(given.m)
         given.refuse(missing[0], exception, f"`{operator.name}` needs {listed}", "pass what is missing")
 
 

@@ -41,9 +41,8 @@ def check_params(given: Given) -> None:
                     continue
                 schema |= {key: value for key, value in whole.data.items() if key != "default"}
             if problem := _problem(args[:1] or [schema[key] for key in ("default",) if key in schema], schema):
-                _refuse(
-                    given._replace(arguments=Map(spans={**given.arguments.spans, **params.data.spans})), name, problem
-                )
+                places = Map(spans={**given.arguments.spans, **params.data.spans})
+                _refuse(Given(given.m, given.site, places), name, problem)
 
 
 def _refuse(given: Given, name: str, problem: str) -> None:

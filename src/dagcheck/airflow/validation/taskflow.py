@@ -15,14 +15,20 @@ from dagcheck.snapshot.values import Map
 
 def check_call(m: Machine, function: Value, call: Call, defaults: Map | None) -> None:
     """`defaults` are the `default_args` in force, which fill the function's parameters too. None if not known."""
-    if not _is_plain(function) or not call.is_checked or not _check_context_parameters(m, function, call):
+    if not _is_plain(function) or not call.is_checked:
         return
     library, code = state_of(m).library, function.code
-    context = library.index.words("context").sometimes
-    is_supplied = (lambda name: True) if defaults is None else defaults.may_hold
-    required = tuple(name for name in code.signature.required if name not in context and not is_supplied(name))
-    if not (problem := mismatch(code.signature._replace(required=required), call)):
-        _check_filled_twice(m, function, call, defaults or Map())
+    signature, context = code.signature, library.index.words("context").sometimes
+    takes_context = not (context.isdisjoint(signature.keywords) and context.isdisjoint(signature.positional))
+    if takes_context and not _check_context_parameters(m, function, call):
+        return
+    if (problem := mismatch(signature, call)) and problem.kind == "missing":
+        is_supplied = (lambda name: True) if defaults is None else defaults.may_hold
+        required = tuple(name for name in signature.required if name not in context and not is_supplied(name))
+        problem = mismatch(signature._replace(required=required), call)
+    if not problem:
+        if defaults and defaults.values:
+            _check_filled_twice(m, function, call, defaults)
         return
     if problem.kind == "unexpected" and (name := problem.names[0]) in library.task_parameters:
         message, help = f"`{code.name}()` takes no `{name}`", f"write `{code.name}.override({name}=...)(...)`"

@@ -14,9 +14,9 @@ from dagcheck.api.refusals import Owner, ValueKind
 from dagcheck.evaluate.describing import describe
 from dagcheck.evaluate.doubt import Doubt
 from dagcheck.evaluate.uncertainty import options
-from dagcheck.evaluate.values import Dict, List, Unknown, Value
+from dagcheck.evaluate.values import Dict, Either, List, Unknown, Value
 
-_ID, _GROUP_ID = r"[\w.-]{1,250}\n?", r"[\w-]{1,200}\n?"
+_ID, _GROUP_ID = re.compile(r"[\w.-]{1,250}\n?"), re.compile(r"[\w-]{1,200}\n?")
 _KINDS: dict[type, tuple[ValueKind, ...]] = {
     bool: ("flag",),
     type(None): ("none",),
@@ -37,7 +37,7 @@ _EXPECTED = {
 
 
 def check_id(given: Given, kind: str, keyword: str, name: str | None) -> None:
-    if name is not None and not re.fullmatch(_GROUP_ID if kind == "group" else _ID, name):
+    if name is not None and not (_GROUP_ID if kind == "group" else _ID).fullmatch(name):
         allowed = "200 letters, digits, `_` and `-`" if kind == "group" else "250 letters, digits, `_`, `-` and `.`"
         exception = "AirflowException" if state_of(given.m).library.airflow.newest < (3, 0) else "ValueError"
         message = f"Airflow rejects the {kind} id `{name[:80]}`"
@@ -57,15 +57,22 @@ def check_choice(given: Given, name: str, choices: Collection[str]) -> None:
         given.refuse(name, exception, f"`{value[:80]}` is not a valid `{name}`", help)
 
 
-def check_types(given: Given, owner: Owner, skipped: Container[str] = ()) -> None:
-    refusals = state_of(given.m).library.refusals
+def check_types(given: Given, owner: Owner, judged: Container[str] | None = None) -> None:
+    """Of the arguments in `judged`, or of all."""
+    refused_as = state_of(given.m).library.refusals.of
     for name, value in given.arguments.values.items():
         if name == "execution_timeout" and owner != "dag":
             _check_timeout(given, name, value)
-        elif (refused := refusals.of(owner, name)) and name not in skipped:
-            kinds = [kind for option in options(value) for kind in _kinds_of(option) or ["unknown"]]
-            if all(kind in refused for kind in kinds):
-                _wrong_type(given, name, options(value)[0], refused[kinds[0]], refused)
+        elif (judged is None or name in judged) and (refused := refused_as(owner, name)) and _is_among(value, refused):
+            first = options(value)[0]
+            _wrong_type(given, name, first, refused[_kinds_of(first)[0]], refused)
+
+
+def _is_among(value: Value, refused: Container[str]) -> bool:
+    if type(value) is Either:
+        return all(_is_among(option, refused) for option in value.options)
+    kinds = _kinds_of(value)
+    return bool(kinds) and kinds[0] in refused and kinds[-1] in refused
 
 
 def _check_timeout(given: Given, name: str, value: Value) -> None:
@@ -76,7 +83,7 @@ def _check_timeout(given: Given, name: str, value: Value) -> None:
 
 
 def _kinds_of(value: Value) -> tuple[ValueKind, ...]:
-    """All that it may be. None if that is not known."""
+    """The one or two that it may be. None if that is not known."""
     if type(value) in (int, float):
         return ("zero" if not value else "fraction" if type(value) is float else "number" if value > 0 else "negative",)
     if (type(value) is str and value) or (isinstance(value, Unknown) and value.kind in ("text", "filled")):

@@ -108,21 +108,27 @@ def _initialise(
     elif flavour != "pydantic" and (cls.base or not call.kwargs.keys() <= fields.keys()):
         call = Call(call.span, [] if cls.base else call.args, call.kwargs, is_open=True)
     given = dict(zip(signature.positional, call.args, strict=False)) | call.kwargs
-    values = {name: _value(m, given.get(name, MISSING), field, call) for name, field in fields.items()}
+    values, passed_on = {}, []
+    for name, field in fields.items():
+        values[name] = _value(m, given.get(name, MISSING), field, call)
+        if not field.is_stored:
+            passed_on.append(name)
     if flavour == "pydantic":
         m.risks += 1
         has_validators = _has_validators(instance.cls)
         for name, field in fields.items():
             if has_validators or name in given:
                 values[name] = UNKNOWN if has_validators else coerced(m, values[name], field.owner, name, call.span)
-    m.heap.own(instance).update({name: value for name, value in values.items() if fields[name].is_stored})
+    m.heap.own(instance).update(
+        {name: values[name] for name in values if name not in passed_on} if passed_on else values
+    )
     if flavour == "tuple":
         instance.core = tuple(values.values())
     if flavour == "attrs":  # a default may come from a decorated method
         m.heap.expose(instance)
     for hook in ("__post_init__", "__attrs_post_init__", "model_post_init"):
         if method := special(instance, hook):
-            apply(m, method, call.span, *(value for name, value in values.items() if not fields[name].is_stored))
+            apply(m, method, call.span, *map(values.get, passed_on))
 
 
 def _has_validators(cls: Class) -> bool:

@@ -38,6 +38,7 @@ from dagcheck.evaluate.values import (
 )
 
 MAX_REGEX_WORK = 10**8
+_CONSTANT = frozenset(CONSTANT_TYPES)
 _KEEP_HOLES = {
     *(f"builtins.str.{name}" for name in ("strip", "lstrip", "rstrip", "lower", "upper", "replace")),
     *("textwrap.dedent", "inspect.cleandoc", "os.path.join"),
@@ -49,16 +50,21 @@ def pure(origin: str, function: Callable[..., Any], gives_text: bool = False) ->
 
 
 def _when_known(origin: str, function: Callable[..., Any], gives_text: bool) -> Modelled:
+    takes_numbers = function in (range, int, float)
+
+    def with_first(m: Machine, call: Call, first: Value) -> Value:
+        return modelled(m, call.with_args([first, *call.args[1:]]))
+
     def modelled(m: Machine, call: Call) -> Value:
         if call.args and type(first := call.args[0]) is Either:
-            return m.each(first, lambda option: modelled(m, call.with_args([option, *call.args[1:]])))
-        if function in (range, int, float) and (early := next(filter(is_placeholder, call.args), None)):
+            return m.each(first, partial(with_first, m, call))
+        if takes_numbers and (early := next(filter(is_placeholder, call.args), None)):
             return m.fail("TypeError", call.span, f"{describe(early)} is not a number", advice(early))
         try:
             if call.is_open:
                 raise NotKnown
             args, kwargs = call.args, call.kwargs
-            if not CONSTANT_TYPES.keys() >= {*map(type, args), *map(type, kwargs.values())}:
+            if not _CONSTANT.issuperset(map(type, (*args, *kwargs.values()) if kwargs else args)):
                 budget = [MAX_ITEMS]
                 args = [to_python(value, budget) for value in args]
                 kwargs = {name: to_python(value, budget) for name, value in kwargs.items()}
