@@ -18,7 +18,7 @@ from dagcheck.analysis.shelf import MAX_ADDITIONS
 from dagcheck.cache import unpack
 from dagcheck.project.load import load_project
 from dagcheck.rules import RULES
-from dagcheck.syntax.ahead import can_fork
+from dagcheck.syntax.ahead import Ahead, can_fork
 
 MODULES = ["alpha", "beta", "pkg.gamma", "pkg.delta"]
 HELPER_LINES = [
@@ -209,10 +209,18 @@ def test_the_cache_cannot_name_code_to_run():
 
 
 @pytest.mark.skipif(not can_fork(), reason="needs Linux and two cores")
-def test_an_edited_file_is_parsed_by_another_process(write, dagcheck):
-    write(WITH_SECRET)
+@pytest.mark.parametrize(
+    "edit",
+    [
+        {"dags/keys.py": "import time\ntime.sleep(1)\nKEY = 'a'"},
+        {"dags/keys.py": "import unused\nKEY = 'a'"},
+        {"dags/new.py": "import airflow, unused\ndag = airflow.DAG('new')"},
+    ],
+)
+def test_what_an_edit_needs_is_parsed_by_another_process(edit, write, dagcheck):
+    write(WITH_SECRET | {"plugins/unused.py": "import time\ntime.sleep(1)\n" + "FILLS_A_PIPE = 1\n" * 5000})
     dagcheck()
-    write({"dags/keys.py": "import time\ntime.sleep(1)\nKEY = 'a'"})
+    write(edit)
     done = dagcheck("--format", "json", env={"PYTHONPROFILEIMPORTTIME": "1"})
     assert "libcst" not in done.stderr
     assert "parse-time-sleep" in done.stdout
@@ -257,3 +265,11 @@ def test_a_credential_that_is_taken_out_is_forgotten(twenty, write, analyse, is_
     (twenty / "dags/job20.py").unlink() if is_deleted else write(job(20))
     analyse(use_cache=True)
     assert SECRET.encode() not in cached(twenty)
+
+
+@pytest.mark.skipif(not can_fork(), reason="needs Linux and two cores")
+def test_the_other_process_may_die(write, analyse, monkeypatch):
+    root = write(WITH_SECRET)
+    monkeypatch.setattr("dagcheck.syntax.ahead.parse_all", lambda sources: os._exit(1))
+    report = Analyser(load_project(root, rules=RULES), ahead=Ahead({})).run()
+    assert [dag.dag_id for dag in report.dags] == [SECRET]

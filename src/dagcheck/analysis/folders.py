@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
@@ -100,8 +100,8 @@ class Folder:
             before, _ = before.joined([other.only(path for path in paths if path not in before.made)])
         edited = {path for path in before.read() if before.answers[f"data:{path}"] != files.digest(path)}
         wanted = {*paths, *(path for path in edited if path.endswith(".py"))}
-        last = before.made.get(paths[0]) if edited == {paths[0]} else None
-        imports = last.value.imports_of(paths[0]) if last and isinstance(last.value, Result) else ()
+        results = ((path, made.value) for path, made in before.made.items() if isinstance(made.value, Result))
+        imports = (result.imports_apart_from({path, *edited}) for path, result in results)
         forms, progress = self._workshop.forms, self._workshop.progress
 
         from dagcheck.analysis.prefetch import prefetch
@@ -133,15 +133,19 @@ class Folder:
             self._checker_saw = {key: answer for key, answer in self._checker_saw.items() if key not in outdated}
         return self._checker
 
-    def _warm_up(self, files: Files, modules: Sequence[str]) -> None:
-        """Use the wait for the parser to load the evaluator, and to evaluate what an edited file imported last time."""
+    def _warm_up(self, files: Files, imports: Iterable[Sequence[str]]) -> None:
+        """Use the wait for the parser to load the evaluator, and to evaluate what each file imported last time."""
         from dagcheck.syntax.stack import on_deep_stack
 
-        checker = self._get_checker(files)
-        questions = on_deep_stack(checker.processor.preload, checker.world(files), modules)
-        self._checker_saw.update({question: files.answer(question) for question in questions})
-        for name in ("dagcheck.analysis.batches", *self._workshop.needed_next):
-            import_module(name)
+        checker, forms = self._get_checker(files), self._workshop.forms
+        for modules in imports:
+            questions = on_deep_stack(checker.processor.preload, checker.world(files), modules)
+            self._checker_saw.update({question: files.answer(question) for question in questions})
+            if not forms.is_awaited:
+                break
+        for name in self._workshop.needed_next:
+            if forms.is_awaited:
+                import_module(name)
 
 
 def _key(project: Project, folder: DagFolder) -> bytes:

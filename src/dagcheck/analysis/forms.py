@@ -27,7 +27,8 @@ class Forms:
         self.has_news = ahead is not None  # some file was saved since the cache last listed the sources
         self._origin = origin
         self.cache = cache
-        self._ahead = ahead
+        self._given: Ahead | None = ahead or (origin._given if origin else None)  # whoever gave it will close it
+        self._ahead = self._given
         self._known: dict[str, _Known] = {}  # by path
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -39,7 +40,8 @@ class Forms:
         digest = files.digest(path)
         if isinstance(digest, str):
             return Form(problem=Problem(digest))
-        form = self._find(path, digest)
+        if (form := self._find(path, digest)) is None and self._fetch(files, [path]):
+            form = self._find(path, digest)
         if form is None:
             from dagcheck.syntax.parse import parse  # libcst takes long to import
 
@@ -67,18 +69,21 @@ class Forms:
             self.has_news = True
 
     def start(self, files: Files, paths: Collection[str]) -> bool:
-        """Have another process parse these files, unless one is at it already. Says whether one is."""
-        if can_fork() and not self._is_under_way(files, paths):
+        """Have another process parse these files, unless there is one already. Says whether it is still at work."""
+        if can_fork() and not (self._ahead and self._ahead.is_open):
             with suppress(OSError):
                 self._ahead = Ahead({path: files.source(path) for path in paths})
-        return self._is_under_way(files, paths)
+        return self.is_awaited
+
+    @property
+    def is_awaited(self) -> bool:
+        """Whether to ask for a new form now would mean waiting for the other process."""
+        return bool(self._ahead and self._ahead.is_busy)
 
     def finish(self, files: Files, paths: Collection[str]) -> None:
-        if self._ahead and self._is_under_way(files, paths):
-            ahead, self._ahead = self._ahead, None
-            for parsed in ahead.wait():
-                if parsed.path in paths:
-                    self.add(files, parsed)
+        self._fetch(files, paths)
+        if self._ahead and self._ahead is not self._given:
+            self._ahead.close()
 
     def name(self, path: str) -> str:
         """Of its entry in the cache."""
@@ -96,9 +101,13 @@ class Forms:
             self._known[path] = _Known(digest, stored)
         return stored or (self._origin._find(path, digest) if self._origin else None)
 
-    def _is_under_way(self, files: Files, paths: Collection[str]) -> bool:
-        sources = self._ahead.sources if self._ahead else {}
-        return bool(paths) and all(sources.get(path) == files.source(path) for path in paths)
+    def _fetch(self, files: Files, paths: Collection[str]) -> bool:
+        """From the other process, if there is one."""
+        if not (paths and self._ahead and self._ahead.is_open):
+            return False
+        for parsed in self._ahead.parse({path: files.source(path) for path in paths}):
+            self.add(files, parsed)
+        return True
 
     def _is_kept(self, files: Files, path: str) -> bool:
         return self.cache.may_write and path not in files.buffers  # unsaved text stays off the disk

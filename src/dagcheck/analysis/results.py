@@ -42,8 +42,11 @@ class Result(NamedTuple):
     secrets: tuple[str, ...]
     factories: tuple[Unchecked, ...] = ()
 
-    def imports_of(self, path: str) -> list[str]:
-        """The names by which one of its modules imports others."""
-        modules = (module for group in self.modules for module in group if module.path == path)
-        hops = (hop for module in modules for hop in module.hops if not hop.is_in_task)
-        return [hop.links[-1].note.removeprefix("imports ") for hop in hops]
+    def imports_apart_from(self, paths: set[str]) -> list[str]:
+        """The modules that are imported on the way to these files, or by them, and that lead to none of them."""
+        hops = [(each.path, hop) for group in self.modules for each in group for hop in each.hops if not hop.is_in_task]
+        tainted = set(paths)
+        while importers := {path for path, hop in hops if hop.target in tainted} - tainted:
+            tainted |= importers
+        clean = (hop for path, hop in hops if path in tainted and hop.target not in tainted)
+        return list(dict.fromkeys(hop.links[-1].note.removeprefix("imports ") for hop in clean))

@@ -69,9 +69,12 @@ def _run(command: str, *arguments: object) -> int:
 def _check(argv: list[str]) -> int:
     """With what the last run has left, and before more is imported."""
     gc.disable()
-    if not (ahead := head_start()):
-        from dagcheck.cli.replay import LastRun
+    if ahead := head_start():
+        try:
+            return _run("check", argv, ahead)
+        finally:
+            ahead.close(is_last_act=True)
+    from dagcheck.cli.replay import LastRun
 
-        if (status := LastRun(argv).replay()) is not None:
-            return status
-    return _run("check", argv, ahead)
+    status = LastRun(argv).replay()
+    return _run("check", argv) if status is None else status

@@ -129,7 +129,7 @@ def _check(project: Project, run: _Run, options: Namespace) -> int:
         _describe(project)
     # With no DAG folder this may be any folder at all, and should be left as it was.
     use_cache = bool(project.folders) and not options.no_cache
-    needed_next = ["dagcheck.fix.plans", f"dagcheck.report.{options.format}"]
+    needed_next = [f"dagcheck.report.{options.format}", "dagcheck.fix.plans"]
     analyser = Analyser(project, use_cache, needed_next, run.progress, ahead=run.ahead)
     report = analyser.run(buffers)
 
