@@ -501,3 +501,9 @@ def test_nested_guesses_are_bounded_and_owned_up_to(snapshot_of):
 def test_a_library_that_was_copied_into_the_dag_folder_is_not_followed(name, sign, is_copy, snapshot_of):
     snapshot = snapshot_of(f"import {name}", {f"dags/{name}/__init__.py": "print(tabel)", **sign})
     assert bool(snapshot.at_import.of(Failure)) != is_copy
+
+
+@pytest.mark.parametrize(("folder", "missing", "reported"), [("", "ab", 2), ("", "abc", 0), ("dags/", "abc", 3)])
+def test_a_package_that_lacks_most_of_its_imports_is_installed_from_elsewhere(folder, missing, reported, snapshot_of):
+    program = "".join(f"from lab.{name} import run\n" for name in missing)
+    assert len(snapshot_of(program, {f"{folder}lab/__init__.py": ""}).at_import.of(Failure)) == reported

@@ -21,6 +21,11 @@ version = "3.1.2"
 """
 
 
+def errors(load, files):
+    report = Analyser(load(files, rules=RULES, select=["DAG2"]), use_cache=False).run()
+    return [finding.code for finding in report.findings if finding.level == "error"]
+
+
 @pytest.mark.parametrize(
     ("name", "text", "version"),
     [
@@ -241,8 +246,24 @@ def test_a_provider_with_no_upper_limit_may_have_new_names(load, code, is_slip):
         head = "from airflow.providers.http.operators.http import HttpOperator  # DAG\n"
         head += "from airflow.providers.http.hooks.http import HttpHook\n"
         files = {"requirements.txt": f"apache-airflow==3.3.2\n{provider}", "dags/a.py": head + code}
-        project = load(files, rules=RULES, select=["DAG2"])
-        return any(each.level == "error" for each in Analyser(project, use_cache=False).run().findings)
+        return bool(errors(load, files))
 
     assert is_accused("")
     assert is_accused("apache-airflow-providers-http") == is_accused("apache-airflow-providers-http>=5") == is_slip
+
+
+def test_with_no_pin_code_that_is_written_for_airflow_1_is_not_judged_by_a_later_one(load):
+    old = "from airflow.operators.python_operator import PythonOperator\nfrom airflow.hooks import MySqlHook  # DAG"
+    assert errors(load, {"dags/a.py": old}) == []
+    assert errors(load, {"dags/b.py": "from airflow.decorators import dag"}) == ["DAG209"]
+    assert errors(load, {"Dockerfile": "FROM registry.example/our-airflow:1.10.14"}) == []
+
+
+def test_with_no_pin_the_providers_may_be_old(load):
+    code = """
+        from airflow.providers.google.cloud.operators.bigquery import BigQueryGetDataOperator  # DAG
+        BigQueryGetDataOperator(task_id="a", dataset_id="b", table_id="c", bigquery_conn_id="d")
+    """
+    assert errors(load, {"dags/a.py": code}) == []
+    assert errors(load, {"requirements.txt": "apache-airflow==2.10.5"}) == ["DAG206"]
+    assert errors(load, {"requirements.txt": "", "dags/a.py": code.replace("bigquery_conn", "gpc_conn")}) == ["DAG206"]

@@ -153,4 +153,6 @@ def _key(project: Project, folder: DagFolder) -> bytes:
     levels: dict[str, Level] = dict.fromkeys(sorted(project.settings.levels), "note")
     settings = project.settings._replace(levels=levels, fail_on="note")
     layout = project.root.name, folder._replace(files=(), skipped=()), [other.path for other in project.folders]
-    return ascii((settings, project.airflow[:2], project.cluster, project.requirements, layout)).encode()
+    return ascii(
+        (settings, project.airflow._replace(source=""), project.cluster, project.requirements, layout)
+    ).encode()

@@ -95,6 +95,8 @@ class Index:
 
     def _signatures(self, origin: str) -> tuple[Signature, ...]:
         """A call is wrong only if it fits none. There are none if one is unknown, and for operators."""
+        if self._may_be_1 and origin.startswith("airflow."):
+            return ()
         found = [each for each in self._names.resolve(origin) if each.kind not in ("module", "decorates", "returns")]
         if info := self.class_info(origin):
             return () if info.is_task else info.constructor.signatures

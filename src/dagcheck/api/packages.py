@@ -7,7 +7,7 @@ from functools import cache
 
 from dagcheck.api.store import Entry, Release, Table, provider_names, table
 from dagcheck.project.types import Airflow, Requirements
-from dagcheck.project.version import NEWEST
+from dagcheck.project.version import NEWEST, UNKNOWN
 from dagcheck.records import NamedTuple
 
 PROVIDERS = "airflow.providers"
@@ -37,7 +37,8 @@ class Package(NamedTuple):
 
 class Packages:
     def __init__(self, airflow: Airflow, requirements: Requirements) -> None:
-        self.airflow = airflow
+        # A project that names no release may be an old one, and so may its providers.
+        self.airflow = airflow._replace(oldest=(2, 0)) if airflow[:2] == UNKNOWN[:2] else airflow
         self.python = requirements.python
         self.pins = {pin.name: pin.specifier for pin in requirements.pins}
         self._listed = requirements.names

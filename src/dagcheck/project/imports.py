@@ -13,7 +13,18 @@ from dagcheck.project.folders import GIT_SYNC, airflow_homes, deployed_dag_folde
 from dagcheck.project.paths import is_within, mounted_at, parents
 from dagcheck.project.tree import Tree, names_in, read_hint
 from dagcheck.project.types import Airflow, DagFolder, Mount, Package
-from dagcheck.project.version import SAMPLE_SIZE
+from dagcheck.project.version import heads_of
+from dagcheck.records import NamedTuple
+
+MANY = 3  # missing modules of one package, which are then no slip
+
+
+class Import(NamedTuple):
+    """`from top.module import name`"""
+
+    top: str
+    module: str
+    name: str
 
 
 def with_imports(
@@ -23,14 +34,35 @@ def with_imports(
     roots = _import_roots(tree, folder.path, deployment, airflow, configured)
     packages = dict(_renamed_by_mounts(tree, deployment)) | dict(deployment.packages)
     packages = {name: path for name, path in packages.items() if not _is_under(roots, name, path)}
-    packages |= dict(_renamed_by_imports(tree, folder, roots, {*packages, *deployment.names, tree.root.name}))
+    imports = _sampled_imports(tree, folder)
+    packages |= dict(_renamed_by_imports(tree, folder, imports, roots, {*packages, *deployment.names, tree.root.name}))
     packages.setdefault(tree.root.name, "")  # as when the checkout is cloned into the DAG folder
     named = sorted(Package(*item) for item in packages.items() if all(map(str.isidentifier, item[0].split("."))))
     stated = (Mount(source, target) for source, target in deployment.mounts if target != "/")
     mounts = dict.fromkeys((*stated, *_usual_mounts(tree, folder.path, deployment, named)))
     return folder._replace(
-        import_roots=roots, packages=tuple(named), mounts=tuple(mounts), installed=_installed_in(tree, folder.path)
+        import_roots=roots,
+        packages=tuple(named),
+        mounts=tuple(mounts),
+        installed=_installed_in(tree, folder.path),
+        namesakes=tuple(_namesakes(tree, folder.path, imports, roots)),
     )
+
+
+def _sampled_imports(tree: Tree, folder: DagFolder) -> set[Import]:
+    text = b"\n".join(heads_of(tree, folder.files)).decode(errors="replace")
+    return set(map(Import._make, re.findall(r"(?a)\nfrom (\w+)\.([\w.]+) import[\s(]+(\w+)", "\n" + text)))
+
+
+def _namesakes(tree: Tree, dag_folder: str, imports: set[Import], roots: Sequence[str]) -> Iterator[str]:
+    """The packages outside the DAG folder that lack most of the modules which are imported from them."""
+    for top in sorted({each.top for each in imports} - {"airflow"}):
+        modules = {each.module for each in imports if each.top == top}
+        if len(modules) >= MANY and not tree.kind(join(dag_folder, top)):
+            places = [place for root in roots if tree.kind(place := join(root, top))]
+            found = sum(any(_module(tree, join(place, *name.split("."))) for place in places) for name in modules)
+            if places and len(modules) - found >= max(MANY, found + 1):
+                yield top
 
 
 def _installed_in(tree: Tree, folder: str) -> tuple[str, ...]:
@@ -91,12 +123,9 @@ def _is_under(roots: Sequence[str], name: str, folder: str) -> bool:
 
 
 def _renamed_by_imports(
-    tree: Tree, folder: DagFolder, roots: Sequence[str], known: set[str]
+    tree: Tree, folder: DagFolder, imports: set[Import], roots: Sequence[str], known: set[str]
 ) -> Iterator[tuple[str, str]]:
     """Where no file tells of the deployment, the code may: `from acme.settings import X`, with X in `settings.py`."""
-    step = len(folder.files) // SAMPLE_SIZE + 1
-    text = b"\n".join(read_hint(tree, path, 4096) for path in folder.files[::step]).decode(errors="replace")
-    imports = set(re.findall(r"(?a)\nfrom (\w+)\.([\w.]+) import[\s(]+(\w+)", "\n" + text))
     for top in sorted({top for top, _, _ in imports} - sys.stdlib_module_names - {"airflow"} - known):
         if top.lower().replace("_", "-") in known or any(_module(tree, join(root, top)) is not None for root in roots):
             continue

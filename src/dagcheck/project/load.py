@@ -86,6 +86,9 @@ def load_project(
     walks = discover(airflow)
     if not stated and (imported := version.from_imports(tree, [sorted(walk.files) for walk in walks], airflow)):
         airflow, walks = imported, discover(imported)
+    elif given == version.UNKNOWN:
+        files = sorted(path for walk in walks for path in walk.files)
+        airflow = airflow._replace(may_be_1=version.is_written_for_1(tree, files))
     folders = tuple(
         with_imports(tree, walk.result()._replace(basis=bases[path]), own, airflow, extra_roots)
         for path, walk, own in zip(dag_folders, walks, own_deployments, strict=True)

@@ -24,7 +24,7 @@ class Airflow(NamedTuple):
     oldest: Version  # equal to `newest` when the exact release is known
     newest: Version
     source: str  # what told us: "--airflow-version", "requirements.txt", "imports"; empty if nothing did
-    may_be_1: bool = False  # a file pins Airflow 1, whose names the index lacks, and whose tasks took any keyword
+    may_be_1: bool = False  # the index lacks Airflow 1's names, and its tasks took any keyword
 
 
 class Pin(NamedTuple):
@@ -116,6 +116,7 @@ class DagFolder(NamedTuple):
     mounts: tuple[Mount, ...] = ()
     basis: Basis = "stated"
     installed: tuple[str, ...] = ()  # the top-level names that pip has put into it
+    namesakes: tuple[str, ...] = ()  # packages of the project that seem to share a name with the one that is imported
 
 
 class Project(NamedTuple):

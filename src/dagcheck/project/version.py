@@ -16,6 +16,8 @@ OLDEST, NEWEST = (2, 4), (3, 4)
 UNKNOWN = Airflow(OLDEST, NEWEST, "")
 MAJOR_RELEASES = {2: (OLDEST, (2, 11)), 3: ((3, 0), NEWEST)}
 SAMPLE_SIZE = 16  # files of a DAG folder whose imports are read on every run
+_OF_1 = (b"airflow.contrib", b"_operator import", b"_hook import", b"_sensor import", b"airflow.operators import")
+_OF_2 = (b"airflow.decorators", b"airflow.utils.task_group", b".python import", b".bash import", b".empty import")
 
 
 def parse_version(text: str, where: str, source: str) -> Airflow:
@@ -69,9 +71,21 @@ def from_imports(tree: Tree, folders: Sequence[Sequence[str]], pinned: Airflow) 
     return Airflow((3, 0), NEWEST, "imports") if is_needed else None
 
 
+def is_written_for_1(tree: Tree, files: Sequence[str]) -> bool:
+    """Whether the code imports from Airflow 1's modules, which Airflow 2 kept only in part, more than from its own."""
+    heads = [head for head in heads_of(tree, files) if b"airflow." in head]
+    old, new = (sum(any(word in head for word in words) for head in heads) for words in (_OF_1, _OF_2))
+    return old > 3 * new
+
+
+def heads_of(tree: Tree, files: Sequence[str]) -> Iterator[bytes]:
+    """How a sample of these files begin."""
+    return (read_hint(tree, name, 4096) for name in files[:: len(files) // SAMPLE_SIZE + 1])
+
+
 def _mostly_needs_sdk(tree: Tree, files: Sequence[str]) -> bool:
     """A few such files are mistakes. A sample keeps the usual answer, no, cheap."""
-    if not any(_needs_sdk(read_hint(tree, name, 4096)) for name in files[:: len(files) // SAMPLE_SIZE + 1]):
+    if not any(map(_needs_sdk, heads_of(tree, files))):
         return False
     verdicts = [_needs_sdk(content) for name in files if b"from airflow" in (content := read_hint(tree, name))]
     return sum(verdicts) > max(len(verdicts) / 2, 2)

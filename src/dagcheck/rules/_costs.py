@@ -44,6 +44,8 @@ def cost_rule(code: str, kind: str, level: Level, summary: str, advice: str, if_
             message = f"`{cost.subject}` runs on every parse"
             help = _BY_SUBJECT.get(cost.subject) or (if_it_shapes_the_dag if shapes else advice)
             level: Level | None = None
+            if cost.needs_absence:
+                message, level = f"`{cost.subject}` runs, while a file is missing, on every parse", "warning"
             if kind == "connection" and has_secrets_cache(project):
                 message, level = message + CACHED, "note"
             elif kind == "connection" and shapes and could_cache_secrets(project):

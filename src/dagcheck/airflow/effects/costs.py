@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable
 from pathlib import PurePosixPath
 
@@ -13,7 +14,7 @@ from dagcheck.evaluate.arguments import Call
 from dagcheck.evaluate.machine import Machine
 from dagcheck.evaluate.values import MISSING, UNKNOWN, Dict, Mark, Marks, Value
 from dagcheck.snapshot.events import Cost, Secret
-from dagcheck.snapshot.sites import Span
+from dagcheck.snapshot.sites import Condition, Span
 
 _ENGINES = ("create_engine()", "get_sqlalchemy_engine()", ".engine")
 _TESTS: dict[str, Callable[[Value], bool]] = {
@@ -30,8 +31,15 @@ _TESTS: dict[str, Callable[[Value], bool]] = {
 
 
 def note_cost(m: Machine, kind: str, subject: str, span: Span, key: str | None = None) -> Marks:
-    m.note(Cost(kind, subject, m.moment(span), key))
+    m.note(Cost(kind, subject, m.moment(span), key, needs_absence=any(map(_finds_no_file, m.guard))))
     return (Mark("cost", subject, m.moment(span), key),)
+
+
+def _finds_no_file(condition: Condition) -> bool:
+    asks = re.fullmatch(
+        r"(not )?(?:[\w.]*path\.(?:exists|isfile|isdir)\(.*\)|\S+\.(?:exists|is_file|is_dir)\(\))", condition.test
+    )
+    return asks is not None and bool(asks[1]) == condition.holds
 
 
 def charge(m: Machine, meaning: Meaning, call: Call) -> Marks:

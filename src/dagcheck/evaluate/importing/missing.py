@@ -119,6 +119,9 @@ def _judge_inside(
         may_be_supplied(m, other[depth].folder, missing) or _extends_its_path(m, other) for other in started
     ):
         return False
+    was_deleted = any(files.was_in_head(m, f"{folder}/{missing}{ending}") for ending in (".py", "/__init__.py"))
+    if parts[0] in m.modules.world.dag_folder.namesakes and not was_deleted:
+        return False
     # A library's name is often that of a plain folder too, and sometimes of a package, which it then hides.
     is_own = (
         any(place.file for place in route[1 : depth + 1])
@@ -127,8 +130,7 @@ def _judge_inside(
         or _search(m, route[0].folder, missing)
         or (bool(route[0].file) and parts[0] not in m.modules.world.packages)
         or (depth > 0 and bool(finder(m).module_names(folder)))
-        or files.was_in_head(m, f"{folder}/{missing}.py")
-        or files.was_in_head(m, f"{folder}/{missing}/__init__.py")
+        or was_deleted
     )
     if is_own:
         _no_module(m, ".".join(parts[: depth + 1]), folder, missing, route[0].folder, span)

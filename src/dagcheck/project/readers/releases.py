@@ -16,7 +16,7 @@ _ASTRO = r"(?:astro-runtime|(?:astro[\w./-]*/|FROM +)runtime):"
 # What comes just before a release of Airflow.
 _BEFORE_AIRFLOW = (
     rf"{_IMAGE}:(?:slim-)?",
-    r"airflow:(?:slim-)?(?=[\d.]+-python)",
+    r"airflow:(?:slim-)?(?=[\d.]+-python|1\.10\.\d)",
     rf"""{_IMAGE}["']?\n(?:.*\n){{0,2}}? *tag: *["']?(?:slim-)?""",  # Helm
     r"""defaultAirflowTag: *["']?(?:slim-)?""",
     rf"(?:{_ASTRO}|/runtime:(?=3\.\d+-\d))(?=3\.)",
