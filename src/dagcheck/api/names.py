@@ -103,9 +103,7 @@ class Names:
         return list(filter(all, variants)) or [[base or [UNKNOWN] for base in variant] for variant in variants]
 
     def _module(self, name: str) -> list[Definition]:
-        is_group = name.startswith(PROVIDERS) and any(
-            f"{PROVIDERS}.{provider}".startswith(f"{name}.") for provider in provider_names()
-        )
+        is_group = name.startswith(PROVIDERS) and name in _provider_groups()
         return [Definition("module", name)] if is_group or (name and self.entries(name)) else []
 
     def _member(self, member: Member) -> list[Definition]:
@@ -167,6 +165,12 @@ class Names:
             found = dict.fromkeys(each.detail for base in bases for each in base if each.kind == "class")
             keys += [each for each in found if each not in keys]
         return keys
+
+
+@cache
+def _provider_groups() -> frozenset[str]:
+    """The packages that hold providers, such as `airflow.providers.apache`."""
+    return frozenset({PROVIDERS, *(f"{PROVIDERS}.{name}".rpartition(".")[0] for name in provider_names())})
 
 
 def _is_judged(package: Package, key: str, name: str) -> bool:

@@ -9,7 +9,6 @@ from __future__ import annotations
 
 import json
 import mmap
-from bisect import bisect_left
 from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
@@ -40,11 +39,18 @@ class Release(NamedTuple):
     beside: str = ""  # and the newest Airflow on whose day it was the latest
 
 
+class _Line(NamedTuple):
+    key: bytes
+    start: int
+    end: int  # where the next one starts
+
+
 class Table:
     def __init__(self, name: str) -> None:
         with open(DATA / f"{name}.tsv", "rb") as file:
             self._text = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
         self._line = cache(self._read_line)
+        self._probe = cache(self._line_at)  # all searches begin alike
         self.releases = [Release(*row) for row in self._line("")]
 
     def names(self, key: str) -> list[str]:
@@ -55,28 +61,32 @@ class Table:
 
     def keys_from(self, prefix: str) -> Iterator[str]:
         offset = self._seek(prefix)
-        while offset < len(self._text) and (key := self._key_at(offset).decode()).startswith(prefix):
-            yield key
-            offset = self._text.find(b"\n", offset) + 1
+        while offset < len(self._text) and (line := self._line_at(offset)).key.startswith(prefix.encode()):
+            yield line.key.decode()
+            offset = line.end
 
     def keys_holding(self, name: str) -> Iterator[str]:
         text, offset = self._text[:], 0  # bytes are searched many times faster than a map
         while (offset := text.find(f'"{name}":[['.encode(), offset + 1)) > 0:
-            yield self._key_at(offset).decode()
+            yield self._line_at(offset).key.decode()
 
     def _read_line(self, key: str) -> Any:
         offset = self._seek(key)
-        if offset == len(self._text) or self._key_at(offset) != key.encode():
+        if offset == len(self._text) or (line := self._probe(offset)).key != key.encode():
             return {}
-        return json.loads(self._text[offset + len(key) + 1 : self._text.find(b"\n", offset)])
+        return json.loads(self._text[offset + len(key) + 1 : line.end].decode())
 
     def _seek(self, key: str) -> int:
         """Where the first line starts whose key is not less than this one."""
-        return bisect_left(range(len(self._text)), key.encode(), key=self._key_at)
+        wanted, low, high = key.encode(), 0, len(self._text)
+        while low < high:
+            found, start, end = self._probe((low + high) // 2)
+            low, high = (end, high) if found < wanted else (low, start)
+        return low
 
-    def _key_at(self, offset: int) -> bytes:
+    def _line_at(self, offset: int) -> _Line:
         start = self._text.rfind(b"\n", 0, offset) + 1
-        return self._text[start : self._text.find(b"\t", start)]
+        return _Line(self._text[start : self._text.find(b"\t", start)], start, self._text.find(b"\n", offset) + 1)
 
 
 table = cache(Table)
