@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections.abc import Mapping
 from pathlib import Path
 from types import MappingProxyType
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from dagcheck.findings import Level
 from dagcheck.project.paths import is_within
 from dagcheck.project.policies import Ban, Policy
 from dagcheck.project.tree import Disk, Tree
+from dagcheck.records import NamedTuple
 
 Version = tuple[int, int]
 # What makes a folder a DAG folder. "stated": a setting or a file of the deployment. "evident": its name, or DAG files
