@@ -166,7 +166,7 @@ def test_the_cache_follows_every_file_that_was_read_and_keeps_no_password(load, 
     files = compose("./code:/opt/airflow/plugins", AIRFLOW__CORE__FERNET_KEY="hunter2")
     first = cached(BASE | files | {"requirements.txt": "-r more.txt", "more.txt": "six", "README.md": ""})
     assert first.inputs == {"compose.yaml", "requirements.txt", "more.txt"}
-    assert cached({"more.txt": "apache-airflow==3.1.0"}).airflow.newest == (3, 1)
+    assert cached({"more.txt": "apache-airflow==2.10.0"}).airflow.newest == (2, 10)
     assert cached({"constraints.txt": "pendulum==3.0.0"}).requirements.pins
     assert "code" in cached({"code/a.py": ""}).folders[0].import_roots
     assert not any(b"hunter2" in file.read_bytes() for file in (tmp_path / ".dagcheck_cache").iterdir())
