@@ -5,9 +5,10 @@ It only saves time: whatever it leaves out is parsed on demand.
 
 from __future__ import annotations
 
+from collections import deque
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
-from importlib import import_module
+from functools import cache, partial
 
 from dagcheck.analysis import workers
 from dagcheck.analysis.forms import Forms
@@ -16,7 +17,7 @@ from dagcheck.project.finder import NOWHERE, Finder
 from dagcheck.project.types import DagFolder
 from dagcheck.syntax.ahead import Parsed, parse_all
 
-BATCH_SIZE = 40_000  # bytes of source
+BATCH_SIZE = 32  # files; the first batches must last while the caller does its own work
 
 
 @contextmanager
@@ -30,44 +31,41 @@ def prefetch(
         yield bool(processes) and forms.start(files, missing)
         forms.finish(files, missing)
         return
-    from concurrent.futures import FIRST_COMPLETED, wait
-
     finder = Finder(files.kind, files.names, folder.import_roots, dict(folder.packages))
-    seen, total, count = set(paths), len(missing), 0
-    with workers.pool(processes, import_module, "dagcheck.syntax.parse") as pool:
-        running = {pool.submit(parse_all, batch) for batch in _batches(files, missing)}
+    leads_to = cache(partial(_imported, finder))  # most imports are the same in many files
+    queue, seen, total, count = deque(missing), set(paths), len(missing), 0
+    with workers.crew(processes, files, ["dagcheck.syntax.parse"]) as crew:
+        results = crew.deal(_parse, queue, BATCH_SIZE)
         yield True
-        while running:
-            done, running = wait(running, return_when=FIRST_COMPLETED)
-            wanted: set[str] = set()
-            for parsed in (parsed for future in done for parsed in future.result()):
-                forms.add(files, parsed)
-                wanted.update(_imported(finder, parsed))
-                count += 1
-            missing = [path for path in sorted(wanted - seen) if not forms.has(files, path)]
-            seen |= wanted
-            running |= {pool.submit(parse_all, batch) for batch in _batches(files, missing)}
-            progress(count, total := total + len(missing))
+        for batch in results:
+            for parsed, digest in batch:
+                if digest == files.digest(parsed.path):  # else it was saved meanwhile
+                    forms.add(files, parsed)
+                wanted = {path for each in _imports(parsed) for path in leads_to(*each)} - seen
+                seen |= wanted
+                missing = [path for path in sorted(wanted) if not forms.has(files, path)]
+                queue += missing
+                total += len(missing)
+            progress(count := count + len(batch), total)
 
 
-def _batches(files: Files, paths: list[str]) -> Iterator[dict[str, bytes]]:
-    batch, size = {}, 0
-    for path in paths:
-        batch[path] = files.source(path)
-        size += len(batch[path])
-        if size >= BATCH_SIZE or path == paths[-1]:
-            yield batch
-            batch, size = {}, 0
+def _parse(files: Files, paths: list[str]) -> list[tuple[Parsed, bytes | str]]:
+    """Each with the digest of the content that was parsed."""
+    return [(parsed, files.digest(parsed.path)) for parsed in parse_all({path: files.source(path) for path in paths})]
 
 
-def _imported(finder: Finder, parsed: Parsed) -> Iterator[str]:
-    """The project's files that a module's top-level imports lead to."""
+def _imports(parsed: Parsed) -> Iterator[tuple[str | None, str, tuple[str, ...]]]:
     for module, level, members in parsed.imports:
-        if level:
-            route = [finder.package("/".join(parsed.path.split("/")[:-level]))]
-            for part in filter(None, module.split(".")):
-                route.append(finder.child(route[-1].folder, part))
-        else:
-            route = finder.find(module, members) or [NOWHERE]
-        route += [finder.child(route[-1].folder, member) for member in members]
-        yield from (place.file for place in route if place.file)
+        yield "/".join(parsed.path.split("/")[:-level]) if level else None, module, members
+
+
+def _imported(finder: Finder, package: str | None, module: str, members: tuple[str, ...]) -> list[str]:
+    """The project's files that an import leads to. A relative one starts from the folder of a package."""
+    if package is None:
+        route = finder.find(module, members) or [NOWHERE]
+    else:
+        route = [finder.package(package)]
+        for part in filter(None, module.split(".")):
+            route.append(finder.child(route[-1].folder, part))
+    route += [finder.child(route[-1].folder, member) for member in members]
+    return [place.file for place in route if place.file]

@@ -1,29 +1,28 @@
-"""Several processes, for when there is enough work."""
+"""Share work among several processes, when there is enough of it."""
 
 from __future__ import annotations
 
-import gc
 import os
 import sys
 import threading
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections import deque
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager, suppress
 from functools import partial
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from dagcheck.errors import UsageError
 from dagcheck.syntax.stack import on_deep_stack
 
 if TYPE_CHECKING:
-    from concurrent.futures import Executor
-    from multiprocessing.sharedctypes import Synchronized
+    from dagcheck.analysis.processes import Line
 
 MAX_PROCESSES = 8
 START_METHOD = "fork" if sys.platform == "linux" else "spawn"
+FILES_EACH = 12  # that are worth one more process
+S = TypeVar("S")
 T = TypeVar("T")
 R = TypeVar("R")
-
-_share: Callable[[], Any]  # what a worker process of `spread` is to do
 
 
 def processes_for(files: int) -> int:
@@ -32,86 +31,80 @@ def processes_for(files: int) -> int:
     if cores == 1 or threading.active_count() > 1:  # a process with threads, such as the server, cannot fork safely
         return 0
     if START_METHOD == "fork":
-        return min(cores, MAX_PROCESSES, (files + 11) // 12)
-    return min(cores, MAX_PROCESSES, files // 24)  # each has to start Python first
-
-
-def spread(
-    work: Callable[[Iterable[T]], R], items: Sequence[T], processes: int, progress: Callable[[int], object]
-) -> list[R]:
-    """Call `work` once in each process, on a deep stack, with the items that this process gets to first.
-
-    `progress` is told now and then how many are taken.
-    """
-    if processes < 2:
-        return [on_deep_stack(work, _counted(items, progress))]
-    from concurrent.futures import wait
-    from multiprocessing import get_context
-
-    taken = get_context(START_METHOD).Value("q", 0)
-    with pool(processes, _adopt, work, items, taken) as executor:
-        shares = [executor.submit(_do_share) for _ in range(processes)]
-        try:
-            while wait(shares, timeout=0.2).not_done and not any(each.done() and each.exception() for each in shares):
-                progress(min(taken.get_obj().value, len(items)))
-        finally:
-            taken.get_obj().value = len(items)  # after an error or Ctrl-C; a killed worker may still hold the lock
-        progress(len(items))
-        return [share.result() for share in shares]
-
-
-def _counted(items: Sequence[T], progress: Callable[[int], object]) -> Iterator[T]:
-    for done, item in enumerate(items, 1):
-        yield item
-        progress(done)
-
-
-def _adopt(work: Callable[[Iterable[T]], R], items: Sequence[T], taken: Synchronized[int]) -> None:
-    def take() -> Iterator[T]:
-        while True:
-            with taken.get_lock():
-                index = taken.value
-                taken.value += 1
-            if index >= len(items):
-                return
-            yield items[index]
-
-    global _share
-    _share = partial(on_deep_stack, work, take())
-
-
-def _do_share() -> Any:
-    return _share()
+        return min(cores, MAX_PROCESSES, (files + FILES_EACH - 1) // FILES_EACH)
+    return min(cores, MAX_PROCESSES, files // (2 * FILES_EACH))  # each has to start Python first
 
 
 @contextmanager
-def pool(processes: int, prepare: Callable[..., object], *arguments: Any) -> Iterator[Executor]:
-    from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
-    from multiprocessing import get_context
+def crew(processes: int, state: S, modules: Collection[str] = ()) -> Iterator[Crew[S]]:
+    """Each process has a copy of the state, and has imported the modules."""
+    from dagcheck.analysis.processes import forked, spawned
 
-    executor = ProcessPoolExecutor(processes, get_context(START_METHOD), partial(_start, prepare, *arguments))
+    start = forked if START_METHOD == "fork" else spawned
+    with start(processes, partial(on_deep_stack, _serve, state), modules) as lines:
+        yield Crew(lines)
+
+
+class Crew(Generic[S]):
+    """Processes that call functions on their own state. Only a function's name is sent, so it cannot be a local one."""
+
+    def __init__(self, lines: list[Line]) -> None:
+        self._lines = lines
+
+    def deal(self, work: Callable[[S, list[T]], R], queue: deque[T], most: int) -> Iterator[R]:
+        """Hand out batches of at most so many items, the first at once. The queue may grow as the results are read."""
+        from dagcheck.analysis.processes import with_news
+
+        idle = list(self._lines)
+
+        def hand_out() -> None:
+            while idle and queue:
+                # Batches shrink with the queue, so that the processes finish together.
+                size = min(most, 1 + len(queue) // (2 * len(self._lines)))
+                _ask(idle.pop(), work, [queue.popleft() for _ in range(size)])
+
+        def results() -> Iterator[R]:
+            while busy := [line for line in self._lines if line not in idle]:
+                for line in with_news(busy):
+                    result = _answer(line)
+                    idle.append(line)
+                    hand_out()
+                    yield result
+                    hand_out()
+
+        hand_out()
+        return results()
+
+    def ask_all(self, work: Callable[[S], R]) -> list[R]:
+        for line in self._lines:
+            _ask(line, work)
+        return [_answer(line) for line in self._lines]
+
+
+def _ask(line: Line, work: Callable[..., object], *arguments: object) -> None:
+    with suppress(OSError):  # if the process is gone, `_answer` will say so
+        line.send((work, arguments))
+
+
+def _answer(line: Line) -> Any:
     try:
-        yield executor
-    except BrokenProcessPool:
+        result, error = line.recv()
+    except (EOFError, OSError):
         raise UsageError("a worker process was killed, perhaps for lack of memory; the run is incomplete") from None
-    finally:
-        executor.shutdown(cancel_futures=True)
+    if error:
+        raise error
+    return result
 
 
-def _start(prepare: Callable[..., object], *arguments: Any) -> None:
-    import signal
+def _serve(state: object, line: Line) -> None:
+    with suppress(EOFError, OSError):  # until the parent is done, or gone
+        while True:
+            work, arguments = line.recv()
+            try:
+                line.send((work(state, *arguments), None))
+            except (UsageError, OSError) as error:
+                line.send((None, error))
+            except Exception:
+                from traceback import format_exc
 
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
-    threading.Thread(target=_end_with_parent, daemon=True).start()
-    gc.disable()
-    gc.freeze()
-    prepare(*arguments)
-
-
-def _end_with_parent() -> None:
-    """An idle worker would otherwise wait for ever on a parent that was killed."""
-    from multiprocessing import parent_process
-
-    if parent := parent_process():
-        parent.join()
-        os._exit(1)
+                line.send((None, RuntimeError(f"in a worker process:\n{format_exc()}")))

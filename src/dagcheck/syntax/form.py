@@ -12,6 +12,8 @@ from dagcheck.syntax.positions import Layout
 if TYPE_CHECKING:
     from dagcheck.syntax.nodes import Block
 
+Imported = tuple[str, int, tuple[str, ...]]  # a module, the dots before it, and the members; plain, for `marshal`
+
 
 class Suppression(NamedTuple):
     """One `# dagcheck: ignore[...]` comment."""
@@ -35,7 +37,7 @@ class Outline(NamedTuple):
     """What can be said of a module without unpacking its statements."""
 
     docstring: str | None = None
-    imports: tuple[tuple[str, int, tuple[str, ...]], ...] = ()  # at its top level: module, level and members
+    imports: tuple[Imported, ...] = ()  # anywhere in it
     global_names: frozenset[str] = frozenset()  # those that any function declares `global`
     has_future_annotations: bool = False
     left_out: frozenset[str] = frozenset()  # the words of code that the form does not show, which a fix must respect

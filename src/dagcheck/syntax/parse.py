@@ -4,14 +4,12 @@ from __future__ import annotations
 
 import sys
 import warnings
-from collections.abc import Iterator
 from contextlib import suppress
 from importlib.util import decode_source
 from tokenize import TokenError
 
 import libcst as cst
 
-from dagcheck.syntax import nodes
 from dagcheck.syntax.context import NeedsLayout
 from dagcheck.syntax.form import Form, Outline, Problem
 from dagcheck.syntax.statements import Lowering, docstring_of
@@ -71,7 +69,7 @@ def _lower(path: str, source: str) -> Form:
 
 def _form(lowering: Lowering, tree: cst.Module) -> Form:
     body = lowering.block(tree.body)
-    imports = tuple(_imports(body))
+    imports = tuple(lowering.imports)
     outline = Outline(
         docstring=docstring_of(tree),
         imports=imports,
@@ -80,14 +78,6 @@ def _form(lowering: Lowering, tree: cst.Module) -> Form:
         left_out=frozenset(lowering.left_out),
     )
     return Form(body, outline, tuple(find_suppressions(lowering.layout.path, lowering.source)))
-
-
-def _imports(body: nodes.Block) -> Iterator[tuple[str, int, tuple[str, ...]]]:
-    for statement in body:
-        if type(statement) is nodes.Import:
-            yield statement.alias.name, 0, ()
-        elif type(statement) is nodes.ImportFrom:
-            yield statement.module, statement.level, tuple(alias.name for alias in statement.aliases)
 
 
 def _ask_python(source: str) -> Problem | None:

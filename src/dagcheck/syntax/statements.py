@@ -111,6 +111,7 @@ class Lowering(ExpressionLowering):
 
     def imported(self, node: cst.Import) -> Block:
         start, aliases = self.step_keyword("import"), list(map(self._alias, node.names))
+        self.imports += ((alias.name, 0, ()) for alias in aliases)
         return tuple(nodes.Import(self.layout, start, self.at, alias) for alias in aliases)
 
     def imported_from(self, node: cst.ImportFrom) -> Block:
@@ -123,6 +124,7 @@ class Lowering(ExpressionLowering):
             self._bracket(node.lpar)
             aliases = tuple(map(self._alias, node.names))
             self._bracket(node.rpar)
+        self.imports.append((module, len(node.relative), tuple([alias.name for alias in aliases])))
         return (nodes.ImportFrom(self.layout, start, self.at, module, len(node.relative), aliases),)
 
     def _bracket(self, node: object) -> None:

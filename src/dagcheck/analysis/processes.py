@@ -1,0 +1,154 @@
+"""Start processes, each with a line to this one.
+
+Linux forks them directly, since importing `multiprocessing` takes as long as checking a few files.
+"""
+
+from __future__ import annotations
+
+import gc
+import os
+import pickle
+import select
+import signal
+from collections.abc import Callable, Collection, Iterator
+from contextlib import ExitStack, closing, contextmanager, nullcontext, suppress
+from importlib import import_module
+from typing import Any, Protocol
+
+from dagcheck.syntax.ahead import move_aside
+
+
+class Line(Protocol):
+    """It raises EOFError or OSError once the other end is gone."""
+
+    def send(self, message: Any, /) -> None: ...
+    def recv(self) -> Any: ...
+    def fileno(self) -> int: ...
+    def close(self) -> None: ...
+
+
+Main = Callable[[Line], None]  # what each process runs once it has imported the modules; it must end when its line does
+
+
+def with_news(lines: Collection[Line]) -> list[Line]:
+    """Wait for some of these to have a message. None may have had more than one since it was last read."""
+    if all(isinstance(line, _Pipes) for line in lines):
+        poll = select.poll()
+        for line in lines:
+            poll.register(line, select.POLLIN)
+        ready = dict(poll.poll())
+        return [line for line in lines if line.fileno() in ready]
+    from multiprocessing.connection import wait
+
+    return wait(lines)  # type: ignore[arg-type, return-value]
+
+
+def _prepare(modules: Collection[str]) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
+    gc.disable()
+    for name in modules:
+        import_module(name)
+    gc.freeze()  # looking at what it shares with its parent would copy that memory
+
+
+class _Pipes:
+    def __init__(self, source: int, sink: int) -> None:
+        self._source, self._sink = open(source, "rb"), open(sink, "wb")  # noqa: SIM115
+
+    def send(self, message: Any, /) -> None:
+        self._sink.write(pickle.dumps(message, pickle.HIGHEST_PROTOCOL))
+        self._sink.flush()
+
+    def recv(self) -> Any:
+        try:
+            return pickle.load(self._source)
+        except pickle.UnpicklingError as error:  # it was cut short
+            raise EOFError from error
+
+    def fileno(self) -> int:
+        return self._source.fileno()
+
+    def close(self) -> None:
+        with suppress(OSError), self._source:
+            self._sink.close()
+
+
+@contextmanager
+def forked(count: int, main: Main, modules: Collection[str]) -> Iterator[list[Line]]:
+    """The first process imports the modules and then forks the others, while this one is free to do something else."""
+    ours: list[Line] = []
+    theirs: list[Line] = []
+    for _ in range(count):
+        (their_source, our_sink), (our_source, their_sink) = os.pipe(), os.pipe()
+        ours.append(_Pipes(our_source, our_sink))
+        theirs.append(_Pipes(their_source, their_sink))
+
+    def first() -> None:
+        _close(ours)
+        _prepare(modules)
+        _run_on_each(theirs, main)
+
+    with _child(first):
+        _close(theirs)
+        try:
+            yield ours
+        finally:
+            _close(ours)
+
+
+def _run_on_each(lines: list[Line], main: Main) -> None:
+    """On the first in this process, and on the others in its descendants. Each line stays open in only one of them."""
+    own, *others = lines
+
+    def pass_on() -> None:
+        own.close()
+        _run_on_each(others, main)
+
+    with _child(pass_on) if others else nullcontext(), closing(own):
+        _close(others)
+        main(own)
+
+
+@contextmanager
+def _child(work: Callable[[], None]) -> Iterator[None]:
+    if not (pid := os.fork()):
+        try:
+            work()
+        finally:
+            os._exit(0)
+    move_aside(pid)
+    try:
+        yield
+    finally:
+        with suppress(ChildProcessError):  # whoever started us may have had children cleared away unasked
+            os.waitpid(pid, 0)
+
+
+@contextmanager
+def spawned(count: int, main: Main, modules: Collection[str]) -> Iterator[list[Line]]:
+    from multiprocessing import get_context
+
+    context = get_context("spawn")
+    ours: list[Line] = []
+    with ExitStack() as running:
+        try:
+            for _ in range(count):
+                our_end, their_end = context.Pipe()
+                ours.append(our_end)
+                with their_end:
+                    process = context.Process(target=_begin, args=(main, modules, their_end))
+                    process.start()
+                running.callback(process.join)
+            yield ours
+        finally:
+            _close(ours)
+
+
+def _begin(main: Main, modules: Collection[str], line: Line) -> None:
+    _prepare(modules)
+    main(line)
+
+
+def _close(lines: list[Line]) -> None:
+    for line in lines:
+        line.close()
