@@ -138,6 +138,12 @@ def test_a_stray_dag_file_does_not_make_the_root_everyones_dag_folder(load):
     assert (root.path, root.files) == ("", ("a.py",))
 
 
+def test_a_samples_dags_folder_does_not_hide_the_dag_files_at_the_root(load):
+    assert folders(load(GIT | dict.fromkeys(["a.py", "b.py", "demo/dags/a.py"], DAG))) == ["demo/dags"]
+    more = {"c.py": DAG, "demo/include/x.py": ""}
+    assert [folder.files for folder in load(more).folders] == [("demo/dags/a.py",), ("a.py", "b.py", "c.py")]
+
+
 SLIP = "import airflow  # for a DAG\nprint(tabel)\n"
 NEIGHBOUR = {"flows/sales/a.py": f"from rates import VAT\n{DAG}", "flows/sales/rates.py": "VAT = 1"}
 
@@ -152,6 +158,12 @@ def twins(one, other):
         (twins("dev/a.py", "prod/b.py"), ".", set(), {"error"}),
         (twins("europe/a.py", "asia/a.py"), ".", set(), {"error"}),
         (twins("sales/a.py", "finance/b.py"), ".", {"warning"}, {"error"}),
+        (
+            twins("teams/sales/dag.py", "teams/finance/dag.py") | {"ops/b.py": DAG.replace("'a'", "'b'")},
+            ".",
+            set(),
+            {"error"},
+        ),
         (twins("a.py", "old/a.py"), ".", {"error"}, {"error"}),
         (twins("dags/dev/a.py", "dags/prod/a.py"), "dags", {"warning"}, {"error"}),
         (twins("dags/sales/a.py", "dags/finance/a.py"), "dags", {"error"}, {"error"}),

@@ -267,3 +267,9 @@ def test_with_no_pin_the_providers_may_be_old(load):
     assert errors(load, {"dags/a.py": code}) == []
     assert errors(load, {"requirements.txt": "apache-airflow==2.10.5"}) == ["DAG206"]
     assert errors(load, {"requirements.txt": "", "dags/a.py": code.replace("bigquery_conn", "gpc_conn")}) == ["DAG206"]
+
+
+@pytest.mark.parametrize(("pin", "expected"), [("2.4.0", ["DAG201"]), ("2.2.5", []), ("1.10.15", [])])
+def test_importing_a_dag_file_makes_its_dag_again_only_since_airflow_2_4(load, pin, expected):
+    files = {"dags/a.py": "from airflow import DAG\nwith DAG('a') as dag: pass", "dags/b.py": "import a  # Airflow DAG"}
+    assert errors(load, files | {"requirements.txt": f"apache-airflow=={pin}"}) == expected

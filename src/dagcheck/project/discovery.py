@@ -18,7 +18,7 @@ class Discovery:
     """One walk of a DAG folder, which follows symbolic links and enters hidden folders as Airflow's does."""
 
     def __init__(self, tree: Tree, folder: str, ignores: Ignores, others: Container[str] = ()) -> None:
-        """`others` are the DAG folders that have a walk of their own."""
+        """`others` are the subfolders to leave out, as they belong with another DAG folder."""
         self.files: list[str] = []
         self.skipped: list[Skipped] = []
         self._tree, self._folder, self._others = tree, folder, others
@@ -34,7 +34,7 @@ class Discovery:
         return DagFolder(self._folder, (self._folder,), tuple(sorted(self.files)), tuple(sorted(self.skipped)))
 
     def _visit(self, folder: str, real_path: str, ignores: Ignores) -> None:
-        if folder and self._name(folder) in self._others:
+        if folder in self._others:
             return
         if real_path in self._seen:
             first = self._name(self._seen[real_path]) or "."

@@ -114,7 +114,16 @@ def basis_of(tree: Tree, folder: str, deployment: Deployment) -> Basis:
     return "evident" if (basename(folder) or tree.root.name) == "dags" or _dag_files_in(tree, folder) else "guessed"
 
 
-def beside_strays(tree: Tree) -> str | None:
+def with_root(tree: Tree, bases: dict[str, Basis]) -> dict[str, Basis]:
+    """These DAG folders, with the root as one of its own if its DAG files and theirs seem to be deployed apart."""
+    if bases == {"": "evident"} and (main := _beside_strays(tree)):
+        return {main: "evident" if _dag_files_in(tree, main) else "guessed", "": "guessed"}
+    # A `dags` folder deep inside, such as a sample's, says nothing of the many DAG files at the root.
+    is_deep = bases and all("/" in folder for folder in bases)
+    return bases | {"": "evident"} if is_deep and _count(_dag_files(tree, ""), MAX_STRAYS + 1) > MAX_STRAYS else bases
+
+
+def _beside_strays(tree: Tree) -> str | None:
     """The folder that holds nearly all DAG files, if the few others lie at the root."""
     strays = _count(_dag_files(tree, ""), MAX_STRAYS + 1)
     if not 0 < strays <= MAX_STRAYS or len(holders := _holders(tree, "")) != 1:

@@ -14,11 +14,11 @@ from dagcheck.project.deployment import Deployment
 from dagcheck.project.discovery import Discovery, is_ignored
 from dagcheck.project.folders import (
     basis_of,
-    beside_strays,
     choose_dag_folders,
     configured_folders,
     homes_of,
     infer_dag_folders,
+    with_root,
 )
 from dagcheck.project.ignore import Ignores
 from dagcheck.project.imports import with_imports
@@ -69,14 +69,14 @@ def load_project(
         return "stated" if path in configured else basis_of(tree, path, survey.of(homes_of([path])))
 
     bases = {path: basis(path) for path in dag_folders}
-    if bases == {"": "evident"} and (main := beside_strays(tree)):
-        bases = {main: basis(main), "": "guessed"}  # the strays are still checked, but on their own
+    bases = bases if configured else with_root(tree, bases)
     dag_folders = list(bases)
     deployment = survey.of(homes_of(dag_folders))
     cluster = read_cluster(table.table("cluster"), deployment)
 
     def discover(airflow: Airflow) -> list[Discovery]:
-        return [Discovery(tree, path, Ignores.empty(airflow, cluster), dag_folders) for path in dag_folders]
+        ignores, tops = Ignores.empty(airflow, cluster), {path.partition("/")[0] for path in dag_folders if path}
+        return [Discovery(tree, path, ignores, () if path else tops) for path in dag_folders]
 
     own_deployments = [survey.of(homes_of([path])) for path in dag_folders]
     pinned = version.from_pins(deployment) or version.spanning([version.from_pins(own) for own in own_deployments])

@@ -7,6 +7,7 @@ from posixpath import basename, dirname
 from typing import TYPE_CHECKING
 
 from dagcheck.findings import Link
+from dagcheck.project.paths import is_within
 from dagcheck.project.types import Project
 from dagcheck.rules._base import Claim, Draft, Rule
 from dagcheck.snapshot.sites import is_certain
@@ -31,9 +32,11 @@ def check(snapshot: Snapshot, project: Project) -> Iterator[Draft]:
     """
     folder = project.folder_of(snapshot.path)
     assert folder
+    # Before Airflow 2.4, importing a file does not hand its DAGs on.
+    registers = project.airflow.oldest >= (2, 4) and not project.airflow.may_be_1
     by_id: dict[str, list[Dag]] = {}
     for dag in snapshot.found_dags:
-        if dag.dag_id:
+        if dag.dag_id and (registers or dag.site.module == snapshot.path):
             by_id.setdefault(dag.dag_id, []).append(dag)
     for dag_id, dags in by_id.items():
         for dag in dags:
@@ -69,21 +72,15 @@ def _is_sure(one: Claim, other: Claim) -> bool:
     """Whether one Airflow surely loads both files."""
     if one.data[2] == "stated" or dirname(one.dag_file) == dirname(other.dag_file):
         return True
-    is_divided = one.data[2] == "guessed" and _folders(one)[0] != _folders(other)[0]
+    outer, inner = sorted((dirname(one.dag_file), dirname(other.dag_file)))
+    is_divided = one.data[2] == "guessed" and (outer == one.data[3] or not is_within(inner, outer))
     return not (is_divided or _differ_in_environment(one, other))
 
 
 def _differ_in_environment(one: Claim, other: Claim) -> bool:
-    ours, theirs = (
-        _ENVIRONMENTS.intersection(word for name in _folders(each) for word in re.split(r"[_.-]", name.lower()))
-        for each in (one, other)
-    )
+    folders = (dirname(each.dag_file).removeprefix(each.data[3]) for each in (one, other))
+    ours, theirs = (_ENVIRONMENTS.intersection(re.split(r"[/_.-]", path.lower())) for path in folders)
     return bool(ours - theirs and theirs - ours)
-
-
-def _folders(claim: Claim) -> list[str]:
-    """From the DAG folder down to the file."""
-    return dirname(claim.dag_file).removeprefix(claim.data[3]).lstrip("/").split("/")
 
 
 def _worded(claim: Claim, rivals: list[Claim]) -> Claim:
