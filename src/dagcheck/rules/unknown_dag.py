@@ -2,6 +2,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from dagcheck.findings import Link
@@ -9,7 +10,7 @@ from dagcheck.project.types import Project
 from dagcheck.records import NamedTuple
 from dagcheck.rules._base import Claim, Draft, Rule
 from dagcheck.rules._ids import ANYTHING, Pattern, pattern_of
-from dagcheck.spelling import fits
+from dagcheck.spelling import edits, fits
 
 if TYPE_CHECKING:
     from dagcheck.snapshot.files import Snapshot
@@ -63,10 +64,8 @@ def _other_name(name: str, dag: Claim) -> str:
 
 def _misspelling(name: str, dag_id: str) -> str:
     """Ids that differ in a number or in a short word, as `load_eu` and `load_us` do, are a family and no slip."""
-    words, meant = (re.findall(r"[^\W\d_]+|\d+", each.lower()) for each in (name, dag_id))
+    words, meant = _words(name), _words(dag_id)
     if "".join(words) != "".join(meant) and not _is_one_word_apart(*sorted((words, meant), key=len)):
-        from dagcheck.spelling import edits
-
         pairs = [pair for pair in zip(words, meant, strict=False) if pair[0] != pair[1]]
         if len(words) != len(meant) or len(pairs) != 1:
             return ""
@@ -74,6 +73,11 @@ def _misspelling(name: str, dag_id: str) -> str:
         if len(right) < 4 or right.isdigit() or edits(word, right, 1) > 1:
             return ""
     return f"did you mean `{dag_id}`?"
+
+
+@lru_cache(maxsize=4096)
+def _words(dag_id: str) -> list[str]:
+    return re.findall(r"[^\W\d_]+|\d+", dag_id.lower())
 
 
 def _is_one_word_apart(shorter: list[str], longer: list[str]) -> bool:
