@@ -85,6 +85,8 @@ class Cache:
         with suppress(OSError):
             self._prepare()
             _create(draft := f"{self._folder}/{file}.{os.getpid()}", content)
+            with suppress(FileNotFoundError):
+                os.unlink(f"{self._folder}/{file}")  # ext4 writes a file out at once if it is renamed over another
             os.replace(draft, f"{self._folder}/{file}")
 
     def _prepare(self) -> None:
