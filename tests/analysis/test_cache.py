@@ -18,7 +18,7 @@ from dagcheck.analysis.shelf import MAX_ADDITIONS
 from dagcheck.cache import unpack
 from dagcheck.project.load import load_project
 from dagcheck.rules import RULES
-from dagcheck.syntax.ahead import Ahead, can_fork
+from dagcheck.syntax.ahead import FORKS, Ahead, can_go_ahead
 
 MODULES = ["alpha", "beta", "pkg.gamma", "pkg.delta"]
 HELPER_LINES = [
@@ -208,7 +208,7 @@ def test_the_cache_cannot_name_code_to_run():
         unpack(pickle.dumps(os.getpid))
 
 
-@pytest.mark.skipif(not can_fork(), reason="needs Linux and two cores")
+@pytest.mark.skipif(not can_go_ahead(), reason="needs POSIX and two cores")
 @pytest.mark.parametrize(
     "edit",
     [
@@ -267,7 +267,19 @@ def test_a_credential_that_is_taken_out_is_forgotten(twenty, write, analyse, is_
     assert SECRET.encode() not in cached(twenty)
 
 
-@pytest.mark.skipif(not can_fork(), reason="needs Linux and two cores")
+@pytest.mark.skipif(not can_go_ahead(), reason="needs POSIX and two cores")
+def test_the_other_process_may_be_spawned_as_on_macos(write, monkeypatch):
+    monkeypatch.chdir(write({"libcst.py": "open('ran', 'w')", "marshal.py": "open('ran', 'w')"}))
+    monkeypatch.setattr("dagcheck.syntax.ahead.FORKS", False)
+    first, later = {"a.py": b"import a\n" * 8000}, {"b.py": b"import b"}
+    ahead = Ahead(first)
+    parsed = ahead.parse(first | later)
+    ahead.close()
+    assert [(each.path, each.imports[0]) for each in parsed] == [("a.py", ("a", 0, ())), ("b.py", ("b", 0, ()))]
+    assert not os.path.exists("ran")
+
+
+@pytest.mark.skipif(not FORKS, reason="the patch must be inherited")
 def test_the_other_process_may_die(write, analyse, monkeypatch):
     root = write(WITH_SECRET)
     monkeypatch.setattr("dagcheck.syntax.ahead.parse_all", lambda sources: os._exit(1))

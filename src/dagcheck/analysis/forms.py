@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from dagcheck.cache import Cache
 from dagcheck.project.files import Files
 from dagcheck.records import NamedTuple
-from dagcheck.syntax.ahead import Ahead, Parsed, can_fork
+from dagcheck.syntax.ahead import Ahead, Parsed, can_go_ahead
 
 if TYPE_CHECKING:
     from dagcheck.syntax.form import Form
@@ -68,12 +68,11 @@ class Forms:
             self.cache.write(self.name(parsed.path), digest, parsed.form)
             self.has_news = True
 
-    def start(self, files: Files, paths: Collection[str]) -> bool:
-        """Have another process parse these files, unless there is one already. Says whether it is still at work."""
-        if can_fork() and not (self._ahead and self._ahead.is_open):
+    def start(self, files: Files, paths: Collection[str]) -> None:
+        """Have another process parse these files, unless there is one already."""
+        if can_go_ahead() and not (self._ahead and self._ahead.is_open):
             with suppress(OSError):
                 self._ahead = Ahead({path: files.source(path) for path in paths})
-        return self.is_awaited
 
     @property
     def is_awaited(self) -> bool:

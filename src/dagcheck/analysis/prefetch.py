@@ -28,7 +28,9 @@ def prefetch(
     missing = [path for path in sorted(paths) if not forms.has(files, path)]
     processes = workers.processes_for(len(missing))
     if processes < 2:
-        yield bool(processes) and forms.start(files, missing)
+        if processes:
+            forms.start(files, missing)
+        yield bool(missing) and forms.is_awaited
         forms.finish(files, missing)
         return
     finder = Finder(files.kind, files.names, folder.import_roots, dict(folder.packages))
