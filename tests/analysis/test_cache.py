@@ -16,6 +16,8 @@ from dagcheck.analysis.checker import Checker
 from dagcheck.analysis.products import Product
 from dagcheck.analysis.shelf import MAX_ADDITIONS
 from dagcheck.cache import unpack
+from dagcheck.cli import main
+from dagcheck.cli.replay import LastRun
 from dagcheck.project.load import load_project
 from dagcheck.rules import RULES
 from dagcheck.syntax.ahead import FORKS, Ahead, can_go_ahead
@@ -95,6 +97,20 @@ def test_random_edits(seed, tmp_path, analyse):
         assert Analyser(project._replace(folders=backwards), use_cache=False).run().findings == fresh.findings
         seen |= {finding.code for finding in fresh.findings}
     assert len(seen) >= 4
+
+
+def test_random_edits_and_the_replay(tmp_path, monkeypatch, capsys):
+    chance, arguments, replays = random.Random(3), ["--verbose"], []
+    (tmp_path / "dags").mkdir()
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("gc.disable", lambda: None)
+    for _ in range(50):
+        if chance.random() < 0.8:
+            change(tmp_path, chance)
+        replays.append(status := LastRun(arguments).replay())
+        outcome = main(arguments) if status is None else status, capsys.readouterr()
+        assert outcome == (main([*arguments, "--no-cache"]), capsys.readouterr())
+    assert 10 < replays.count(None) < 45
 
 
 @pytest.fixture
