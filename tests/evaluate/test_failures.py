@@ -507,3 +507,28 @@ def test_a_library_that_was_copied_into_the_dag_folder_is_not_followed(name, sig
 def test_a_package_that_lacks_most_of_its_imports_is_installed_from_elsewhere(folder, missing, reported, snapshot_of):
     program = "".join(f"from lab.{name} import run\n" for name in missing)
     assert len(snapshot_of(program, {f"{folder}lab/__init__.py": ""}).at_import.of(Failure)) == reported
+
+
+@pytest.mark.parametrize(
+    ("program", "is_reported"),
+    [
+        ("names = ['no hosts']", True),
+        ("try: names = list(inventory.hosts())\nexcept Exception: names = ['no hosts']", False),
+    ],
+)
+def test_a_fallback_value_is_not_held_against_a_task(program, is_reported, snapshot_of):
+    head = "import inventory\nfrom airflow.operators.empty import EmptyOperator\n"
+    snapshot = snapshot_of(f"{head}{program}\nfor name in names: EmptyOperator(task_id=name)")
+    assert bool(snapshot.at_import.of(Failure)) == is_reported
+
+
+def test_the_methods_of_a_class_that_cannot_be_made_are_not_run(snapshot_of):
+    program = """
+import abc
+class Source(abc.ABC):
+    def build(self): self.read("table")
+    @abc.abstractmethod
+    def read(self): ...
+Source().build()
+"""
+    assert [failure.subject for failure in snapshot_of(program).at_import.of(Failure)] == ["Source"]

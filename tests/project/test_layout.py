@@ -164,6 +164,7 @@ def twins(one, other):
             set(),
             {"error"},
         ),
+        (twins("a.py", "examples/b.py"), ".", {"warning"}, {"error"}),
         (twins("a.py", "old/a.py"), ".", {"error"}, {"error"}),
         (twins("dags/dev/a.py", "dags/prod/a.py"), "dags", {"warning"}, {"error"}),
         (twins("dags/sales/a.py", "dags/finance/a.py"), "dags", {"error"}, {"error"}),

@@ -273,3 +273,15 @@ def test_with_no_pin_the_providers_may_be_old(load):
 def test_importing_a_dag_file_makes_its_dag_again_only_since_airflow_2_4(load, pin, expected):
     files = {"dags/a.py": "from airflow import DAG\nwith DAG('a') as dag: pass", "dags/b.py": "import a  # Airflow DAG"}
     assert errors(load, files | {"requirements.txt": f"apache-airflow=={pin}"}) == expected
+
+
+@pytest.mark.parametrize(("pin", "expected"), [("2.4.0", ["DAG203", "DAG210"]), ("1.10.15", [])])
+def test_airflow_1_allowed_an_arrow_from_a_dag_and_a_repeated_task_id(load, pin, expected):
+    code = """
+        from airflow.models import DAG, BaseOperator
+        from datetime import datetime
+        dag = DAG("a", start_date=datetime(2024, 1, 1))
+        BaseOperator(task_id="b", dag=dag), BaseOperator(task_id="b", dag=dag)
+        dag >> BaseOperator(task_id="c")
+    """
+    assert sorted(errors(load, {"dags/a.py": code, "requirements.txt": f"apache-airflow=={pin}"})) == expected

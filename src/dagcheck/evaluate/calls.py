@@ -220,7 +220,7 @@ def instantiate(m: Machine, cls: Class, call: Call) -> Value:
         left = [name for name, method in cls.abstract.items() if cls.find(name) is method] if cls.abstract else ()
         if left and call.is_checked and not cls.base:
             message = f"`{cls.name}` does not define `{left[0]}`, which is abstract"
-            m.fail("TypeError", call.span, message, "define it, or use a subclass that does", subject=cls.name)
+            return m.fail("TypeError", call.span, message, "define it, or use a subclass that does", subject=cls.name)
         instance = Instance(m.heap.now, cls, m.site(call.span))
         if not cls.base and cls.find("__init__") is MISSING:
             checked(m, cls.name, Signature(), call)

@@ -20,6 +20,7 @@ _ENVIRONMENTS = frozenset(
     {"dev", "development", "local", "sandbox", "test", "testing", "qa", "uat"}
     | {"stg", "stage", "staging", "preprod", "nonprod", "prd", "prod", "production"}
 )
+_SAMPLES = frozenset({"example", "examples", "sample", "samples", "template", "templates"})
 _IF_TOGETHER = (
     "if one Airflow loads both, give each DAG an id of its own; if not, list the DAG folders in `dag-folders`"
 )
@@ -70,7 +71,11 @@ def _clash(one: Claim, other: Claim) -> bool:
 
 def _is_sure(one: Claim, other: Claim) -> bool:
     """Whether one Airflow surely loads both files."""
-    if one.data[2] == "stated" or dirname(one.dag_file) == dirname(other.dag_file):
+    if one.data[2] == "stated":
+        return True
+    if _SAMPLES & (_folder_words(one) | _folder_words(other)):
+        return False
+    if dirname(one.dag_file) == dirname(other.dag_file):
         return True
     outer, inner = sorted((dirname(one.dag_file), dirname(other.dag_file)))
     is_divided = one.data[2] == "guessed" and (outer == one.data[3] or not is_within(inner, outer))
@@ -78,9 +83,13 @@ def _is_sure(one: Claim, other: Claim) -> bool:
 
 
 def _differ_in_environment(one: Claim, other: Claim) -> bool:
-    folders = (dirname(each.dag_file).removeprefix(each.data[3]) for each in (one, other))
-    ours, theirs = (_ENVIRONMENTS.intersection(re.split(r"[/_.-]", path.lower())) for path in folders)
+    ours, theirs = _ENVIRONMENTS & _folder_words(one), _ENVIRONMENTS & _folder_words(other)
     return bool(ours - theirs and theirs - ours)
+
+
+def _folder_words(claim: Claim) -> set[str]:
+    """Those below the DAG folder."""
+    return set(re.split(r"[/_.-]", dirname(claim.dag_file).removeprefix(claim.data[3]).lower()))
 
 
 def _worded(claim: Claim, rivals: list[Claim]) -> Claim:

@@ -12,7 +12,7 @@ from dagcheck.api.index import every_release
 from dagcheck.api.keywords import keyword_advice
 from dagcheck.api.refusals import Owner, ValueKind
 from dagcheck.evaluate.describing import describe
-from dagcheck.evaluate.doubt import Doubt
+from dagcheck.evaluate.doubt import OPTION, Doubt
 from dagcheck.evaluate.uncertainty import options
 from dagcheck.evaluate.values import Dict, Either, List, Unknown, Value
 
@@ -36,12 +36,17 @@ _EXPECTED = {
 }
 
 
+def _tolerance(given: Given) -> Doubt:
+    """One of several possible values may be a fallback, such as that of an `except`, which is never used."""
+    return Doubt.SOME if OPTION in given.m.choices else Doubt.MUCH
+
+
 def check_id(given: Given, kind: str, keyword: str, name: str | None) -> None:
     if name is not None and not (_GROUP_ID if kind == "group" else _ID).fullmatch(name):
         allowed = "200 letters, digits, `_` and `-`" if kind == "group" else "250 letters, digits, `_`, `-` and `.`"
         exception = "AirflowException" if state_of(given.m).library.airflow.newest < (3, 0) else "ValueError"
         message = f"Airflow rejects the {kind} id `{name[:80]}`"
-        given.refuse(keyword, exception, message, f"use 1 to {allowed}", subject=name)
+        given.refuse(keyword, exception, message, f"use 1 to {allowed}", subject=name, despite=_tolerance(given))
 
 
 def check_choice(given: Given, name: str, choices: Collection[str]) -> None:
@@ -54,7 +59,7 @@ def check_choice(given: Given, name: str, choices: Collection[str]) -> None:
             instead = keyword_advice("trigger-rules").get(value)
             help = f"use {instead}" if instead else "it came with a later Airflow: upgrade, or use another rule"
         exception = "AirflowException" if library.airflow.newest < (3, 0) else "ValueError"
-        given.refuse(name, exception, f"`{value[:80]}` is not a valid `{name}`", help)
+        given.refuse(name, exception, f"`{value[:80]}` is not a valid `{name}`", help, despite=_tolerance(given))
 
 
 def check_types(given: Given, owner: Owner, judged: Container[str] | None = None) -> None:
@@ -109,4 +114,4 @@ def _wrong_type(given: Given, name: str, value: Value, exception: str, refused: 
         message = f"`{name}` must be {noun}" if noun else f"`{name}` cannot be {describe(value)}"
     if getattr(value, "is_text_if_set", False):
         message += ", but a Variable that is set gives a string"
-    given.refuse(name, exception, message, help, despite=Doubt.MUCH if value is not None else Doubt.SLIGHT)
+    given.refuse(name, exception, message, help, despite=_tolerance(given) if value is not None else Doubt.SLIGHT)
