@@ -20,7 +20,7 @@ _ENVIRONMENTS = frozenset(
     {"dev", "development", "local", "sandbox", "test", "testing", "qa", "uat"}
     | {"stg", "stage", "staging", "preprod", "nonprod", "prd", "prod", "production"}
 )
-_SAMPLES = frozenset({"example", "examples", "sample", "samples", "template", "templates"})
+_SAMPLES = frozenset({"example", "examples", "sample", "samples", "template", "templates", "test", "tests"})
 _IF_TOGETHER = (
     "if one Airflow loads both, give each DAG an id of its own; if not, list the DAG folders in `dag-folders`"
 )

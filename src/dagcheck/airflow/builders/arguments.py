@@ -12,7 +12,7 @@ from dagcheck.evaluate.contents import leaves, marks_of
 from dagcheck.evaluate.foreign import name_of
 from dagcheck.evaluate.library.builtin import can_be_called
 from dagcheck.evaluate.machine import Machine
-from dagcheck.evaluate.values import CONSTANT_TYPES, Bound, Dict, Function, List, Mark, Unknown, Value
+from dagcheck.evaluate.values import CONSTANT_TYPES, Bound, Dict, Either, Function, List, Mark, Unknown, Value
 from dagcheck.snapshot.events import OTHER_HOLE, OWN_HOLE, Called, Failure, Unstable, Use
 from dagcheck.snapshot.sites import Span
 
@@ -99,10 +99,14 @@ def _inspect_literal(m: Machine, name: str, value: Value, span: Span) -> None:
 def _is_mistaken(name: str, value: Value, callee: Value) -> bool:
     """Whether a call was made for its work where a function was wanted. A factory is not."""
     function = callee.function if type(callee) is Bound else callee
+    if type(value) is Either:
+        return all(_is_mistaken(name, option, callee) for option in value.options)
     if type(value) is List and name != "python_callable":
         return bool(value.data) and _is_mistaken(name, value.data[-1], callee)
     if value is None and name != "python_callable":  # a factory may decide on no callback
         return not function.code.returns_value if type(function) is Function else getattr(callee, "name", "") == "print"
-    is_lookup = isinstance(value, Unknown) and any(mark.kind == "cost" for mark in value.marks)
-    is_data = getattr(value, "origin", "").startswith(("pandas.", "numpy.", "polars.", "datetime.", "json."))
+    # A notifier that was only given the result of a lookup is not that result.
+    origin, marks = getattr(value, "origin", ""), value.marks if isinstance(value, Unknown) else ()
+    is_lookup = any(mark.kind == "cost" and (not origin or mark.subject.rpartition(".")[2] in origin) for mark in marks)
+    is_data = origin.startswith(("pandas.", "numpy.", "polars.", "datetime.", "json."))
     return can_be_called(value) is False or ((is_lookup or is_data) and type(function) is Function)
