@@ -6,7 +6,7 @@ import os
 import sys
 import threading
 from collections import deque
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import partial
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
@@ -33,6 +33,15 @@ def processes_for(files: int) -> int:
     if START_METHOD == "fork":
         return min(cores, MAX_PROCESSES, (files + FILES_EACH - 1) // FILES_EACH)
     return min(cores, MAX_PROCESSES, files // (2 * FILES_EACH))  # each has to start Python first
+
+
+def spread(work: Callable[[S, list[T]], R], state: S, items: Sequence[T], cost: float = 1) -> list[R]:
+    """The results of batches, for work too short to be worth spawning. An item costs so many times a file's check."""
+    processes = processes_for(int(len(items) * cost)) if START_METHOD == "fork" else 0
+    if processes < 2:
+        return [on_deep_stack(work, state, list(items))]
+    with crew(processes, state) as workers:
+        return list(workers.deal(work, deque(items), 1 + len(items) // (4 * processes)))
 
 
 @contextmanager

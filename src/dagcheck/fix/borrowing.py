@@ -11,9 +11,11 @@ from itertools import accumulate
 from dagcheck.analysis import Analyser
 from dagcheck.project import disk
 from dagcheck.project.discovery import ENVIRONMENT_MARKERS
+from dagcheck.project.files import Files
 from dagcheck.records import NamedTuple
 
 _NOT_SOURCE = ("__pycache__", "node_modules", "site-packages")
+_SCAN_COST = 0.15  # of a file, beside its check
 
 Question = tuple[str, str]  # a module's path and a name in it; or nothing, and a library's submodule
 
@@ -42,6 +44,10 @@ class Borrowers:
             paths = frozenset(path for word in spellings for path in self._index.get(word, ()))
             self._answers[question], self._has_news = _Answer(spellings, paths), True
         return self._answers[question].paths
+
+    def prepare(self) -> None:
+        """Search the files now. Once a proof is under way, that can no longer be shared among processes."""
+        self._index  # noqa: B018
 
     def save(self) -> None:
         if self._has_news:
@@ -86,13 +92,14 @@ class Borrowers:
     @cached_property
     def _index(self) -> dict[bytes, list[str]]:
         """The files that make each reference."""
-        from dagcheck.fix.references import references
+        from dagcheck.analysis.workers import spread
 
         stored = self._cache.load("fix:references", b"") or {}
+        stale = [path for path, stamp in self._stamps.items() if path not in stored or stored[path][0] != stamp]
+        for batch in spread(_scan, self._files, stale, _SCAN_COST):
+            stored |= {path: (self._stamps[path], words) for path, words in batch.items()}
         index: dict[bytes, list[str]] = {}
-        for path, stamp in self._stamps.items():
-            if path not in stored or stored[path][0] != stamp:
-                stored[path] = stamp, b" ".join(references(self._files.source(path)))
+        for path in self._stamps:
             for word in stored[path][1].split():
                 index.setdefault(word, []).append(path)
         self._cache.store("fix:references", b"", {path: stored[path] for path in self._stamps})
@@ -109,3 +116,9 @@ class Borrowers:
             parts = os.fsencode(file.removesuffix(".py").removesuffix("/__init__")).split(b"/")
             yield parts[-1] + b"." + name.encode()
             yield from (part + b"." + ANY_NAME for part in parts)  # a package leads to its modules
+
+
+def _scan(files: Files, paths: list[str]) -> dict[str, bytes]:
+    from dagcheck.fix.references import references
+
+    return {path: b" ".join(references(files.source(path))) for path in paths}

@@ -15,15 +15,15 @@ from dagcheck.syntax.positions import Position
 from dagcheck.syntax.symbols import Importing, Scope, Spot, annotation_of, imported
 
 _IGNORE_ANNOTATIONS = ("builtins.staticmethod", "builtins.classmethod", "builtins.property")
-_READS_ANNOTATIONS = re.compile(r"get_type_hints|__annotations__|get_annotations|eval_str|\.annotation\b")
+_READS_ANNOTATIONS = ("get_type_hints", "__annotations__", "get_annotations", "eval_str", r"\.annotation\b")
 # These compile a function's code themselves, and take no `import` statement in it.
-_COMPILES_FUNCTIONS = re.compile(r"\b(numba|triton|taichi)\b|\.jit\b")
+_COMPILES_FUNCTIONS = (*(rf"{name}\b(?<!\w{name})" for name in ("numba", "triton", "taichi")), r"\.jit\b")
 # After these, an import may find another module, or none.
-_CHANGES_PATH = re.compile(r"sys\.path(\.(remove|pop|clear)\b|(\[.*\])? *=[^=])|del sys\.path|\bchdir\(")
+_CHANGES_PATH = (r"sys\.path(\.(remove|pop|clear)\b|(\[.*\])? *=[^=])", r"del sys\.path", r"chdir(?<!\wchdir)\(")
 
 
 def plan(sources: Sources, module: Module, finding: Finding) -> Fix | None:
-    if _COMPILES_FUNCTIONS.search(module.text) or _CHANGES_PATH.search(module.text):
+    if module.has_any(_COMPILES_FUNCTIONS) or module.has_any(_CHANGES_PATH):
         return None
     entered = entered_functions(finding)
     moves = [
@@ -114,7 +114,7 @@ def _may_lend_submodule(module: Module, statement: Spot[Importing], dotted: str,
 def _is_only_for_type_checkers(sources: Sources, use: Spot[Node]) -> bool:
     """Whether a use is in an annotation that nothing evaluates."""
     module, annotation = sources.module_of(use), annotation_of(use)
-    if not annotation or _READS_ANNOTATIONS.search(module.text):
+    if not annotation or module.has_any(_READS_ANNOTATIONS):
         return False
     if not (function := annotation.parent.of(nodes.Function)):
         return bool(annotation.scope.definition)  # of a local variable

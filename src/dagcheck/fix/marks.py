@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from dagcheck.analysis import Analyser
 from dagcheck.findings import Finding, Report
 from dagcheck.fix.borrowing import Borrowers, Question
 from dagcheck.records import NamedTuple
+
+if TYPE_CHECKING:
+    from dagcheck.fix.sources import Sources
 
 
 class Verdict(NamedTuple):
@@ -64,17 +67,44 @@ def _verdicts(analyser: Analyser, report: Report, by_file: dict[str, list[Findin
         )
 
     if stale := [path for path in by_file if not holds(path)]:
-        from dagcheck.fix.plans import plan
-        from dagcheck.fix.sources import Sources
-
-        sources = Sources(analyser, report.read_files, borrowers)
-        for path in stale:
-            sources.digests, sources.answers = {}, {}
-            verdicts = [fix and Verdict(fix.safety, fix.help) for fix in plan(sources, by_file[path])]
-            stored[path] = Verdicts(_essence(by_file[path]), sources.digests, sources.answers, verdicts)
+        stored |= _prove(analyser, report, borrowers, {path: by_file[path] for path in stale}, is_first=not stored)
         analyser.cache.store("fix:verdicts", b"", stored)
     borrowers.save()
     return stored
+
+
+def _prove(
+    analyser: Analyser, report: Report, borrowers: Borrowers, by_file: dict[str, list[Finding]], is_first: bool
+) -> dict[str, Verdicts]:
+    from dagcheck.analysis.workers import spread
+    from dagcheck.fix.plans import CROSS_MODULES, PLANNERS
+    from dagcheck.fix.sources import Sources
+
+    rules = {path: {finding.rule for finding in findings} for path, findings in by_file.items()}
+    planned = [path for path in by_file if not rules[path].isdisjoint(PLANNERS)]
+    if is_first and any(rules[path] & CROSS_MODULES for path in planned):
+        borrowers.prepare()
+    proved = {path: Verdicts(_essence(each), {}, {}, [None] * len(each)) for path, each in by_file.items()}
+    for batch in spread(_plan_each, (Sources(analyser, report.read_files, borrowers), by_file), planned):
+        proved |= batch
+    # What another process has asked is asked here too, so that the next run knows what this one relied on.
+    for verdicts in proved.values():
+        for path in verdicts.digests:
+            analyser.files.digest(path)
+        for question in verdicts.answers:
+            borrowers.of(question)
+    return proved
+
+
+def _plan_each(given: tuple[Sources, dict[str, list[Finding]]], paths: list[str]) -> dict[str, Verdicts]:
+    from dagcheck.fix.plans import plan
+
+    (sources, by_file), proved = given, {}
+    for path in paths:
+        sources.digests, sources.answers = {}, {}
+        verdicts = [fix and Verdict(fix.safety, fix.help) for fix in plan(sources, by_file[path])]
+        proved[path] = Verdicts(_essence(by_file[path]), sources.digests, sources.answers, verdicts)
+    return proved
 
 
 def _essence(findings: list[Finding]) -> list[Any]:

@@ -34,6 +34,10 @@ class Module(Symbols):
     def code(self, node: Node) -> str:
         return self.text[node.start : node.end]
 
+    def has_any(self, patterns: Iterable[str]) -> bool:
+        """Each should start with a literal, which is found many times more quickly than a choice or a boundary."""
+        return any(re.search(pattern, self.text) for pattern in patterns)
+
     def may_hide_use(self, module: Module, name: str) -> bool:
         """Whether it may reach a name of another module in a way that does not spell the name as code."""
         if not self.is_read or name in self.outline.left_out or ANY_MODULE + f".{name}".encode() in self._references:

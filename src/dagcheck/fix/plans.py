@@ -24,6 +24,7 @@ PLANNERS: dict[str, tuple[Callable[[Sources, Module, Finding], Fix | None], ...]
     "unrendered-template": (braces.double,),
     "unknown-task": (task_ids.add_prefix,),
 }
+CROSS_MODULES = {"heavy-import", "parse-time-variable"}  # nearly all their proofs ask which other files use a name
 
 
 def plan(sources: Sources, findings: Sequence[Finding]) -> list[Fix | None]:

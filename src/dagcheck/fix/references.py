@@ -14,10 +14,14 @@ ANY_NAME = b"*"  # the module is used as a whole
 UNIMPORTED = b"+"  # starts the dotted name of a submodule that the file reads and does not import
 
 _ONLY_DOTTED_WORDS = bytes(c if c > 127 or chr(c).isalnum() or chr(c) in "._" else 32 for c in range(256))
-_FROM_IMPORT = rb"from[ \t]+([\w.\x80-\xff]+)[ \t\\\r\n]+import\b[ \t]*(\((?:#[^\r\n]*|[^)#])*|(?:\\\r?\n|[^\r\n;])*)"
-_IMPORT = rb"import[ \t]+((?:\\\r?\n|[^\r\n;#])*)"
-_TEXT = rb"""#[^\r\n]*|\"\"\".*?\"\"\"|'''.*?'''|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'"""
-_LOADER = rb"(?:import_module|importorskip|reload|__import__|run_module|import_string)\(|modules(?:\[|\.get\()"
+# A pattern that starts with a literal is found far more quickly than one that starts with a choice or with `\b`.
+_FROM_IMPORT = rb"from[ \t]+([\w.\x80-\xff]+)[ \t\\\r\n]+import\b[ \t]*(\((?:#[^\r\n]*|[^)#]+)*|(?:\\\r?\n|[^\r\n;])*)"
+_IMPORT = rb"import(?<!\wimport)[ \t]+((?:\\\r?\n|[^\r\n;#])*)"
+_TEXT = rb"""#[^\r\n]*|\"\"\".*?\"\"\"|'''.*?'''|"[^"\\\n]*(?:\\.[^"\\\n]*)*"|'[^'\\\n]*(?:\\.[^'\\\n]*)*'"""
+_LOADERS = (
+    *(b"import_module(", b"importorskip(", b"reload(", b"__import__(", b"run_module(", b"import_string("),
+    *(b"modules[", b"modules.get("),
+)
 _BY_NAME = (
     rb"""attr\(\s*[^,]{1,200},\s*["'](\w+)["']""",  # getattr(module, "name"), monkeypatch.setattr
     rb"""\.object\(\s*[^,]{1,200},\s*(?:\w+=)?["'](\w+)["']""",
@@ -26,6 +30,7 @@ _BY_NAME = (
     rb"""\+\s*["']\.(\w+)""",
     rb"""\]\.(\w+)""",  # sys.modules["module"].name
 )
+_FIELD = re.compile(rb"\{[^{}]*")
 _LOADS_ANY = (b"import_module(", b"__import__(", b"sys.modules", b"run_path(", b"module_from_spec(", b"load_module(")
 
 Pair = tuple[bytes, bytes]
@@ -37,7 +42,8 @@ def references(content: bytes) -> set[bytes]:
     if loads_modules(content):
         pairs |= {(ANY_MODULE, name) for _, name in pairs}
         pairs.update((ANY_MODULE, name) for name in re.findall(rb"""["'](\w+)["']""", content))
-    for arguments in re.findall(rb"(?:%s)([^)\]]*)" % _LOADER, content):
+    loaders = b"|".join(re.escape(loader) for loader in _LOADERS if loader in content)
+    for arguments in re.findall(rb"(?:%s)([^)\]]*)" % loaders, content) if loaders else ():
         pairs.update((word, ANY_NAME) for word in re.findall(rb"""(\w+)["']""", arguments))
     for pattern in _BY_NAME:
         pairs.update((ANY_MODULE, name) for found in re.findall(pattern, content) for name in _words(found))
@@ -45,14 +51,14 @@ def references(content: bytes) -> set[bytes]:
     pairs.update((module, name) for module, name, _ in members)
 
     code = re.sub(_FROM_IMPORT, b"", re.sub(_TEXT, _fields, content, flags=re.DOTALL))
-    modules = [each for names in re.findall(rb"\b" + _IMPORT, code) for each in _aliases(names)]
+    modules = [each for names in re.findall(_IMPORT, code) for each in _aliases(names)]
     imported = {alias.partition(b".")[0]: _last(name) for name, alias in modules}
     imported |= {alias: name for _, name, alias in members}
     renamed = {alias: name for alias, name in imported.items() if alias != name}
     pairs |= {(renamed[owner], name) for owner, name in pairs if owner in renamed}
 
     # What is neither called nor a keyword is used as a value. If that is a module, any of its names may be read.
-    code = re.sub(rb"\b" + _IMPORT, b"", code).replace(b"(", b".__call__ ").replace(b"=", b".__set__ ")
+    code = re.sub(_IMPORT, b"", code).replace(b"(", b".__call__ ").replace(b"=", b".__set__ ")
     chains = [word.split(b".") for word in set(_words(code)) if word.partition(b".")[0] in imported]
     pairs.update((name, ANY_NAME) for chain in chains for name in (chain[-1], imported.get(chain[-1], chain[-1])))
     return {*map(b".".join, pairs), *_unimported(chains, modules)}
@@ -73,13 +79,14 @@ def _last(dotted: bytes) -> bytes:
 
 def _fields(text: re.Match[bytes]) -> bytes:
     """Of a string or a comment, only what may be code inside an f-string."""
-    is_formatted = b"f" in text.string[max(text.start() - 2, 0) : text.start()].lower()
-    return b" %s " % b" ".join(re.findall(rb"\{[^{}]*", text[0])) if is_formatted else b" "
+    if b"{" in text[0] and b"f" in text.string[max(text.start() - 2, 0) : text.start()].lower():
+        return b" %s " % b" ".join(_FIELD.findall(text[0]))
+    return b" "
 
 
 def _aliases(names: bytes) -> Iterator[Pair]:
     """Each name of an import statement, with the alias that it gets."""
-    for part in re.sub(rb"#.*", b"", names).split(b","):
+    for part in (re.sub(rb"#.*", b"", names) if b"#" in names else names).split(b","):
         if words := _words(part):
             yield words[0], words[2] if words[1:2] == [b"as"] and words[2:] else words[0]
 

@@ -527,13 +527,18 @@ def _field_names(kind: type[Node]) -> tuple[str, ...]:
 KINDS = {kind: _field_names(kind) for kind in list(globals().values()) if type(kind) is type and issubclass(kind, Node)}
 
 
-def children(node: Node) -> Iterator[tuple[str, Node]]:
+def children(node: Node) -> list[tuple[str, Node]]:
     """The nodes right inside one, each with the name of the field that holds it."""
+    found = []
     for name in KINDS[type(node)]:
         value = getattr(node, name)
-        for child in value if type(value) is tuple else value.values() if type(value) is dict else (value,):
-            if isinstance(child, Node):
-                yield name, child
+        kind = type(value)
+        if kind in KINDS:
+            found.append((name, value))
+        elif kind is tuple or kind is dict:
+            for child in value if kind is tuple else value.values():
+                found.append((name, child))
+    return found
 
 
 def walk(node: Node) -> Iterator[Node]:
@@ -541,4 +546,5 @@ def walk(node: Node) -> Iterator[Node]:
     found = [node]
     for each in found:
         yield each
-        found += (child for _, child in children(each))
+        for _, child in children(each):
+            found.append(child)

@@ -9,11 +9,14 @@ from typing import Any, TypeVar
 
 STACK_SIZE = 255 * 1024 * 1024  # the most that Windows allows; only what is used is committed
 RECURSION_LIMIT = 30_000
+_NAME = "dagcheck-deep-stack"
 T = TypeVar("T")
 
 
 def on_deep_stack(work: Callable[..., T], *arguments: Any) -> T:
     """libcst's parser and the evaluator both recurse as deep as the user's code nests."""
+    if threading.current_thread().name == _NAME:
+        return work(*arguments)
     outcome: list[Any] = []
 
     def run() -> None:
@@ -27,7 +30,7 @@ def on_deep_stack(work: Callable[..., T], *arguments: Any) -> T:
     run.__code__ = run.__code__.replace(co_stacksize=70_000)
     sys.setrecursionlimit(max(sys.getrecursionlimit(), RECURSION_LIMIT))
     usual = threading.stack_size(STACK_SIZE)
-    thread = threading.Thread(target=run, daemon=True)
+    thread = threading.Thread(target=run, name=_NAME, daemon=True)
     thread.start()
     threading.stack_size(usual)
     thread.join()

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from functools import cached_property
-from typing import Generic, TypeVar, cast
+from typing import Any, Generic, TypeVar
 
 from dagcheck.findings import Place
 from dagcheck.syntax import nodes
@@ -18,6 +18,7 @@ K = TypeVar("K", bound=Node)
 Importing = nodes.Import | nodes.ImportFrom
 _REFLECTIVE = ("eval", "exec", "globals", "locals", "vars")
 _INTO_FRAMES = ("f_globals", "f_locals", "__globals__", "getclosurevars")
+_SCOPED = nodes.Function, nodes.Class, nodes.Comprehension
 _ROOT = Node(Layout("", [0], [0], [""]), 0, 0)
 
 
@@ -37,7 +38,7 @@ class Spot(Generic[N]):
 
     def of(self, kind: type[K]) -> Spot[K] | None:
         """Itself, if its node is of this kind."""
-        return cast("Spot[K]", self) if type(self.node) is kind else None
+        return self if type(self.node) is kind else None  # type: ignore[return-value]
 
     def outwards(self) -> Iterator[Spot[Node]]:
         """Itself, then each node around it."""
@@ -111,12 +112,16 @@ class Symbols:
         self.inside: dict[Spot[Node], Scope] = {}  # each function, class and comprehension
         self.reads: dict[str, list[Spot[nodes.Name]]] = {}
         self.attributes: dict[str, list[Spot[nodes.Attribute]]] = {}
-        self.calls: dict[Place, Spot[nodes.Call]] = {}
+        self._calls: list[Spot[nodes.Call]] = []
         self.dicts: list[Spot[nodes.Dict]] = []
         self.imports: list[Spot[Importing]] = []
         self.texts: list[tuple[str, Spot[Node]]] = []
         self._doubtful = set(module.outline.left_out)  # names that are used in ways that the form does not show
         self._walk(module.body)
+
+    @cached_property
+    def calls(self) -> dict[Place, Spot[nodes.Call]]:
+        return {call.node.span: call for call in self._calls}
 
     def uses(self, name: str, home: Scope) -> list[Spot[Node]] | None:
         """Every read of a name that is bound once, or None if that cannot be known."""
@@ -181,43 +186,45 @@ class Symbols:
         return any(re.match(r"typing|collections\.abc|builtins\.(list|dict|tuple|set)$", owner) for owner in owners)
 
     def _walk(self, body: nodes.Block) -> None:
-        pending: list[Spot[Node]] = [Spot(node, self.top.owner, "body", self.top) for node in body]
+        pending: list[Spot[Any]] = [Spot(node, self.top.owner, "body", self.top) for node in body]
         for spot in pending:
             spot.parent.children.append(spot)
-            if type(spot.node) is nodes.Name:
-                self._note_name(cast("Spot[nodes.Name]", spot))
-            elif (text := nodes.text_of(spot.node)) is not None:
-                self.texts.append((text, spot))
-            elif type(spot.node) is nodes.Text:
-                self.texts.append((spot.node.text, spot))
+            node, kind = spot.node, type(spot.node)
+            if kind is nodes.Name:
+                self._note_name(spot)
+            elif kind is nodes.Constant:
+                if type(node.value) is str:
+                    self.texts.append((node.value, spot))
+            elif kind is nodes.Text:
+                self.texts.append((node.text, spot))
             else:
                 pending += self._parts(spot)
 
-    def _parts(self, spot: Spot[Node]) -> list[Spot[Node]]:
+    def _parts(self, spot: Spot[Any]) -> list[Spot[Node]]:
         """Record one node, and return those right inside it."""
-        node, scope = spot.node, spot.scope
-        if call := spot.of(nodes.Call):
-            self.calls[node.span] = call
-        elif attribute := spot.of(nodes.Attribute):
-            self.attributes.setdefault(attribute.node.name, []).append(attribute)
-        elif display := spot.of(nodes.Dict):
-            self.dicts.append(display)
-        elif isinstance(node, Importing):
-            self.imports.append(cast("Spot[Importing]", spot))
+        node, kind, scope = spot.node, type(spot.node), spot.scope
+        if kind is nodes.Call:
+            self._calls.append(spot)
+        elif kind is nodes.Attribute:
+            self.attributes.setdefault(node.name, []).append(spot)
+        elif kind is nodes.Dict:
+            self.dicts.append(spot)
+        elif kind is nodes.Import or kind is nodes.ImportFrom:
+            self.imports.append(spot)
             for name, _ in imported(node):
                 scope.bind(name, spot)
             return []
-        elif type(node) is nodes.Annotate and node.name and not scope.is_module:
+        elif kind is nodes.Annotate and node.name and not scope.is_module:
             scope.bindings.setdefault(node.name, [])
-        elif type(node) is nodes.Clause and spot.parent.children[1] is spot:
+        elif kind is nodes.Clause and spot.parent.children[1] is spot:
             # The first iterable of a comprehension is read outside it.
             return [
                 Spot(part, spot, field, spot.parent.scope if field == "iterable" else scope)
                 for field, part in nodes.children(node)
             ]
-        elif isinstance(node, (nodes.Function, nodes.Class, nodes.Comprehension)):
+        elif kind in _SCOPED:
             inner = self.inside[spot] = Scope(spot)
-            for name in _parameters(node) if type(node) is nodes.Function else ():
+            for name in _parameters(node) if kind is nodes.Function else ():
                 inner.bind(name, spot)
             return [
                 Spot(part, spot, field, inner if field in ("body", "element", "clauses") else scope)
