@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import lru_cache
 from operator import attrgetter
 from sys import intern
 from typing import TYPE_CHECKING
@@ -86,14 +87,20 @@ def _modules(evaluation: Evaluation) -> list[Module]:
     hops: dict[str, dict[Hop, None]] = {path: {} for path in at_parse_time}
     for is_in_task in (False, True):
         for link in (snapshot.in_tasks if is_in_task else snapshot.at_import).of(Import):
-            importer, calls = _unwind(link.site.trail)
+            importer, hop = _hop(link, is_in_task)
             if link.path and link.path != importer:
-                hop = Hop((*calls, _link(link)), intern(link.path), is_in_task)
                 hops.setdefault(importer, {})[hop] = None
                 hops.setdefault(link.path, {})
     return [
         Module(path, tuple(hops[path]), _comments(evaluation, path), path not in at_parse_time) for path in sorted(hops)
     ]
+
+
+@lru_cache(maxsize=1 << 14)  # every DAG file meets the imports of the modules that they share
+def _hop(link: Import, is_in_task: bool) -> tuple[str, Hop]:
+    """After the module that it starts from."""
+    importer, calls = _unwind(link.site.trail)
+    return importer, Hop((*calls, _link(link)), intern(link.path or ""), is_in_task)
 
 
 def _link(link: Import) -> Link:
@@ -102,7 +109,7 @@ def _link(link: Import) -> Link:
 
 def _comments(evaluation: Evaluation, path: str) -> tuple[Comment, ...]:
     found = evaluation.world.form(path).suppressions
-    return tuple(Comment(each.rules, each.first_line, each.last_line, Place(*each.span)) for each in found)
+    return tuple([Comment(each.rules, each.first_line, each.last_line, Place(*each.span)) for each in found])
 
 
 def _unwind(trail: Trail) -> tuple[str, Chain]:

@@ -35,9 +35,12 @@ class Forms:
         return Forms, (self.cache, self._origin)  # a spawned process reads what it needs from the disk
 
     def get(self, files: Files, path: str) -> Form:
+        digest = files.digest(path)
+        known = self._known.get(path)
+        if known and known.digest == digest and not isinstance(known.form, bytes):
+            return known.form
         from dagcheck.syntax.form import Form, Problem
 
-        digest = files.digest(path)
         if isinstance(digest, str):
             return Form(problem=Problem(digest))
         if (form := self._find(path, digest)) is None and self._fetch(files, [path]):
@@ -51,8 +54,6 @@ class Forms:
                     self.add(files, Parsed(path, marshal.dumps(form.plain()), ()))
         elif isinstance(form, bytes):
             form = Form.from_plain(marshal.loads(form))
-        else:
-            return form
         self._known[path] = _Known(digest, form)
         return form
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import sys
 import threading
 from collections import deque
@@ -12,6 +11,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from dagcheck.errors import UsageError
+from dagcheck.syntax.ahead import cores
 from dagcheck.syntax.stack import on_deep_stack
 
 if TYPE_CHECKING:
@@ -27,12 +27,12 @@ R = TypeVar("R")
 
 def processes_for(files: int) -> int:
     """How many processes this many files are worth. 0 if this one is best left alone."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    if cores == 1 or threading.active_count() > 1:  # a process with threads, such as the server, cannot fork safely
+    most = min(cores(), MAX_PROCESSES)
+    if most == 1 or threading.active_count() > 1:  # a process with threads, such as the server, cannot fork safely
         return 0
     if START_METHOD == "fork":
-        return min(cores, MAX_PROCESSES, (files + FILES_EACH - 1) // FILES_EACH)
-    return min(cores, MAX_PROCESSES, files // (2 * FILES_EACH))  # each has to start Python first
+        return min(most, (files + FILES_EACH - 1) // FILES_EACH)
+    return min(most, files // (2 * FILES_EACH))  # each has to start Python first
 
 
 def spread(work: Callable[[S, list[T]], R], state: S, items: Sequence[T], cost: float = 1) -> list[R]:

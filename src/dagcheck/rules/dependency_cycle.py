@@ -3,6 +3,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
+from operator import itemgetter
 from typing import TYPE_CHECKING, Any
 
 from dagcheck.project.types import Project
@@ -29,7 +30,7 @@ def check(snapshot: Snapshot, project: Project) -> Iterator[Draft]:
 def _tangled(edges: list[Edge]) -> list[Edge]:
     """The edges left when tasks with nothing before them, then with nothing after them, are peeled away."""
     for tail, head in ((0, 1), (1, 0)):
-        waiting: Counter[object] = Counter(edge[head] for edge in edges)
+        waiting: Counter[object] = Counter(map(itemgetter(head), edges))
         following: dict[object, list[object]] = {}
         for edge in edges:
             following.setdefault(edge[tail], []).append(edge[head])

@@ -33,7 +33,7 @@ def check(snapshot: Snapshot, project: Project) -> Iterator[Draft]:
             continue
         formats = frozenset(use.span for use in snapshot.at_import.uses(cost.site.span) if use.how == "field")
         uses = [use for use in snapshot.at_import.uses(cost.site.span) if use.how != "field"]
-        elsewhere = _elsewhere(" ".join([cost.key or "", *(use.name for use in uses)]), project)
+        elsewhere = _elsewhere({cost.key or "", *(use.name for use in uses)}, project)
         advice = (
             [_advice(snapshot, use, cost.key, elsewhere) for use in uses] if is_read else [(0, "do it inside a task")]
         )
@@ -58,10 +58,10 @@ def check(snapshot: Snapshot, project: Project) -> Iterator[Draft]:
         )
 
 
-def _elsewhere(names: str, project: Project) -> str:
+def _elsewhere(names: set[str], project: Project) -> str:
     """What to do where the value is needed while parsing. An environment variable is no place for a secret."""
     may_cache = could_cache_secrets(project)
-    if _SECRET.search(names):
+    if any(map(_SECRET.search, names)):
         return f"turn on {USE_CACHE}" if may_cache else "change the code so that only tasks need this secret"
     return "use an environment variable or a config file" + f", or turn on {USE_CACHE}" * may_cache
 

@@ -27,7 +27,7 @@ class Collector:
     def templates(self, task: Task, index: Index) -> Iterator[Template]:
         fields, endings = rendering_of(task, index)
         possible_endings = tuple(endings.sometimes)
-        for argument, text in ((each, text) for each in arguments(task, fields.always) for text in texts(each.value)):
+        for argument, text in [(each, text) for each in arguments(task, fields.always) for text in texts(each.value)]:
             if text.endswith(possible_endings):
                 found = self._file(argument.name, argument.site_of(task, text), text)
                 # Where releases differ, it may as well be plain text.

@@ -35,10 +35,8 @@ def class_of(operator: Operator, index: Index) -> ClassInfo | None:
 
 def rendering_of(task: Task, index: Index) -> Rendering:
     operator, settings = task.operator, task.settings
-    fields, endings = inherited = _of_class(class_of(operator, index))
-    if operator.is_taskflow:
-        fields = fields._replace(always=fields.always | _CALL, sometimes=fields.sometimes | _CALL)
-    elif inherited is _UNKNOWN:
+    fields, endings = inherited = _of_class(class_of(operator, index), operator.is_taskflow)
+    if inherited is _UNKNOWN:
         return inherited
     if operator.own_classes:
         if operator.parameters is None or not _OWN_TAKE_OVER.isdisjoint(operator.own_members):
@@ -48,7 +46,7 @@ def rendering_of(task: Task, index: Index) -> Rendering:
             fields = Words(own, own | (fields.sometimes - fields.always), fields.is_complete)
         if "template_ext" in operator.own_members:
             endings = _words(Seq("tuple", operator.template_ext))
-    if (given := settings.value("templates_exts")) is not None and "templates_dict" in fields.sometimes:
+    if "templates_dict" in fields.sometimes and (given := settings.value("templates_exts")) is not None:
         endings = _words(given) if not settings.arguments.is_open else endings
     assigned = settings.assigned.values
     fields = _words(assigned["template_fields"]) if "template_fields" in assigned else fields
@@ -60,7 +58,10 @@ def rendering_of(task: Task, index: Index) -> Rendering:
 
 
 @cache
-def _of_class(info: ClassInfo | None) -> Rendering:
+def _of_class(info: ClassInfo | None, is_taskflow: bool) -> Rendering:
+    if is_taskflow:
+        fields, endings = _of_class(info, False)
+        return Rendering(fields._replace(always=fields.always | _CALL, sometimes=fields.sometimes | _CALL), endings)
     if info is None or any(map(info.overrides, _TAKE_OVER)):
         return _UNKNOWN
     return Rendering(info.template_fields, info.template_ext)

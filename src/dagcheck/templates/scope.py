@@ -54,9 +54,10 @@ def default_of(param: Val) -> Val:
 
 
 def has_jinja_in_params(dag: Dag) -> bool:
-    settings = dag.settings, *(task.settings for task in dag.tasks)
+    settings = dag.settings, *[task.settings for task in dag.tasks]
     layers = [layer for each in settings for layer in (each.arguments, each.default_args)]
-    distinct = {id(params): params for layer in layers if isinstance(params := layer.values.get("params"), Map)}
+    given = [layer.values["params"] for layer in layers if "params" in layer.values]
+    distinct = {id(params): params for params in given if isinstance(params, Map)}
     values = (value for params in distinct.values() for value in params.values.values())
     return any(has_jinja(text) for value in values for text in texts(default_of(value)))
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Container, Iterator
+from collections.abc import Collection, Iterator
 
 from dagcheck.records import NamedTuple
 from dagcheck.snapshot.dags import Task
@@ -10,7 +10,7 @@ from dagcheck.snapshot.sites import Site, Span, Trail
 from dagcheck.snapshot.templates import HOLE
 from dagcheck.snapshot.values import Key, Map, OneOf, Seq, Text, Val, inside
 
-_MAY_HOLD_TEXT = frozenset((str, Text, Seq, Map, OneOf))
+_MAY_HOLD_TEXT = frozenset((Text, Seq, Map, OneOf))
 _NONE = Map()
 
 
@@ -37,19 +37,23 @@ def has_jinja(text: str) -> bool:
     return "{" in text and ("{{" in text or "{%" in text or "{#" in text)
 
 
-def arguments(task: Task, wanted: Container[Key]) -> Iterator[Argument]:
+def arguments(task: Task, wanted: Collection[Key]) -> list[Argument]:
     """What the code gives a task, by whichever way. A `@task` call's keywords come one by one."""
     settings, mapped = task.settings, task.mapped or _NONE
-    layers = settings.assigned, settings.arguments, settings.default_args
-    names = [name for layer in layers for name in layer.values if name in wanted]
-    for name in dict.fromkeys(names):
+    names: dict[Key, None] = {}
+    for layer in (settings.assigned, settings.arguments, settings.default_args):
+        if not layer.values.keys().isdisjoint(wanted):
+            names |= dict.fromkeys(filter(wanted.__contains__, layer.values))
+    found: list[Argument] = []
+    for name in names:
         if isinstance(name, str) and name not in mapped.values and (setting := settings.written(name)):
             if name == "op_kwargs" and task.operator.is_taskflow and isinstance(setting.value, Map):
-                yield from _entries(setting.value, name)
+                found += _entries(setting.value, name)
             else:
-                yield Argument(name, setting.value, setting.place)
+                found.append(Argument(name, setting.value, setting.place))
     if task.mapped:
-        yield from (each for each in _mapped(task.mapped, task) if each.name in wanted)
+        found += (each for each in _mapped(task.mapped, task) if each.name in wanted)
+    return found
 
 
 def _mapped(mapped: Map, task: Task) -> Iterator[Argument]:
@@ -59,33 +63,42 @@ def _mapped(mapped: Map, task: Task) -> Iterator[Argument]:
             yield from _entries(keywords, "op_kwargs" if task.operator.is_taskflow else None)
 
 
-def _entries(keywords: Map, field: str | None) -> Iterator[Argument]:
-    return (Argument(field or name, keywords.values[name], keywords.spans.get(name)) for name in keywords.names())
+def _entries(keywords: Map, field: str | None) -> list[Argument]:
+    return [Argument(field or name, keywords.values[name], keywords.spans.get(name)) for name in keywords.names()]
 
 
 def texts(value: Val) -> list[str]:
     """Those that rendering reaches, with `HOLE` for each unknown piece. It goes into containers, but not into keys."""
-    if type(value) is str:
-        return [value]
     found, pending, seen = [], [value], set()
     for each in pending:
         if type(each) is str:
             found.append(each)
         elif type(each) is Text:
-            found.append("".join(part if isinstance(part, str) else HOLE for part in each.parts))
-        elif isinstance(each, (Seq, Map, OneOf)) and id(each) not in seen:
+            found.append("".join([part if isinstance(part, str) else HOLE for part in each.parts]))
+        elif (type(each) is Map or type(each) is Seq or type(each) is OneOf) and id(each) not in seen:
             seen.add(id(each))
             pending += inside(each)
     return found
 
 
-def names_with_braces(task: Task) -> set[Key]:
-    """A quick first look, since most arguments have none."""
-    settings = task.settings
-    layers = settings.assigned, settings.arguments, settings.default_args
-    given = ((name, value) for layer in layers for name, value in layer.values.items() if type(value) in _MAY_HOLD_TEXT)
-    names = {name for name, value in given if "{" in (value if type(value) is str else "".join(texts(value)))}
-    return names.union(each.name for each in _mapped(task.mapped, task)) if task.mapped else names
+class Braces:
+    """A quick first look, since most arguments have none. The tasks of one snapshot share many of their values."""
+
+    def __init__(self) -> None:
+        self._found: dict[int, bool] = {}  # by the value's identity
+
+    def names_in(self, task: Task) -> set[Key]:
+        settings, names = task.settings, set()
+        for layer in (settings.assigned, settings.arguments, settings.default_args):
+            for name, value in layer.values.items():
+                if "{" in value if type(value) is str else type(value) in _MAY_HOLD_TEXT and self._are_in(value):
+                    names.add(name)
+        return names.union(each.name for each in _mapped(task.mapped, task)) if task.mapped else names
+
+    def _are_in(self, value: Val) -> bool:
+        if id(value) not in self._found:
+            self._found[id(value)] = "{" in "".join(texts(value))
+        return self._found[id(value)]
 
 
 def known_ids(value: Val) -> Iterator[str]:

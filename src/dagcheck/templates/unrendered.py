@@ -16,7 +16,7 @@ from dagcheck.snapshot.templates import HOLE, Template
 from dagcheck.snapshot.values import External, Map, Object, Unknown, Val, walk
 from dagcheck.templates.fields import class_of, rendering_of
 from dagcheck.templates.scope import default_of, has_jinja_in_params, has_usual_syntax, params_of
-from dagcheck.templates.texts import Argument, arguments, has_jinja, names_with_braces, texts
+from dagcheck.templates.texts import Argument, Braces, arguments, has_jinja, texts
 
 # Prose, and what Airflow renders apart from the template fields.
 _APART = re.compile(r"doc(_\w+)?|params|default_args|map_index_template|inlets|outlets|email|on_\w+_callback")
@@ -42,6 +42,7 @@ class Finder:
     def __init__(self, dag: Dag, index: Index, snapshot: Snapshot) -> None:
         self._dag = dag
         self._index = index
+        self._braces = Braces()
         self._eaten = snapshot.at_import.of(EatenBraces)
         self._has_jinja_in_params = has_jinja_in_params(dag)
         self._may_render_by_hand = snapshot.may_render_by_hand
@@ -51,7 +52,7 @@ class Finder:
         self._own = [*self._macros, *(filters.names() if isinstance(filters, Map) else ())]  # these might render
 
     def find(self, task: Task, templates: Sequence[Template]) -> Iterator[Unrendered]:
-        names, rendered = names_with_braces(task), {each.field for each in templates}
+        names, rendered = self._braces.names_in(task), {each.field for each in templates}
         for argument in arguments(task, names) if names and self._has_usual_syntax else ():
             for text in texts(argument.value) if not _APART.fullmatch(argument.name) else ():
                 if "{" in text:
