@@ -196,6 +196,12 @@ for row in csv.DictReader(open(here / "rows.csv")):
     row["name"]
 """
 WORKING = r"""
+def plain(value):
+    if isinstance(value, enum.Enum):
+        value = value.value
+    return value
+plain(int(os.getenv("SIZE", "1")))
+---
 import contextlib
 with contextlib.ExitStack() as stack:
     stack.enter_context(contextlib.suppress(KeyError))

@@ -48,7 +48,10 @@ class Choice(NamedTuple):
     def may_guard(self) -> bool:
         """Whether the test is about data that we know. Then it is unknown only to us, and may keep that data out."""
         asks_type = bool(self.test and _ASKS_TYPE.search(self.test.text))  # which we may know of an unknown value
-        return any(not isinstance(each, Unknown) or (asks_type and each.kind != "any") for each in self._variables())
+        return any(
+            not isinstance(each, Unknown) or (asks_type and (each.kind != "any" or type(each) is Outside))
+            for each in self._variables()
+        )
 
     def _variables(self) -> Iterator[Value]:
         """What the test reads, apart from code and from settings such as `IS_PRODUCTION`."""

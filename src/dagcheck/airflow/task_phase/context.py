@@ -55,6 +55,11 @@ def named_ids(value: Value) -> list[str]:
     return ids
 
 
+def _sure_ids(value: Value) -> list[str]:
+    """A known id beside one that is not known is a default, which this task may never use."""
+    return [] if any(isinstance(option, Unknown) for option in options(value)) else named_ids(value)
+
+
 class RunObject(Foreign):
     """The task instance, the DAG, its run or the task."""
 
@@ -90,13 +95,13 @@ def pull(m: Machine, call: Call) -> Value:
     dag_id, is_earlier = core(call.get(1, "dag_id")), call.get(3, "include_prior_dates", False) is not False
     is_earlier |= "run_id" in call.kwargs
     other = dag_id if dag_id is None or type(dag_id) is str else frozen.UNKNOWN
-    for task_id in named_ids(call.get(0, "task_ids")):
+    for task_id in _sure_ids(call.get(0, "task_ids")):
         _notes(m).references.append(Reference("xcom", task_id, m.site(call.span), other, is_earlier))
     return UNKNOWN
 
 
 def _look_up(m: Machine, call: Call) -> Value:
-    for task_id in () if m.handlers else named_ids(call.get(0, "task_id")):
+    for task_id in () if m.handlers else _sure_ids(call.get(0, "task_id")):
         _notes(m).references.append(Reference("lookup", task_id, m.site(call.span)))
     return UNKNOWN
 
