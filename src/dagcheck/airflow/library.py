@@ -61,20 +61,17 @@ class Library:
         self.attribute = cache(self._attribute)
         self.parameters_of = cache(self._parameters_of)
         self.left_to_airflow = cache(self._left_to_airflow)
+        self.may_build = cache(self._may_build)
         self.defaults = Defaults(project)
         self.bans = Bans(project) if project.settings.bans else None
 
-    def may_build(self, origin: str) -> bool:
+    def _may_build(self, origin: str) -> bool:
         """Whether it is from a package that may make tasks or DAGs. Airflow's and Cosmos's ways are modelled."""
         package = origin.partition(".")[0]
         is_plain = (
             package in sys.stdlib_module_names or package in ("airflow", "cosmos") or self.catalogue.knows(package)
         )
-        return not (is_plain or self.is_harmless(origin))
-
-    def is_harmless(self, origin: str) -> bool:
-        """Whether it only shows or stores a task or a result that it is given."""
-        return bool(_HARMLESS.search(origin))
+        return not (is_plain or is_harmless(origin))
 
     def _operator(self, origin: str) -> Operator:
         name, info = origin.rpartition(".")[2], self.index.nearest_class(origin)
@@ -130,6 +127,12 @@ class Library:
             may_be_dag=is_class and not is_airflow and name.lower().endswith("dag"),
             takes_credentials=name.endswith(_CONNECTORS) or cost == "database",
         )
+
+
+@cache
+def is_harmless(origin: str) -> bool:
+    """Whether it only shows or stores a task or a result that it is given."""
+    return bool(_HARMLESS.search(origin))
 
 
 def subject_of(origin: str) -> str:

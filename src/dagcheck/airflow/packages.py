@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sys
-from functools import cached_property
+from functools import cache, cached_property
 
 from dagcheck.catalogue.costs import Catalogue
 from dagcheck.project.types import Requirements
@@ -33,11 +33,20 @@ class Packages:
 
     def meant_by(self, name: str) -> str | None:
         """Real packages are often one letter longer than another, or end differently, but seldom are misspelt."""
+        return next((choice for choice in self._by_initial.get(name[:1], ()) if _is_slip_for(name, choice)), None)
+
+    @cached_property
+    def _by_initial(self) -> dict[str, list[str]]:
         public = (each for each in sys.stdlib_module_names if each[0] != "_" or each == "__future__")
+        choices: dict[str, list[str]] = {}
         for choice in sorted({*public, *_ALWAYS, *(each.replace("-", "_") for each in self._requirements.names)}):
-            if len(choice) > 3 and 0 <= len(choice) - len(name) <= 1 and name in _slips(choice):
-                return choice
-        return None
+            choices.setdefault(choice[:1], []).append(choice)
+        return choices
+
+
+@cache
+def _is_slip_for(name: str, choice: str) -> bool:
+    return len(choice) > 3 and 0 <= len(choice) - len(name) <= 1 and name in _slips(choice)
 
 
 def _slips(word: str) -> set[str]:

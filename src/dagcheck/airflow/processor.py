@@ -35,7 +35,7 @@ class DagProcessor:
 
     def forget(self, changed: set[str]) -> None:
         """Drop what rests on answers from the file system that no longer hold."""
-        self._task_phase.forget()
+        self._task_phase.forget(changed)
         self._shared.forget(changed)
 
     def evaluate(self, world: World, path: str, is_parsed: bool) -> tuple[Snapshot, set[str]]:

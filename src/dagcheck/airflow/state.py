@@ -38,7 +38,7 @@ class FileState:
         self.is_lost = False  # code that we could not follow may have made or exported DAGs
 
     def is_idle(self) -> bool:
-        return not (self.open_dags or self.open_groups or self.is_task_time or self.is_seeded)
+        return not (self.open_dags or self.open_groups or self.is_seeded)
 
     def lose_dag(self, reason: str, only_edges: bool = False) -> None:
         """Something that we cannot see may have added a task or an edge."""

@@ -2,7 +2,26 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Hashable
+from typing import TypeVar
+
 from dagcheck.evaluate.machine import Machine
+
+T = TypeVar("T")
+
+
+def searched_once(m: Machine, key: Hashable, search: Callable[[], T]) -> T:
+    """For a search that rests on nothing but its key and these questions, and that many files make."""
+    searches, record = m.modules.shared.searches, m.record
+    if key not in searches:
+        earlier, record.reads = record.reads, set()
+        try:
+            searches[key] = search(), record.reads
+        finally:
+            record.reads = earlier
+    outcome: T = searches[key][0]
+    record.reads |= searches[key][1]
+    return outcome
 
 
 def kind(m: Machine, path: str) -> str | None:

@@ -29,7 +29,7 @@ _ABSENT = object()
 class Heap:
     def __init__(self) -> None:
         self.now = Epoch(None, self)
-        self.leaked = False  # one module has changed another's objects, so imports can no longer be shared
+        self.touched: frozenset[object] = frozenset()  # the owners whose objects another has changed
         self.copied = 0  # items copied so far, which counts as work
 
     def own(self, target: Mutable) -> Any:
@@ -41,8 +41,8 @@ class Heap:
             now.journal[target] = target.data
             target.data = target.data.copy()
             self.copied += len(target.data)
-            if born.owner is not now.owner:
-                self.leaked = True
+            if born.owner is not now.owner and born.owner not in self.touched:
+                self.touched |= {born.owner}
         return target.data
 
     def expose(self, target: Mutable) -> None:
@@ -73,13 +73,17 @@ class Heap:
 
     def merge(self, arms: Sequence[Changes], widen: bool = False) -> None:
         """Leave each object as any one of the arms may have. `widen` allows for further rounds of a loop."""
-        for target in {target: None for changes in arms for target in changes}:
-            data, *others = (changes.get(target, target.data) for changes in arms)
-            for other in others:
+        targets: Changes = {}
+        for changes in arms:
+            targets.update(changes)
+        for target in targets:
+            data, is_scope = arms[0].get(target, target.data), isinstance(target, Scope)
+            for changes in arms[1:]:
+                other = changes.get(target, target.data)
                 if isinstance(target, List):
                     data = _merge_items(data, other, widen)
                 else:
-                    data = _merge_entries(data, other, widen, isinstance(target, Scope))
+                    data = _merge_entries(data, other, widen, is_scope)
             self.replace(target, data.copy() if data is target.data else data)
 
 

@@ -13,7 +13,7 @@ from dagcheck.evaluate.arguments import Call
 from dagcheck.evaluate.doubt import OPTION, UNWRITTEN_TEST, Choice, Doubt
 from dagcheck.evaluate.exceptions import Raised
 from dagcheck.evaluate.heap import Changes, Heap
-from dagcheck.evaluate.modules import Changed, Modules, Record
+from dagcheck.evaluate.modules import Changed, Modules, Record, Setup
 from dagcheck.evaluate.reporting import Reporter
 from dagcheck.evaluate.uncertainty import join, options
 from dagcheck.evaluate.values import (
@@ -87,6 +87,7 @@ class Host(Protocol):
     watched_keywords: frozenset[str]  # for these, the span of a value that a call produced says so
     watched_keys: frozenset[str]  # reading one of these from a dict is noted as a use of its entry
     packages: Container[str]  # the top-level packages that are known to be other people's
+    is_task_time: bool  # the DAG file has run to its end
     defers_annotations: bool  # the project may run on a Python that does not evaluate them
 
     @property
@@ -187,6 +188,10 @@ class Machine(Reporter):
             for name, value in zip(_POSITION, saved, strict=True):
                 setattr(self, name, value)
 
+    @property
+    def setup(self) -> Setup:
+        return Setup(self.modules.roots, self.modules.has_changed, self.host.is_task_time)
+
     def eval(self, node: nodes.Expression, scope: Scope) -> Value:
         return HANDLERS[type(node)](self, node, scope)
 
@@ -239,9 +244,8 @@ class Machine(Reporter):
 
     def change(self, what: Changed) -> None:
         """The code alters these in a way that cannot be followed, which may supply what seems to be missing."""
-        self.depend_on_importer()
         if not self.is_in_task:
-            self.modules.has_changed.add(what)
+            self.modules.has_changed |= {what}
 
     # Forks.
 

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from typing import Any, Literal, Protocol
 
 from dagcheck.evaluate.values import Class, Module, Value
 from dagcheck.project.types import DagFolder
+from dagcheck.records import NamedTuple
 from dagcheck.snapshot.events import Event
 from dagcheck.snapshot.sites import Span
 from dagcheck.syntax.form import Form
@@ -51,16 +52,59 @@ class Record:
         self.entered: set[Span] = set()  # the functions that ran
         self.classes: list[Class] = []
         self.is_done = False
+        self.is_of_task_time = False  # it ran then, and so built nothing
         self.is_shareable = True  # it would do the same for any importer
         self.may_raise = False
         self.has_given_up = False  # on some guesses
+
+    def needs(self) -> Iterable[Record]:
+        """Those whose objects it may have read, directly."""
+        return self.imports.values()
+
+
+def resting_on(is_spoilt: Callable[[Record], bool]) -> Callable[[Record], bool]:
+    """A test of whether a record is spoilt, or needs one that is, however indirectly."""
+    answers: dict[Record, bool] = {}
+
+    def rests_on_spoilt(record: Record) -> bool:
+        pending, seen = [record], {record}
+        for each in pending:
+            if answers.get(each) or (each not in answers and is_spoilt(each)):
+                answers[record] = True
+                return True
+            for other in () if each in answers else each.needs():
+                if other not in seen:
+                    seen.add(other)
+                    pending.append(other)
+        answers.update(dict.fromkeys(seen, False))
+        return False
+
+    return rests_on_spoilt
+
+
+class Setup(NamedTuple):
+    """The state of the process, as far as it bears on the modules that are imported from now on."""
+
+    roots: tuple[str, ...]
+    has_changed: frozenset[Changed]
+    is_task_time: bool
+
+
+class Loaded(NamedTuple):
+    """A module that is ready for the next importer."""
+
+    records: dict[str, Record]  # its own, and those of all that it needs
+    leaves: Setup
 
 
 class Shared:
     """What the files of one DAG folder need to work out only once."""
 
     def __init__(self) -> None:
-        self.modules: dict[tuple[str, tuple[str, ...]], dict[str, Record]] = {}  # by name and roots, with all it needs
+        self.modules: dict[tuple[str, Setup], Loaded] = {}
+        self.searches: dict[
+            Hashable, tuple[Any, set[str]]
+        ] = {}  # the outcome of each, with the questions that it asked
         self.documents: dict[
             tuple[str, str | bytes], tuple[object, Value]
         ] = {}  # by loader and text: plain, and as a value
@@ -68,8 +112,9 @@ class Shared:
     def forget(self, changed: set[str]) -> None:
         """Drop what rests on answers from the file system that no longer hold."""
         self.documents.clear()
-        for key, needed in list(self.modules.items()):
-            if any(not changed.isdisjoint(record.reads) for record in needed.values()):
+        self.searches = {key: each for key, each in self.searches.items() if changed.isdisjoint(each[1])}
+        for key, loaded in list(self.modules.items()):
+            if any(not changed.isdisjoint(record.reads) for record in loaded.records.values()):
                 del self.modules[key]
 
 
@@ -82,7 +127,7 @@ class Modules:
         self.records: list[Record] = []  # those of modules that failed, too
         self.borrowed: set[tuple[str, str | bytes]] = set()  # the shared documents that are in use
         # What the code has done that we cannot follow, and that may supply what seems to be missing.
-        self.has_changed: set[Changed] = set()
+        self.has_changed: frozenset[Changed] = frozenset()
         self.sources: dict[str | bytes, str] = {}  # the path of each text that was read
 
     def remember_source(self, content: Value, path: str) -> Value:

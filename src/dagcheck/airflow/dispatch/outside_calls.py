@@ -12,7 +12,7 @@ from dagcheck.airflow.builders.dags import make_dag
 from dagcheck.airflow.builders.tasks import PartialOperator, check_without_id, make_task
 from dagcheck.airflow.effects.costs import charge, is_local
 from dagcheck.airflow.generators.registry import generator
-from dagcheck.airflow.library import Meaning
+from dagcheck.airflow.library import Meaning, is_harmless
 from dagcheck.airflow.objects.nodes import DagValue, known_text
 from dagcheck.airflow.state import building, reject, state_of
 from dagcheck.airflow.task_phase.context import instance_in, pull
@@ -168,7 +168,7 @@ def _other_call(m: Machine, callee: Outside, call: Call) -> Value:
         _unseen(m, call, may_add_tasks and may_build, may_make_dags="dag" in origin.lower())
         if may_build and not (state.open_dags or state.is_task_time):
             _note_factory(m, origin, call)
-    if state.library.is_harmless(origin):
+    if is_harmless(origin):
         marks = opaque_result(m, callee, Call(call.span, [Unknown(marks_of(*call.args, *call.kwargs.values()))])).marks
         return callee.derived("()", marks, call)
     return opaque_result(m, callee, call)

@@ -6,7 +6,7 @@ decides which code runs next: classes, functions, library objects and the contex
 
 from __future__ import annotations
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
 from functools import cache
 
 from dagcheck.airflow.task_phase.context import FROM_CONTEXT, RunObject, instance_in
@@ -151,6 +151,16 @@ def tells_something(outline: Outline) -> bool:
     if type(outline) is Nested:
         return any(tells_something(each) for _, each in outline.closure)
     return type(outline) in (Constant, Listed, Keyed, Made)
+
+
+def owners_in(outline: Outline) -> Iterator[object]:
+    """Of the classes, modules and functions that stand for themselves in it."""
+    pending = [outline]
+    for each in pending:
+        if isinstance(each, tuple):
+            pending += each
+        elif isinstance(each, (Class, Function, Module)):
+            yield (each.scope if isinstance(each, Module) else each).born.owner
 
 
 def value_of(outline: Outline, born: Epoch) -> Value:

@@ -15,7 +15,7 @@ from dagcheck.evaluate.arguments import Call
 from dagcheck.evaluate.calls import call_value
 from dagcheck.evaluate.exceptions import Raised, ancestry
 from dagcheck.evaluate.machine import Exhausted, Machine
-from dagcheck.evaluate.modules import Record
+from dagcheck.evaluate.modules import Record, Setup, resting_on
 from dagcheck.evaluate.values import UNKNOWN, Bound, Dict, Function, Scope, Value
 from dagcheck.project.types import Project
 from dagcheck.snapshot.dags import Operator, Reference
@@ -29,10 +29,13 @@ class TaskPhase:
 
     def __init__(self, project: Project) -> None:
         self._project = project
-        self._summaries: Summaries = {}
+        self._summaries: dict[Setup, Summaries] = {}  # their code may import more
 
-    def forget(self) -> None:
-        self._summaries.clear()
+    def forget(self, changed: set[str]) -> None:
+        """Those that rest on a module which is not shared are of no use to the next run either."""
+        is_stale = resting_on(lambda each: not (changed.isdisjoint(each.reads) and _may_last(each)))
+        for setup, summaries in self._summaries.items():
+            self._summaries[setup] = {key: summary for key, summary in summaries.items() if not is_stale(summary)}
 
     @cached_property
     def _keys(self) -> Keys:
@@ -44,7 +47,7 @@ class TaskPhase:
         if not state.task_code:
             return []
         state.is_task_time, state.context = True, self._keys.lenient
-        run = _Run(m, Summariser(m, self._summaries))
+        run = _Run(m, summariser := Summariser(m, self._summaries.setdefault(m.setup, {})))
         m.is_in_task, m.on_missing_key = True, self._missing_key
         notes: dict[tuple[object, bool, bool], list[Reference]] = {}
         called_back: dict[DagValue | None, set[tuple[Value, Span | None]]] = {}
@@ -66,6 +69,7 @@ class TaskPhase:
         for function in state.task_code:
             if _identity(function) not in run.started and (span := _span_of(function)):
                 run.start(Entry(function, Call(span, [], is_open=True)))
+        summariser.share()
         questions |= run.record.reads
         events = [*run.record.events, *gathering.events_of(run.roots, loaded, questions)]
         return isolation.amended(m, state.tasks, events)
@@ -146,6 +150,10 @@ class _Run:
         return references + [
             Reference("branch", name, site) for value, site in returns for name in named_ids(value) if name
         ]
+
+
+def _may_last(record: Record) -> bool:
+    return record.is_shareable or type(record) is Summary
 
 
 def _of_callback(reference: Reference) -> Reference:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 
 from dagcheck.airflow.task_phase.context import Notes, RunObject, TaskCode, instance_in
 from dagcheck.airflow.task_phase.outlines import (
@@ -14,6 +14,7 @@ from dagcheck.airflow.task_phase.outlines import (
     Nested,
     Outline,
     Outliner,
+    owners_in,
     tells_something,
     value_of,
 )
@@ -24,7 +25,7 @@ from dagcheck.evaluate.doubt import Doubt
 from dagcheck.evaluate.exceptions import Raised
 from dagcheck.evaluate.importing.loading import unexpected
 from dagcheck.evaluate.machine import MAX_STEPS, Exhausted, Machine
-from dagcheck.evaluate.modules import Record
+from dagcheck.evaluate.modules import Record, resting_on
 from dagcheck.evaluate.values import REST, UNKNOWN, Dict, Function, Instance, List, Outside, Scope, Set, Value
 from dagcheck.records import NamedTuple
 from dagcheck.snapshot.sites import Gap, Site, Span, Trail
@@ -46,8 +47,9 @@ class Callee(NamedTuple):
 class Summary(Record, TaskCode):
     """What one function does, apart from what its callees do."""
 
-    def __init__(self, function: Function) -> None:
+    def __init__(self, function: Function, key: Hashable) -> None:
         super().__init__()
+        self._key = key
         self.module = function.closure.module
         self.title = function.title
         self.notes = Notes([], [], [])
@@ -59,18 +61,30 @@ class Summary(Record, TaskCode):
         self.knows_arguments = False  # something of them, beyond its own class and the context
         self.reaches_notes = False  # it or a callee has any
 
+    def needs(self) -> Iterable[Record]:
+        given = (owner for owner in owners_in(self._key) if isinstance(owner, Record))
+        return (*given, *super().needs(), *(callee.summary for callee in self.callees))
+
 
 Summaries = dict[Hashable, Summary]
 
 
 class Summariser:
-    """For one DAG file. The summaries are shared with others, unless this one has changed a shared module."""
+    """For one DAG file. It shares the summaries that rest neither on it, nor on a module that it changed."""
 
     def __init__(self, m: Machine, shared: Summaries) -> None:
-        self._summaries = {} if m.heap.leaked else shared
+        self._shared = shared
+        self._summaries: Summaries = {}  # those that were made for this file
+        self._has_changed_modules = bool(touched := m.heap.touched)
+        self._is_private = resting_on(lambda record: record in touched or record.module.is_main)
         self._variants: dict[Span, set[Hashable]] = {}
         self._evaluated: Counter[Span] = Counter()
         self._running: list[Span] = []
+
+    def share(self) -> None:
+        for key, summary in self._summaries.items():
+            if key not in self._shared and not self._is_private(summary):
+                self._shared[key] = summary
 
     def run(self, m: Machine, scope: Scope, span: Span) -> Value:
         """In place of entering a function."""
@@ -100,11 +114,13 @@ class Summariser:
             wants_constants = key in variants
         if not wants_constants:
             key, has_dropped = _key(scope, Outliner(keeps_constants=False))
+        summary = self._known(key)
         # A recursive function would meet ever new outlines, and so may a dense web of calls.
-        if key not in self._summaries and (code.span in self._running or self._evaluated[code.span] >= MAX_OUTLINES):
+        if summary is None and (code.span in self._running or self._evaluated[code.span] >= MAX_OUTLINES):
             key, has_dropped = (key[0], tuple((name, None) for name in scope.data)), True
-        if (summary := self._summaries.get(key)) is None:
-            summary = self._summaries[key] = Summary(function)
+            summary = self._known(key)
+        if summary is None:
+            summary = self._summaries[key] = Summary(function, key)
             self._evaluated[code.span] += 1
             self._running.append(code.span)
             try:
@@ -112,6 +128,12 @@ class Summariser:
             finally:
                 self._running.pop()
         return Callee(summary, m.site(span), _NOTHING.union(*m.handlers), has_dropped)
+
+    def _known(self, key: Hashable) -> Summary | None:
+        summary = self._summaries.get(key)
+        if summary is None and (summary := self._shared.get(key)) and self._has_changed_modules:
+            return None if self._is_private(summary) else summary
+        return summary
 
 
 def _has_context(scope: Scope) -> bool:
@@ -137,7 +159,7 @@ def _key(scope: Scope, outliner: Outliner) -> tuple[tuple[Outline, Named], bool]
 
 
 def _evaluate(m: Machine, summary: Summary, function: Outline, arguments: Named) -> None:
-    leaked, roots = m.heap.leaked, m.modules.roots
+    touched, roots = m.heap.touched, m.modules.roots
     m.heap.begin(owner=summary)
     own: Function = value_of(function, m.heap.now)
     values = {name: value_of(outline, m.heap.now) for name, outline in arguments}
@@ -148,7 +170,7 @@ def _evaluate(m: Machine, summary: Summary, function: Outline, arguments: Named)
             _enter(m, summary, scope, own.code.span)
     finally:
         m.heap.undo()
-        m.heap.leaked, m.modules.roots = leaked, roots
+        m.heap.touched, m.modules.roots = touched, roots
     summary.attributes = {name: _lasting(value) for name, value in values.items() if type(value) is Instance}
     summary.changes_context = any(
         type(outline) is Keyed and len(values[name].data) != len(outline.entries) + outline.is_open

@@ -35,4 +35,6 @@ def _is_copied(m: Machine, top: str) -> bool:
 
 def find(m: Machine, name: str, members: tuple[str, ...] = ()) -> list[Location] | None:
     """Where each package down to the module is, or None if it is not the project's."""
-    return None if is_library(m, name.partition(".")[0]) else finder(m).find(name, members)
+    if is_library(m, name.partition(".")[0]):
+        return None
+    return files.searched_once(m, ("find", m.modules.roots, name, members), lambda: finder(m).find(name, members))

@@ -1,7 +1,7 @@
 """Running the project's modules.
 
 A module that would do the same for any importer is evaluated once and shared. The heap undoes each DAG file's changes
-to it, and once there has been such a change, that file's further imports are evaluated for it alone.
+to it, and once there has been such a change, the modules that need it are evaluated for that file alone.
 """
 
 from __future__ import annotations
@@ -12,7 +12,7 @@ from dagcheck.evaluate.exceptions import Raised
 from dagcheck.evaluate.importing import missing
 from dagcheck.evaluate.importing.finding import find, finder
 from dagcheck.evaluate.machine import MAX_STEPS, Exhausted, Machine
-from dagcheck.evaluate.modules import Record
+from dagcheck.evaluate.modules import Loaded, Record
 from dagcheck.evaluate.values import MISSING, REST, TEXT, UNKNOWN, Module, Outside, Value
 from dagcheck.project.finder import NOWHERE, Location
 from dagcheck.snapshot.events import Import, Unreadable
@@ -22,7 +22,6 @@ MAX_STOPS = 5  # statements of one module that may hit a bound before the rest i
 
 
 def add_root(m: Machine, path: str, first: bool) -> None:
-    m.depend_on_importer()
     modules = m.modules
     if path not in modules.roots:
         modules.roots = (path, *modules.roots) if first else (*modules.roots, path)
@@ -95,37 +94,46 @@ def load(m: Machine, name: str, place: Location, span: Span) -> Module:
 
 def _reuse(m: Machine, key: str) -> Record | None:
     modules = m.modules
-    needed = modules.shared.modules.get((key, modules.roots))
-    if not needed or m.heap.leaked or not m.host.is_idle():
+    shared = modules.shared.modules.get((key, m.setup))
+    if not shared or not m.host.is_idle():
         return None
-    loaded = modules.loaded
+    loaded, needed = modules.loaded, shared.records
     if any(loaded[name] is not needed[name] for name in loaded.keys() & needed.keys()):
         return None
-    modules.records += (record for name, record in needed.items() if name not in loaded)
+    if m.heap.touched and not m.heap.touched.isdisjoint(needed.values()):
+        return None
+    new = [record for name, record in needed.items() if name not in loaded]
+    if m.host.is_task_time and not all(record.is_of_task_time for record in new):
+        return None
+    modules.records += new
     loaded.update(needed)
+    modules.roots, modules.has_changed, _ = shared.leaves
     return needed[key]
 
 
 def _evaluate(m: Machine, key: str, module: Module) -> Record:
     modules = m.modules
-    record, roots, was_idle = Record(), modules.roots, m.host.is_idle()
-    modules.loaded[key] = record
+    record, setup, was_idle = Record(), m.setup, m.host.is_idle()
+    modules.loaded[key], record.is_of_task_time = record, m.host.is_task_time
     try:
         _run(m, record, module)
     except Raised:
         del modules.loaded[key]
         raise
-    record.is_shareable &= was_idle and not m.heap.leaked
+    record.is_shareable &= was_idle
     needed, pending = {key: record}, [record]
     while pending:
         each = pending.pop()
-        if not (each.is_done and each.is_shareable):
+        if not each.is_done:
+            return record
+        if not each.is_shareable or each in m.heap.touched:
+            record.is_shareable = False
             return record
         for name, other in each.imports.items():
             if name not in needed:
                 needed[name] = other
                 pending.append(other)
-    modules.shared.modules[key, roots] = needed
+    modules.shared.modules[key, setup] = Loaded(needed, m.setup)
     return record
 
 

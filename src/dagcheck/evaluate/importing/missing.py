@@ -29,7 +29,7 @@ def judge_absolute(m: Machine, name: str, members: tuple[str, ...], span: Span) 
     parts = name.split(".")
     if is_library(m, parts[0]):
         return False
-    started = [route for route in finder(m).routes(parts) if set(route) != {NOWHERE}]
+    started = files.searched_once(m, ("started", m.modules.roots, name), lambda: _started(m, parts))
     if parts[0] not in m.host.packages and not (m.modules.has_changed & {"imports"}):
         verdict = _judge_inside(m, parts, members, started, span) if started else _judge_top(m, parts, members, span)
         if verdict:
@@ -40,12 +40,14 @@ def judge_absolute(m: Machine, name: str, members: tuple[str, ...], span: Span) 
     return False
 
 
+def _started(m: Machine, parts: list[str]) -> list[list[Location]]:
+    return [route for route in finder(m).routes(parts) if set(route) != {NOWHERE}]
+
+
 def _judge_top(m: Machine, parts: list[str], members: tuple[str, ...], span: Span) -> bool:
     """The first name is under no root."""
     top, roots = parts[0], m.modules.roots
-    own = (
-        name for root in roots for name in finder(m).module_names(root) if len(name) > 3 and edits(top, name, 1) == 1
-    )
+    own = files.searched_once(m, ("namesakes", roots, top), lambda: _namesakes(m, top))
     # A project's module is meant only if the rest of the import fits it.
     meant = next((name for name in own if _fits(m, ".".join([name, *parts[1:]]), members)), None)
     if meant := meant or m.host.near_package(top):
@@ -60,6 +62,11 @@ def _judge_top(m: Machine, parts: list[str], members: tuple[str, ...], span: Spa
         return False
     fail_import(m, "ModuleNotFoundError", span, f"there is no module `{top}`", help, top)
     return True
+
+
+def _namesakes(m: Machine, top: str) -> list[str]:
+    names = (name for root in m.modules.roots for name in finder(m).module_names(root))
+    return [name for name in names if len(name) > 3 and edits(top, name, 1) == 1]
 
 
 def _as_neighbour(m: Machine, parts: list[str], members: tuple[str, ...], span: Span) -> str | None:
