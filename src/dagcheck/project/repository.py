@@ -6,7 +6,7 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from posixpath import join, normpath
 from typing import TYPE_CHECKING
@@ -25,9 +25,13 @@ END = "\0"
 
 
 class Pattern(NamedTuple):
-    spec: GitIgnoreSpec
+    glob: str
+    pieces: list[str]  # all that it matches holds these, which spares most runs the import of pathspec
     ignores: bool  # False after `!`
     is_for_folders: bool
+
+    def matches(self, subject: str) -> bool:
+        return all(map(subject.__contains__, self.pieces)) and _spec(self.glob).match_file(subject)
 
 
 class Repository:
@@ -50,7 +54,7 @@ class Repository:
         for folder in parents(name):  # the last pattern of the nearest file that has a say decides
             subject = f"{name.removeprefix(folder).lstrip('/')}/{END}"
             for pattern in reversed(self._ignore_file(folder)):
-                if (path.endswith("/") or not pattern.is_for_folders) and pattern.spec.match_file(subject):
+                if (path.endswith("/") or not pattern.is_for_folders) and pattern.matches(subject):
                     return pattern.ignores
         return False
 
@@ -111,8 +115,16 @@ def _patterns(text: str) -> Iterator[Pattern]:
     for line in map(str.rstrip, text.splitlines()):
         glob = line.removeprefix("!").removesuffix("/")
         if glob and not line.startswith("#"):
-            from pathspec import GitIgnoreSpec
-
             anchored = f"**/{glob}" if "/" not in glob else f"{glob}/*" if glob.endswith("/**") else glob
-            with suppress(ValueError, re.error):  # git lets such a line match nothing
-                yield Pattern(GitIgnoreSpec.from_lines([f"{anchored}/{END}"]), line[0] != "!", line.endswith("/"))
+            pieces = re.split(r"\[.*\]|[*?/\\\s]", glob)
+            yield Pattern(f"{anchored}/{END}", pieces, line[0] != "!", line.endswith("/"))
+
+
+@cache
+def _spec(glob: str) -> GitIgnoreSpec:
+    from pathspec import GitIgnoreSpec
+
+    try:
+        return GitIgnoreSpec.from_lines([glob])
+    except (ValueError, re.error):  # git lets such a line match nothing
+        return GitIgnoreSpec.from_lines([])
