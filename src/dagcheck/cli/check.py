@@ -7,7 +7,7 @@ import os
 import sys
 from argparse import Namespace
 from collections.abc import Callable, Sequence
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -54,15 +54,11 @@ class _Run(NamedTuple):
 def main(argv: list[str], ahead: Ahead | None = None) -> int:
     options = parse_options(argv)
     gc.disable()  # the run is short, and nearly all that it builds is needed until the end
-    with progress_line() as progress:
+    writes = options.fix or options.write_baseline
+    is_plain = not (writes or options.diff or options.changed or options.stdin_filename or options.no_cache)
+    with progress_line() as progress, nullcontext() if writes else disk.remembering():
         check_all = partial(_check_all, options, progress, ahead)
-        return LastRun(argv).record(check_all) if _is_plain(options) else check_all()[0]
-
-
-def _is_plain(options: Namespace) -> bool:
-    """Whether the run changes nothing, and reads only what can be read again."""
-    writes = options.fix or options.diff or options.write_baseline
-    return not (writes or options.changed or options.stdin_filename or options.no_cache or sys.stderr is None)
+        return LastRun(argv).record(check_all) if is_plain and sys.stderr else check_all()[0]
 
 
 def _check_all(options: Namespace, progress: Progress, ahead: Ahead | None) -> tuple[int, bool]:

@@ -35,12 +35,12 @@ class LastRun:
         return None
 
     def record(self, check: Callable[[], tuple[int, bool]]) -> int:
-        """`check` returns its exit status, and whether that rests on nothing but the options and `disk`."""
+        """`check` returns its exit status, and whether that rests only on the options and what `disk` remembers."""
         printed: Printed = []
-        with disk.noting() as notes, redirect_stdout(_Tee("stdout", printed)), redirect_stderr(_Tee("stderr", printed)):
+        with redirect_stdout(_Tee("stdout", printed)), redirect_stderr(_Tee("stderr", printed)):
             status, is_repeatable = check()
         if is_repeatable:
-            self._cache.write(NAME, self._key, marshal.dumps((notes, printed, status)))
+            self._cache.write(NAME, self._key, marshal.dumps((disk.notes(), printed, status)))
         return status
 
 

@@ -1,12 +1,12 @@
-"""Every look at the disk that a check's outcome may depend on. Each can be noted, and asked again by a later run."""
+"""Every look at the disk that a check's outcome may depend on. A run can remember them, and a later one repeat them."""
 
 from __future__ import annotations
 
 import marshal
 import os
 import stat
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from hashlib import sha256
 from typing import TYPE_CHECKING, Any, Literal, TypeVar, cast
 
@@ -17,12 +17,13 @@ if TYPE_CHECKING:
     from pathlib import Path
 
 Kind = Literal["file", "folder"] | None
-Notes = dict[tuple[Any, ...], object]  # a digest of the answer, by the name and arguments of each look; in their order
+Question = tuple[Any, ...]  # the name and the arguments of a look
+Notes = dict[Question, object]  # a digest of each answer, in the order of asking
 Look = TypeVar("Look", bound=Callable[..., Any])
 
-_CHANGED = ...  # meanwhile; no answer equals this
 _looks: dict[str, Callable[..., object]] = {}
-_open_notes: list[Notes] = []
+_digests: dict[str, Callable[[Any], object]] = {}
+_memories: list[dict[Question, object]] = []  # the answer or the error
 
 
 class Listed(NamedTuple):
@@ -45,43 +46,49 @@ _FILE, _FOLDER = Listed("file"), Listed("folder")
 
 
 @contextmanager
-def noting() -> Iterator[Notes]:
-    """Of this process's looks."""
-    _open_notes.append({})
+def remembering() -> Iterator[None]:
+    """Meanwhile each look is taken once, so this is for a run that changes no file."""
+    _memories.append({})
     try:
-        yield _open_notes[-1]
+        yield
     finally:
-        _open_notes.pop()
+        _memories.pop()
+
+
+def notes() -> Notes:
+    """On what this process remembers."""
+    return {question: _note(question, answer) for question, answer in _memories[-1].items()}
 
 
 def is_as_noted(notes: Notes) -> bool:
-    with noting() as now:
-        for question, answer in notes.items():
-            with suppress(OSError, ValueError):
-                _looks[question[0]](*question[1:])
-            if now[question] != answer:
-                return False
-    return True
+    return all(_note(question, _ask(question)) == note for question, note in notes.items())
 
 
-def _noted(digest: Callable[[Any], object] = lambda answer: answer) -> Callable[[Look], Look]:
+def _ask(question: Question) -> object:
+    try:
+        return _looks[question[0]](*question[1:])
+    except (OSError, ValueError) as error:
+        return error
+
+
+def _note(question: Question, answer: object) -> object:
+    return str(answer) if isinstance(answer, Exception) else _digests[question[0]](answer)
+
+
+def _look(digest: Callable[[Any], object] = lambda answer: answer) -> Callable[[Look], Look]:
     def decorate(look: Look) -> Look:
-        def noted(path: str | Path, *more: object) -> object:
-            if not _open_notes:
+        def remembered(path: str | Path, *more: object) -> object:
+            if not _memories:
                 return look(path, *more)
-            summary: object = _CHANGED
-            try:
-                summary = digest(answer := look(path, *more))
-            except (OSError, ValueError) as error:
-                summary = str(error)
-                raise
-            finally:
-                if _open_notes[-1].setdefault(question := (look.__name__, str(path), *more), summary) != summary:
-                    _open_notes[-1][question] = _CHANGED
+            memory, question = _memories[-1], (look.__name__, str(path), *more)
+            if question not in memory:
+                memory[question] = _ask(question)
+            if isinstance(answer := memory[question], Exception):
+                raise answer
             return answer
 
-        _looks[look.__name__] = noted
-        return cast("Look", noted)
+        _looks[look.__name__], _digests[look.__name__] = look, digest
+        return cast("Look", remembered)
 
     return decorate
 
@@ -90,7 +97,7 @@ def _digest(content: bytes) -> bytes:
     return sha256(content).digest()[:16]
 
 
-@_noted()
+@_look()
 def mode(path: str | Path) -> int:
     """Of what a link leads to. 0 if nothing is there."""
     try:
@@ -111,7 +118,7 @@ def exists(path: str | Path) -> bool:
     return bool(mode(path))
 
 
-@_noted()
+@_look()
 def is_link(path: str | Path) -> bool:
     return os.path.islink(path)
 
@@ -121,20 +128,20 @@ def is_taken(path: str | Path) -> bool:
     return exists(path) or is_link(path)
 
 
-@_noted()
+@_look()
 def real_path(path: str | Path) -> str:
     return os.path.realpath(path)
 
 
-@_noted()
+@_look()
 def stamp(path: str | Path) -> tuple[int, ...]:
     """It changes when the file does."""
     status = os.stat(path)
     return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
 
-@_noted(lambda listed: _digest(marshal.dumps([(name, *entry) for name, entry in listed.items()], 2)))
-def entries(folder: str | Path) -> dict[str, Listed]:
+@_look(lambda listed: _digest(marshal.dumps([(name, *entry) for name, entry in listed.items()], 2)))
+def entries(folder: str | Path) -> Mapping[str, Listed]:
     """Less the cache, which a run itself makes."""
     with os.scandir(folder) as scan:
         return {entry.name: _listed(entry) for entry in scan if entry.name != CACHE_FOLDER}
@@ -146,7 +153,7 @@ def _listed(entry: os.DirEntry[str]) -> Listed:
     return _FILE if entry.is_file() else _FOLDER if entry.is_dir() else Listed(None)
 
 
-@_noted(_digest)
+@_look(_digest)
 def start_of(path: str | Path, limit: int) -> bytes:
     """The first `limit` bytes of a regular file."""
     status = os.stat(path)
@@ -156,7 +163,7 @@ def start_of(path: str | Path, limit: int) -> bytes:
         return file.read(min(status.st_size + 1, limit))
 
 
-@_noted(_digest)
+@_look(_digest)
 def content(path: str | Path) -> bytes:
     """Of a file that the user has named, which may be a pipe."""
     with open(path, "rb") as file:
