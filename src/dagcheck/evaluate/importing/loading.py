@@ -44,7 +44,8 @@ def import_absolute(m: Machine, name: str, span: Span, members: tuple[str, ...] 
 
 
 def import_relative(m: Machine, importer: Module, level: int, name: str, span: Span) -> Value:
-    if importer.is_main:
+    # Python makes a package of an `__init__.py`, under whatever name Airflow loads it.
+    if importer.is_main and (level > 1 or posixpath.basename(importer.path) != "__init__.py"):
         help = "import it by its full name, counted from the DAG folder"
         message = "a DAG file is in no package, so it cannot use a relative import"
         missing.fail_import(m, "ImportError", span, message, help, "." * level + name)
