@@ -3,7 +3,9 @@
 import pytest
 
 from dagcheck.analysis import Analyser
+from dagcheck.analysis.bystanders import as_bystander
 from dagcheck.errors import UsageError
+from dagcheck.project.files import Files
 from dagcheck.rules import RULES
 
 DAG = "from airflow import DAG\nwith DAG('a'): pass\n"
@@ -181,3 +183,10 @@ def test_an_error_never_rests_on_a_guess_at_the_dag_folder(load, files, folder, 
 
     assert levels(GIT | files) == inferred
     assert levels({"dagcheck.toml": f"dag-folders = ['{folder}']"}) == stated
+
+
+@pytest.mark.parametrize(("init", "is_read"), [("", True), ('"""A library."""\n__version__ = "4.1"', False)])
+def test_the_files_of_a_copied_library_are_not_searched_for_dags(load, init, is_read):
+    files = {"dags/a.py": DAG, "dags/ml/nets/__init__.py": init, "dags/ml/nets/text/bert.py": "from .. import layers"}
+    project = load(files)
+    assert (as_bystander(Files(project.tree, {}), "dags/ml/nets/text/bert.py", project.folders[0]) is None) == is_read

@@ -254,8 +254,9 @@ def test_a_provider_with_no_upper_limit_may_have_new_names(load, code, is_slip):
 
 def test_with_no_pin_code_that_is_written_for_airflow_1_is_not_judged_by_a_later_one(load):
     old = "from airflow.operators.python_operator import PythonOperator\nfrom airflow.hooks import MySqlHook  # DAG"
+    old += "\nimport pendulum\npendulum.datetime(2021, 1, 1, tzinfo=None)"
     assert errors(load, {"dags/a.py": old}) == []
-    assert errors(load, {"dags/b.py": "from airflow.decorators import dag"}) == ["DAG209"]
+    assert errors(load, {"dags/b.py": "from airflow.decorators import dag"}) == ["DAG209", "DAG210"]
     assert errors(load, {"Dockerfile": "FROM registry.example/our-airflow:1.10.14"}) == []
 
 

@@ -7,6 +7,7 @@ import sys
 
 from dagcheck.project.files import Files
 from dagcheck.project.finder import NOWHERE, Finder
+from dagcheck.project.paths import parents
 from dagcheck.project.types import DagFolder
 from dagcheck.project.walking import is_aside
 
@@ -24,7 +25,10 @@ def as_bystander(files: Files, path: str, folder: DagFolder) -> list[str] | None
     questions = [f"data:{path}"]
     if is_aside(folder, path, content):
         return questions
-    if any(map(content.lower().__contains__, _SIGNS)):
+    words = content.lower()
+    if b"airflow" not in words and (library := _library_around(files, path, folder)):
+        return [*questions, f"data:{library}"]
+    if any(map(words.__contains__, _SIGNS)):
         return None
 
     def kind(place: str) -> str | None:
@@ -37,6 +41,17 @@ def as_bystander(files: Files, path: str, folder: DagFolder) -> list[str] | None
     names = _first_names(content) - sys.stdlib_module_names
     is_linked = "." in names or any(route != [NOWHERE] for name in names for route in finder.routes([name]))
     return None if is_linked else questions
+
+
+def _library_around(files: Files, path: str, folder: DagFolder) -> str | None:
+    """The `__init__.py` that shows the file to be part of a copied library, by naming its version."""
+    for package in parents(path):
+        if package == folder.path:
+            break
+        content = files.read(init := f"{package}/__init__.py")
+        if isinstance(content, bytes) and b"\n__version__ = " in content and b"airflow" not in content:
+            return init
+    return None
 
 
 def _first_names(content: bytes) -> set[str]:

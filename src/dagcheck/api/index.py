@@ -29,7 +29,7 @@ class Index:
     def __init__(self, airflow: Airflow, requirements: Requirements) -> None:
         self._names = Names(Packages(airflow, requirements))
         self.is_indexed = airflow.newest <= newest_airflow()
-        self._may_be_1 = airflow.may_be_1
+        self._unjudged = ("airflow.", "pendulum.") if airflow.may_be_1 else ()  # it came with pendulum 1
         self._constructors = Constructors(self._names)
         self.absence = cache(self._absence)
         self.signatures = cache(self._signatures)
@@ -91,11 +91,11 @@ class Index:
 
     def _absence(self, origin: str) -> Absence | None:
         """None unless it is surely absent."""
-        return None if self._may_be_1 and origin.startswith("airflow.") else find_absence(self._names, origin)
+        return None if origin.startswith(self._unjudged) else find_absence(self._names, origin)
 
     def _signatures(self, origin: str) -> tuple[Signature, ...]:
         """A call is wrong only if it fits none. There are none if one is unknown, and for operators."""
-        if self._may_be_1 and origin.startswith("airflow."):
+        if origin.startswith(self._unjudged):
             return ()
         found = [each for each in self._names.resolve(origin) if each.kind not in ("module", "decorates", "returns")]
         if info := self.class_info(origin):
