@@ -5,7 +5,6 @@ from __future__ import annotations
 import gc
 from collections import deque
 from collections.abc import Callable, Sequence
-from itertools import accumulate
 from typing import Any
 
 from dagcheck.analysis import workers
@@ -18,7 +17,6 @@ from dagcheck.syntax.stack import on_deep_stack
 # A finished evaluation is all cycles, but freeing it takes a tenth of its time. So a process first uses up this many
 # objects, about 100 MB. From then on it collects after each file, which is cheapest while that is in the CPU's cache.
 ALLOWANCE = 1_000_000
-BATCH_SIZE = 2  # files
 
 
 class Job:
@@ -32,14 +30,12 @@ class Job:
         self._made: dict[str, list[Made]] = {}
         self._is_collecting = False
 
-    def do(self, paths: list[str]) -> int:
-        """Says how many files that was."""
+    def do(self, paths: list[str]) -> None:
         for path in paths:
             self._is_collecting |= gc.get_count()[0] > ALLOWANCE
             if self._is_collecting:
                 gc.collect(0)
             self._made[path] = self._checker.make(self._products, self.files, path, self._pool)
-        return len(paths)
 
     def stocks(self) -> list[Stock]:
         """One of each product. They are sent only at the end, so that what files have in common is sent once."""
@@ -53,7 +49,7 @@ def make_all(job: Job, paths: list[str], progress: Callable[[int], object]) -> l
     if (processes := workers.processes_for(len(paths))) < 2:
         return [on_deep_stack(_alone, job, largest_first, progress)]
     with workers.crew(processes, job) as crew:
-        for done in accumulate(crew.deal(Job.do, deque(largest_first), BATCH_SIZE)):
+        for done, _ in enumerate(crew.deal(Job.do, deque(largest_first), most=1), 1):
             progress(done)
         return crew.ask_all(Job.stocks)
 

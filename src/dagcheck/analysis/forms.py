@@ -32,7 +32,9 @@ class Forms:
         self._known: dict[str, _Known] = {}  # by path
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Forms, (self.cache, self._origin)  # a spawned process reads what it needs from the disk
+        """For a spawned process, which reads what it needs from the disk if it can."""
+        stored = {path: known for path, known in self._known.items() if isinstance(known.form, bytes)}
+        return Forms, (self.cache, self._origin), {"_known": {} if self.cache.may_write else stored}
 
     def get(self, files: Files, path: str) -> Form:
         digest = files.digest(path)

@@ -18,6 +18,7 @@ from dagcheck.project.types import DagFolder
 from dagcheck.syntax.ahead import Parsed, parse_all
 
 BATCH_SIZE = 32  # files; the first batches must last while the caller does its own work
+_LOADED_LATE = ("dagcheck.templates.parsing",)  # by the evaluation of nearly any project of this size
 
 
 @contextmanager
@@ -39,6 +40,7 @@ def prefetch(
     with workers.crew(processes, files, ["dagcheck.syntax.parse"]) as crew:
         results = crew.deal(_parse, queue, BATCH_SIZE)
         yield True
+        workers.import_once(_LOADED_LATE)
         for batch in results:
             for parsed, digest in batch:
                 if digest == files.digest(parsed.path):  # else it was saved meanwhile

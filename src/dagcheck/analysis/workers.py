@@ -5,9 +5,10 @@ from __future__ import annotations
 import sys
 import threading
 from collections import deque
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import partial
+from importlib import import_module
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from dagcheck.errors import UsageError
@@ -33,6 +34,12 @@ def processes_for(files: int) -> int:
     if START_METHOD == "fork":
         return min(most, (files + FILES_EACH - 1) // FILES_EACH)
     return min(most, files // (2 * FILES_EACH))  # each has to start Python first
+
+
+def import_once(modules: Iterable[str]) -> None:
+    """Here, where the processes that are forked later would each do it."""
+    for name in modules if START_METHOD == "fork" else ():
+        import_module(name)
 
 
 def spread(work: Callable[[S, list[T]], R], state: S, items: Sequence[T], cost: float = 1) -> list[R]:

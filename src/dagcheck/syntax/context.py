@@ -47,7 +47,7 @@ class Context(Cursor):
             raise NeedsLayout
 
     def mangled(self, name: str) -> str:
-        if name[:2] == "__" and name[-2:] != "__":
+        if self.enclosing.private_prefix and name[:2] == "__" and name[-2:] != "__":
             name = self.enclosing.private_prefix + name
         return intern(name)
 
