@@ -20,6 +20,7 @@ PROJECT = {
     "scripts/report.py": "from b import load  \n",
     ".git/HEAD": "",
 }
+MANY = {f"dags/job{number}.py": f"import airflow\ndag = airflow.DAG('job{number}')" for number in range(40)}
 # It names each look at the disk that the package makes by another way than `project.disk`.
 WATCH = """
 import os, sys
@@ -87,10 +88,28 @@ def test_not_after_a_change(change, write, check):
 
 
 def test_not_after_a_change_to_what_only_a_worker_has_read(write, check):
-    root = write(PROJECT | {f"dags/job{n}.py": f"import airflow\ndag = airflow.DAG('job{n}')" for n in range(40)})
+    root = write(PROJECT | MANY)
     before, _ = check()
     CHANGES["data"](root)
     assert before != check()[0] == check("--no-cache")[0]
+
+
+SAVES_MEANWHILE = """
+import pathlib
+from dagcheck.analysis import batches
+from dagcheck.cli import main
+make_all = batches.make_all
+batches.make_all = lambda *given: (list(make_all(*given)), pathlib.Path("dags/name.json").write_text('"b"'))[0]
+main()
+"""
+
+
+def test_not_after_a_change_during_the_run(write, check):
+    root = write(PROJECT | MANY)
+    environment = os.environ | {"PYTHONPROFILEIMPORTTIME": "1"}
+    first = subprocess.run([sys.executable, "-c", SAVES_MEANWHILE], cwd=root, env=environment, capture_output=True)
+    assert first.stdout
+    assert first.stdout.decode() != check()[0][1] == check("--no-cache")[0][1]
 
 
 def test_not_in_another_way(write, check):

@@ -15,6 +15,7 @@ from dagcheck.analysis.sharing import Pool
 from dagcheck.analysis.shelf import Shelf
 from dagcheck.cache import Cache
 from dagcheck.findings import Level
+from dagcheck.project import disk
 from dagcheck.project.files import Files
 from dagcheck.project.types import DagFolder, Project
 from dagcheck.records import NamedTuple
@@ -66,6 +67,7 @@ class Folder:
             if not is_consistent or (batches and changed(stock.answers, files)):
                 # A file was written meanwhile, so no answer can vouch for what was made.
                 stock, self._checker = Stock(stock.made, dict.fromkeys(stock.answers, _NO_ANSWER)), None
+                disk.dispute()
             elif may_write and not files.buffers:
                 self.shelf(product).keep(stock, files)
             stocks[index] = self._latest[product.name] = stock

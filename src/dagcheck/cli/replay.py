@@ -39,8 +39,8 @@ class LastRun:
         printed: Printed = []
         with redirect_stdout(_Tee("stdout", printed)), redirect_stderr(_Tee("stderr", printed)):
             status, is_repeatable = check()
-        if is_repeatable:
-            self._cache.write(NAME, self._key, marshal.dumps((disk.notes(), printed, status)))
+        if is_repeatable and (notes := disk.notes()):
+            self._cache.write(NAME, self._key, marshal.dumps((notes, printed, status)))
         return status
 
 

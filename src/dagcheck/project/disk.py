@@ -21,6 +21,7 @@ Question = tuple[Any, ...]  # the name and the arguments of a look
 Notes = dict[Question, object]  # a digest of each answer, in the order of asking
 Look = TypeVar("Look", bound=Callable[..., Any])
 
+_DISPUTED: Question = ()
 _looks: dict[str, Callable[..., object]] = {}
 _digests: dict[str, Callable[[Any], object]] = {}
 _memories: list[dict[Question, object]] = []  # the answer or the error
@@ -55,8 +56,16 @@ def remembering() -> Iterator[None]:
         _memories.pop()
 
 
-def notes() -> Notes:
-    """On what this process remembers."""
+def dispute() -> None:
+    """Another process of this run has had a different answer."""
+    for memory in _memories:
+        memory[_DISPUTED] = None
+
+
+def notes() -> Notes | None:
+    """On what this process remembers, unless that is disputed."""
+    if _DISPUTED in _memories[-1]:
+        return None
     return {question: _note(question, answer) for question, answer in _memories[-1].items()}
 
 
