@@ -23,7 +23,7 @@ PROJECT = {
 MANY = {f"dags/job{number}.py": f"import airflow\ndag = airflow.DAG('job{number}')" for number in range(40)}
 # It names each look at the disk that the package makes by another way than `project.disk`.
 WATCH = """
-import os, sys
+import functools, os, sys
 def watch(path):
     frame = sys._getframe(2)
     while frame and "dagcheck" not in frame.f_globals["__name__"] and "importlib" not in frame.f_globals["__name__"]:
@@ -31,7 +31,7 @@ def watch(path):
     if frame and not isinstance(path, int) and not str(path).startswith(package):
         print("LOOK", frame.f_globals["__name__"], file=sys.__stderr__)
 def watched(look):
-    return lambda path, *more, **named: watch(path) or look(path, *more, **named)
+    return functools.partial(lambda path, *more, **named: watch(path) or look(path, *more, **named))  # never a method
 import dagcheck
 package = dagcheck.__path__[0]
 for name in ("stat", "lstat", "access", "readlink"):
@@ -133,6 +133,7 @@ def test_every_look_at_the_disk_is_noted(arguments, write, dagcheck):
     shutil.copytree(EXAMPLES, root, dirs_exist_ok=True)
     dagcheck("--write-baseline", "--no-cache", "--select", "DAG102")
     done = subprocess.run([sys.executable, "-c", WATCH, *arguments], cwd=root, capture_output=True, text=True)
+    assert done.stdout
     lookers = {line.split()[1] for line in done.stderr.splitlines() if line.startswith("LOOK dagcheck")}
     # These look only at the cache, for argparse's translations, for git itself, and at the pages of the rules.
     elsewhere = ("cache", "syntax.ahead", "cli.options", "project.git", "report.pages")
