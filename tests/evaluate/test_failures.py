@@ -196,6 +196,11 @@ for row in csv.DictReader(open(here / "rows.csv")):
     row["name"]
 """
 WORKING = r"""
+if sys.version_info[1] > 5:
+    from typing import TextIO
+else:
+    from typing.io import TextIO
+---
 def plain(value):
     if isinstance(value, enum.Enum):
         value = value.value

@@ -63,7 +63,7 @@ class Finder:
 
     def _outside_fields(self, task: Task, argument: Argument, text: str) -> Iterator[Unrendered]:
         name, operator = argument.name, task.operator
-        if not (tag := self._first_tag(text)):
+        if not (tag := self._first_tag(text)) or self._has_foreign_names(text):
             return
         info = class_of(operator, self._index)
         fields = rendering_of(task, self._index).fields
@@ -139,6 +139,11 @@ class Finder:
     def _first_tag(self, text: str) -> str | None:
         tags = _TAG.finditer(text) if has_jinja(text) else ()
         return next((tag[0] for tag in tags if self._is_airflows(*tag.groups())), None)
+
+    def _has_foreign_names(self, text: str) -> bool:
+        """Then it is a template that other code fills in, with some of the same names."""
+        known = every_release().words("context").sometimes.union(self._macros)
+        return "{%" not in text and any(name not in known for name, _ in _TAG.findall(text))
 
     def _is_airflows(self, name: str, rest: str) -> bool:
         return name in self._macros or (name in _names() and bool(re.match(_SHARED_NAMES.get(name, ""), rest)))

@@ -30,7 +30,7 @@ def check_import(m: Machine, module: str, name: str | None, span: Span) -> None:
     index, dotted = state_of(m).library.index, f"{module}.{name}" if name else module
     absence = _absence(m, dotted, name)
     if absence is None:
-        if index.is_no_module(module):
+        if index.is_no_module(module) and not may_be_for_another_release(m):
             owner, _, last = module.rpartition(".")
             message, help = f"`{module}` is not a module", f"import it with `from {owner} import {last}`"
             fail_import(m, "ModuleNotFoundError", span, message, help, module)

@@ -11,6 +11,7 @@ from dagcheck.airflow.validation.params import check_params
 from dagcheck.airflow.validation.timetables import check_timetable
 from dagcheck.api.cron import is_surely_not_a_schedule
 from dagcheck.evaluate.comparison import truth
+from dagcheck.evaluate.machine import Machine
 from dagcheck.evaluate.uncertainty import options
 from dagcheck.evaluate.values import List, Outside, Value
 from dagcheck.snapshot.values import Map
@@ -28,6 +29,8 @@ def check_schedule(given: Given, dag: DagValue) -> None:
         given.refuse(names[1], "ValueError", message, "delete one of them")
     for name in _SCHEDULES:
         for text in filter(is_surely_not_a_schedule, _texts_of(given.get(name))):
+            if text.startswith("@") and _may_add_presets(given.m):
+                continue
             help = "write five cron fields, a preset such as `@daily`, or `None` without quotes"
             given.refuse(name, "AirflowTimetableInvalid", f"`{text[:80]}` is not a schedule", help)
         check_timetable(given, given.get(name))
@@ -37,6 +40,12 @@ def check_schedule(given: Given, dag: DagValue) -> None:
     is_daily = airflow.newest < (3, 0) and not any(map(given.arguments.may_hold, _SCHEDULES))
     if _is_timed(given.arguments) or is_daily or airflow.newest < (2, 8):
         check_params(given)
+
+
+def _may_add_presets(m: Machine) -> bool:
+    """Airflow keeps them in a plain dict, which some teams extend."""
+    m.depend_on_importer()
+    return any(b"cron_presets" in m.modules.world.source(record.module.path) for record in m.modules.records)
 
 
 def _check_kind(given: Given) -> None:
