@@ -45,6 +45,7 @@ class Names:
     def __init__(self, packages: Packages) -> None:
         self.packages = packages
         self.entries = cache(self._entries)
+        self.root = cache(self._root)
         self.member: Memo[Member, list[Definition]] = Memo(self._member, [])
 
     def resolve(self, origin: str) -> list[Definition]:
@@ -56,7 +57,7 @@ class Names:
             found = self.step(found, part)
         return found
 
-    def root(self, name: str) -> list[Definition]:
+    def _root(self, name: str) -> list[Definition]:
         """Another package may stand in for a module that Python has dropped, so none is absent."""
         return self._module(name) or [UNKNOWN]
 
@@ -64,13 +65,12 @@ class Names:
         """`part` is an attribute, or `()`."""
         if part == "()":
             return self._results(owners)
+        if len(owners) == 1:
+            kind, key = owners[0]
+            return self.member(Member(kind, key, part)) if kind in NAMESPACES else [UNKNOWN]
         if any(each.kind == "module" for each in owners):  # and not the function of the same name
             owners = [each for each in owners if each.kind not in (*FUNCTIONS, "returns")]
-        return _distinct(
-            found
-            for kind, key in owners
-            for found in (self.member(Member(kind, key, part)) if kind in NAMESPACES else [UNKNOWN])
-        )
+        return _distinct([found for owner in owners for found in self.step([owner], part)])
 
     def _results(self, callees: list[Definition]) -> list[Definition]:
         """A module is not called: it has the name of a function beside it."""
