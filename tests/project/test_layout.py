@@ -190,3 +190,7 @@ def test_the_files_of_a_copied_library_are_not_searched_for_dags(load, init, is_
     files = {"dags/a.py": DAG, "dags/ml/nets/__init__.py": init, "dags/ml/nets/text/bert.py": "from .. import layers"}
     project = load(files)
     assert (as_bystander(Files(project.tree, {}), "dags/ml/nets/text/bert.py", project.folders[0]) is None) == is_read
+
+
+def test_a_client_that_triggers_dags_makes_no_dag_folder(load):
+    assert folders(load({**GIT, "lambdas/ingest.py": "# calls Airflow\ntrigger_dag('a')\nunpause_dag('a')"})) == []

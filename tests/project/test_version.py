@@ -286,3 +286,14 @@ def test_airflow_1_allowed_an_arrow_from_a_dag_and_a_repeated_task_id(load, pin,
         dag >> BaseOperator(task_id="c")
     """
     assert sorted(errors(load, {"dags/a.py": code, "requirements.txt": f"apache-airflow=={pin}"})) == expected
+
+
+def test_a_pin_for_tools_does_not_speak_for_a_provider_that_is_deployed_without_it(load):
+    assert load({"requirements/ci.txt": "apache-airflow-providers-mysql==6.4.1"}).requirements.pins
+    assert not load({"requirements/image.txt": "apache-airflow-providers-mysql"}).requirements.pins
+
+
+def test_a_folder_named_airflow_may_extend_the_real_one(load):
+    files = {".git/HEAD": "", "airflow/dags/a.py": "from airflow.dags.common import X", "airflow/dags/common.py": ""}
+    assert errors(load, files) == []
+    assert errors(load, {"airflow/dags/a.py": "from airflow.dag.common import X"}) == ["DAG209"]

@@ -16,6 +16,7 @@ def might_contain_dag(content: bytes, airflow: Airflow) -> bool:
 def builds_dag(content: bytes) -> bool:
     """Whether the code seems to build a DAG. Far stricter than safe mode, so that it can tell where DAGs are kept."""
     sign = (
-        rb"(?m)^(?![ \t]*def )[^#\n]*(?:\bDAG\(|@(?:\w+\.)*(?:dag|asset(?:\.multi)?)(?![\w.])|\bglobals\(\)|\w_dags?\()"
+        rb"(?m)^(?![ \t]*def )[^#\n]*(?:\bDAG\(|@(?:\w+\.)*(?:dag|asset(?:\.multi)?)(?![\w.])|\bglobals\(\)"
+        rb"|\w(?<!trigger)(?<!pause)(?<!delete)(?<!list)(?<!run)_dags?\()"
     )
     return b"airflow" in content.lower() and re.search(sign, content) is not None

@@ -9,9 +9,11 @@ from dagcheck.airflow.validation.faults import did_you_mean, may_be_for_another_
 from dagcheck.api.absence import Absence
 from dagcheck.evaluate.doubt import Doubt
 from dagcheck.evaluate.exceptions import ancestry
+from dagcheck.evaluate.importing.finding import finder
 from dagcheck.evaluate.importing.missing import fail_import
 from dagcheck.evaluate.machine import Machine
 from dagcheck.evaluate.values import UNKNOWN, Value
+from dagcheck.project.finder import NOWHERE
 from dagcheck.snapshot.sites import Span
 from dagcheck.spelling import edits, near_miss
 
@@ -77,12 +79,19 @@ def _absence(m: Machine, origin: str, wanted: str | None = None) -> Absence | No
     absence = state.library.index.absence(origin)
     if absence is None or absence.origin in _ADDED_BY_VENDORS:
         return None
+    # Airflow takes any folder of its own name on Python's path for a part of itself.
+    if origin.startswith("airflow.") and absence.in_module and _is_in_project(m, absence.origin):
+        return None
     m.depend_on_importer()
     is_patched = any(each.endswith(f".{absence.name}") for each in state.patched)
     if is_patched or may_be_for_another_release(m) or absence.may_be_new(wanted):
         m.risks += 1
         return None
     return absence
+
+
+def _is_in_project(m: Machine, module: str) -> bool:
+    return any(route[-1] != NOWHERE for route in finder(m).routes(module.split(".")))
 
 
 def _went_with_airflow_3(m: Machine, absence: Absence) -> bool:

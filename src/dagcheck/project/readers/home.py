@@ -33,16 +33,27 @@ def read_home(files: Files, home: str, sources: Sequence[Source]) -> Deployment:
     cfgs = [path for path, format, _ in sources if format == "airflow" and not path.endswith(".py")]
     parts = [config.from_airflow_cfgs(files, cfgs)]
     own_names = set()
-    for source in sources:
+    deployed: set[str] = set()  # the distributions that are not only for development
+    for source in sorted(sources, key=lambda source: (not source.is_close, _is_for_tools(source))):
         manifest = Manifest(files)
         parts += _read(files, home, source, manifest)
-        parts.append(_installed(manifest, source))
+        installed = _installed(manifest, source)
+        if _is_for_tools(source):
+            installed = installed._replace(pins={k: pin for k, pin in installed.pins.items() if k not in deployed})
+        else:
+            deployed.update(installed.names)
+        parts.append(installed)
         own_names.update(manifest.own_names)
     whole = combined(parts)
     exact = combined(Deployment(pins={name: pin for name, pin in part.pins.items() if is_exact(pin)}) for part in parts)
     return whole._replace(
         pins={**whole.pins, **exact.pins}, names=tuple(name for name in whole.names if name not in own_names)
     )
+
+
+def _is_for_tools(source: Source) -> bool:
+    words = re.split(r"[_.-]", basename(source.path).lower())
+    return source.format == "requirements" and not {"ci", "dev", "docs", "lint", "test", "tests"}.isdisjoint(words)
 
 
 def _read(files: Files, home: str, source: Source, manifest: Manifest) -> Iterator[Deployment]:
