@@ -256,6 +256,7 @@ def test_with_no_pin_code_that_is_written_for_airflow_1_is_not_judged_by_a_later
     old = "from airflow.operators.python_operator import PythonOperator\nfrom airflow.hooks import MySqlHook  # DAG"
     old += "\nimport pendulum\npendulum.datetime(2021, 1, 1, tzinfo=None)"
     assert errors(load, {"dags/a.py": old}) == []
+    assert "mostly those of Airflow 1" in load({}).warnings[0]
     assert errors(load, {"dags/b.py": "from airflow.decorators import dag"}) == ["DAG209", "DAG210"]
     assert errors(load, {"Dockerfile": "FROM registry.example/our-airflow:1.10.14"}) == []
 

@@ -109,6 +109,11 @@ def warnings_about(airflow: Airflow, checked: Airflow) -> Iterator[str]:
             f"{airflow.source} gives Airflow {airflow.newest[0]}, but most files import `airflow.sdk`, so they are "
             "checked for Airflow 3; correct that file, or name your release in the `airflow-version` setting"
         )
+    elif checked.may_be_1 and not checked.source:
+        yield (
+            "no file names a release, and the imports are mostly those of Airflow 1, so Airflow's own names and "
+            "keywords are not checked; name your release in the `airflow-version` setting"
+        )
     elif airflow.newest < OLDEST:
         yield (
             "{} gives Airflow {}.{}, but dagcheck is made for {}.{} and later, so ".format(
