@@ -7,7 +7,8 @@ from collections.abc import Iterable, Sequence
 
 def edits(one: str, other: str, most: int) -> int:
     """How many letters must be added, dropped, changed or swapped. Any count past `most` is given as `most + 1`."""
-    if abs(len(one) - len(other)) > most:
+    # Each edit changes the length by at most one, and brings in at most one letter.
+    if abs(len(one) - len(other)) > most or len(set(one).difference(other)) > most:
         return most + 1
     same = next((index for index, (a, b) in enumerate(zip(one, other, strict=False)) if a != b), None)
     if same is None:

@@ -80,8 +80,9 @@ def _search(values: Iterable[Value], seen: set[int], is_handed_over: bool) -> Ma
             if is_handed_over and hasattr(part := core(value), "escape"):  # a Foreign
                 part.escape()
             continue
-        if more and len(marks) < MAX_MARKS:
-            marks += tuple(mark for mark in more if mark.kind != "import" and mark not in marks)
+        for mark in more if len(marks) < MAX_MARKS else ():
+            if mark.kind != "import" and mark not in marks:
+                marks += (mark,)
     return marks[:MAX_MARKS]
 
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
 from enum import IntEnum
 from functools import cache
 from typing import Literal
@@ -41,7 +40,7 @@ class Choice(NamedTuple):
     def doubt(self, is_in_loop: bool, is_in_function: bool) -> Doubt:
         if self.kind == "round":
             return Doubt.SLIGHT
-        if not self.test or (is_in_loop and any(True for _ in self._variables())):
+        if not self.test or (is_in_loop and self._variables()):
             return Doubt.MUCH
         return Doubt.SOME if is_in_function else Doubt.SLIGHT
 
@@ -53,14 +52,16 @@ class Choice(NamedTuple):
             for each in self._variables()
         )
 
-    def _variables(self) -> Iterator[Value]:
+    def _variables(self) -> list[Value]:
         """What the test reads, apart from code and from settings such as `IS_PRODUCTION`."""
+        found = []
         for name in _names(self.test.text) if self.test else ():
             scope = self.scope
             while scope and name not in scope.data:
                 scope = scope.parent
             if scope and not _is_fixed(name, value := scope.data[name]):
-                yield value
+                found.append(value)
+        return found
 
 
 @cache

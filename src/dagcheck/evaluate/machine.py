@@ -14,13 +14,14 @@ from dagcheck.evaluate.doubt import OPTION, UNWRITTEN_TEST, Choice, Doubt
 from dagcheck.evaluate.exceptions import Raised
 from dagcheck.evaluate.heap import Changes, Heap
 from dagcheck.evaluate.modules import Changed, Modules, Record, Setup
-from dagcheck.evaluate.reporting import Reporter
-from dagcheck.evaluate.uncertainty import join, options
+from dagcheck.evaluate.reporting import Reporter, Withheld
+from dagcheck.evaluate.uncertainty import join
 from dagcheck.evaluate.values import (
     NO_SPANS,
     UNKNOWN,
     Class,
     Dict,
+    Either,
     Entries,
     Function,
     Instance,
@@ -256,23 +257,22 @@ class Machine(Reporter):
     def attempt(self, choice: Choice, arms: Iterable[Callable[[], T]]) -> list[tuple[T, Changes]]:
         """Run each arm from the same state. An arm that raises leaves no outcome, unless all do."""
         outcomes: list[tuple[T, Changes]] = []
-        guard, doubt, raised = self.guard, self.doubt, None
-        choices = self.choices
+        guard, doubt, choices, withheld, raised = self.guard, self.doubt, self.choices, self.withheld, None
         kind, test, _, first_holds = choice
         text, place = (test.text, test.span) if test else ("", None)
-        added, withheld, in_each_arm = choice.doubt(self.loops > 0, self.depth > 0), self.withheld, []
+        inner = doubt if doubt >= Doubt.MUCH else max(doubt, choice.doubt(self.loops > 0, self.depth > 0))
         self.guesses += len(guard) >= NESTED
-        fork, survivors = next(_arm_numbers), []
-        for index, arm in enumerate(arms):
-            condition = Condition(next(_arm_numbers), kind, text, first_holds is (not index), place, fork)
-            self.withheld = {}
-            in_each_arm.append(self.withheld)
+        fork, holds, survivors = next(_arm_numbers), first_holds, []
+        in_each_arm: list[Withheld] = []
+        for arm in arms:
+            condition, holds = Condition(next(_arm_numbers), kind, text, holds, place, fork), not first_holds
+            in_each_arm.append({})
             if arm is skip:
-                self.withheld = withheld
                 outcomes.append((arm(), {}))
                 survivors.append(condition)
                 continue
-            self.guard, self.doubt, self.choices = guard | {condition}, max(doubt, added), (*choices, choice)
+            self.guard, self.doubt, self.choices = guard | {condition}, inner, (*choices, choice)
+            self.withheld = in_each_arm[-1]
             self.heap.begin()
             try:
                 result = arm()
@@ -289,12 +289,17 @@ class Machine(Reporter):
             survivors.append(condition)
         if raised and not outcomes:
             raise raised
-        for key, (failure, despite) in in_each_arm[0].items() if kind == "test" else ():
-            if all(key in others for others in in_each_arm):  # whichever way the test goes
-                self.report(failure._replace(site=failure.site._replace(guard=guard)), despite)
+        if kind == "test" and all(in_each_arm):
+            self._report_common(in_each_arm)
         if survivors and kind != "except" and not (raised and self.handlers):
             self.host.rejoining(self, survivors)
         return outcomes
+
+    def _report_common(self, in_each_arm: list[Withheld]) -> None:
+        """What fails whichever way a test goes is no more doubtful than the test's own place."""
+        for key, (failure, despite) in in_each_arm[0].items():
+            if all(key in others for others in in_each_arm):
+                self.report(failure._replace(site=failure.site._replace(guard=self.guard)), despite)
 
     def branch(self, scope: Scope, choice: Choice, *arms: Callable[[], int], widen: bool = False) -> int:
         """Run blocks of which only one really runs, and say how they may end."""
@@ -305,30 +310,38 @@ class Machine(Reporter):
             self.open_loops -= widen
 
     def settle(self, scope: Scope, outcomes: Sequence[tuple[int, Changes]], widen: bool = False) -> int:
-        staying = [changes for ending, changes in outcomes if ending != RETURNS]
-        endings = 0
+        endings, arms, staying = 0, [], None
         for ending, changes in outcomes:
             endings |= ending or GOES_ON
-            if ending == RETURNS and staying:  # its locals matter no more, except to closures
-                changes[scope] = {**changes.get(scope, {}), **staying[0].get(scope, scope.data)}
-        self.heap.merge([changes for _, changes in outcomes], widen)
+            arms.append(changes)
+            if staying is None and ending != RETURNS:
+                staying = changes
+        for ending, changes in outcomes:
+            if ending == RETURNS and staying is not None:  # its locals matter no more, except to closures
+                changes[scope] = {**changes.get(scope, {}), **staying.get(scope, scope.data)}
+        if any(arms):
+            self.heap.merge(arms, widen)
         return 0 if endings == GOES_ON else endings
 
     def either(self, choice: Choice, *arms: Callable[[], Value]) -> Value:
         """Evaluate expressions of which only one really is."""
-        outcomes = self.attempt(choice, arms)
-        self.heap.merge([changes for _, changes in outcomes])
-        return join(*(value for value, _ in outcomes))
+        values, changes = zip(*self.attempt(choice, arms), strict=True)
+        if any(changes):
+            self.heap.merge(changes)
+        return join(*values)
 
     def each(self, value: Value, action: Callable[[Value], Value]) -> Value:
         """Act on each option of an Either. None is left out, and the action fails only if it fails for all."""
-        usable = [option for option in options(value) if option is not None] or [None]
-        if len(options(value)) == 1:
-            return action(usable[0])
-        outer, failures = self.trying, list[Failure]()
+        return self._on_each(value.options, action) if type(value) is Either else action(value)
+
+    def _on_each(self, values: tuple[Value, ...], action: Callable[[Value], Value]) -> Value:
+        usable = [option for option in values if option is not None] or [None]
+        outer = self.trying
+        failures: list[Failure] = []
 
         def act(option: Value) -> Value:
-            self.trying = self.depth, doubt, (found := list[Failure]())
+            found: list[Failure] = []
+            self.trying = self.depth, doubt, found
             try:
                 return action(option)
             finally:

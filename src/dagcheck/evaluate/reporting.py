@@ -19,6 +19,8 @@ from dagcheck.snapshot.events import Cause, Event, Failure, Use
 from dagcheck.snapshot.sites import Gap, Guard, Site, Span, Trail
 from dagcheck.spelling import near_miss
 
+Withheld = dict[tuple[Span, str], tuple[Failure, Doubt]]
+
 
 class Reporter:
     __slots__ = (
@@ -33,7 +35,7 @@ class Reporter:
         self.guard: Guard = frozenset()
         self.doubt = Doubt.NONE
         self.choices: tuple[Choice, ...] = ()  # the forks that we are in
-        self.withheld: dict[tuple[Span, str], tuple[Failure, Doubt]] = {}  # in this arm, as too doubtful
+        self.withheld: Withheld = {}  # in this arm, as too doubtful
         self.trying: tuple[int, Doubt, list[Failure]] | None = None  # in `each`: its depth, and what has failed
         self.handlers: tuple[frozenset[str], ...] = ()  # what each enclosing `try` catches
         self.risks = 0  # operations so far that might have raised

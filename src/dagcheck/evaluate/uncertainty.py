@@ -8,6 +8,7 @@ from dagcheck.evaluate.contents import escape
 from dagcheck.evaluate.values import CONSTANT_TYPES, MISSING, UNKNOWN, Either, Outside, Unknown, Value
 
 MAX_OPTIONS = 8
+_COMPARED = CONSTANT_TYPES.keys() - {slice}  # by value; a slice cannot be hashed
 
 
 def options(value: Value) -> tuple[Value, ...]:
@@ -18,30 +19,21 @@ def join(*values: Value) -> Value:
     """A value that may be any of these."""
     if len(values) == 1 and type(values[0]) is not Either:
         return values[0]
-    distinct: list[Value] = []
+    distinct: dict[object, Value] = {}
     for value in values:
-        if type(value) is Either and not distinct:
-            distinct = list(value.options)
-            continue
         for option in value.options if type(value) is Either else (value,):
-            for index, other in enumerate(distinct):
-                if option is other:
-                    break
-                if type(option) is type(other) and _same(option, other):
-                    if type(other) is Outside and other.given is not option.given:
-                        distinct[index] = Outside(other.origin, other.marks)
-                    break
+            kind = type(option)
+            if kind is Outside:
+                key = option.origin, option.marks
+                other: Value = distinct.setdefault(key, option)
+                if other.given is not option.given:
+                    distinct[key] = Outside(other.origin, other.marks)
             else:
-                distinct.append(option)
+                distinct.setdefault((kind, option) if kind in _COMPARED else id(option), option)
         if len(distinct) > MAX_OPTIONS:
             return _blur(values)
-    return distinct[0] if len(distinct) == 1 else Either(tuple(distinct)) if distinct else UNKNOWN
-
-
-def _same(one: Value, other: Value) -> bool:
-    if type(one) is Outside:
-        return bool(one.origin == other.origin and one.marks == other.marks)
-    return type(one) in CONSTANT_TYPES and bool(one == other)
+    kept = tuple(distinct.values())
+    return kept[0] if len(kept) == 1 else Either(kept) if kept else UNKNOWN
 
 
 def _blur(values: Iterable[Value]) -> Value:

@@ -39,21 +39,24 @@ def check_call(m: Machine, callee: Outside, call: Call) -> bool:
         m.fail("TypeError", call.span, f"the module `{origin}` cannot be called", help, despite=Doubt.MUCH)
         return True
     signatures = state.library.index.signatures(origin)
-    if not signatures or not all(problems := [mismatch(signature, call) for signature in signatures]):
+    if not (signatures and (problem := mismatch(signatures[0], call))):
         return False
-    m.depend_on_importer()
+    if not all(mismatch(signature, call) for signature in signatures[1:]):
+        return False
     owner, _, name = origin.rpartition(".")
     # The method of a value that the evaluator holds is called with that value first, whatever kind of method it is.
     is_of_value = bool(call.args) and CONSTANT_TYPES.get(type(call.args[0])) == owner
     meaning = state.library.meaning(origin)
-    if is_of_value or meaning.api in _BUILDERS or meaning.api.startswith("task.") or may_be_for_another_release(m):
+    if is_of_value or meaning.api in _BUILDERS or meaning.api.startswith("task."):
         return False
-    if any(each.endswith(f".{name}") for each in state.patched) or _has_own_words(meaning.cost, call):
+    m.depend_on_importer()
+    if may_be_for_another_release(m) or any(each.endswith(f".{name}") for each in state.patched):
         return False
-    assert problems[0]
-    if problems[0].kind == "unexpected" and all(state.library.index.may_gain(origin, n) for n in problems[0].names):
+    if _has_own_words(meaning.cost, call):
         return False
-    fail_to_bind(m, meaning.subject, signatures[0], call, problems[0])
+    if problem.kind == "unexpected" and all(state.library.index.may_gain(origin, n) for n in problem.names):
+        return False
+    fail_to_bind(m, meaning.subject, signatures[0], call, problem)
     return True
 
 
