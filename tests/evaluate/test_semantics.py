@@ -16,6 +16,20 @@ result = ["%s/*.csv 100%%" % d, f"{d:*^5}", a, b, c, d,
 rest, letters = map(int, "1234"), iter("abc")
 result = [2 in rest, list(rest), "z" in letters, list(letters), 3 in (n for n in range(5))]
 ---
+class Cloud:
+    def __init__(self, name): self.name = name
+    def __eq__(self, other): return self.name == other.name if isinstance(other, Cloud) else NotImplemented
+class Picky(Cloud):
+    def __eq__(self, other): return False
+    def __ne__(self, other): return False
+class Plain: pass
+class Any:
+    def __eq__(self, other): return True
+a, b, picky = Plain(), Plain(), Picky("x")
+result = [Cloud("x") == Cloud("x"), Cloud("x") != Cloud("y"), Cloud("x") == "x", None != Cloud("x"), Cloud("x") == picky,
+          Cloud("y") != picky, a == a, a == b, a != b, a == 1, a == Any(), Cloud("x") == Any(), 1 != Any(),
+          a in [b], a in [b, a], picky in [picky], Cloud("x") in [Cloud("y"), Cloud("x")]]
+---
 digits = frozenset(".012")
 result = [digits.issuperset("1.0"), digits.issuperset("1.dev0"), {"a"}.issubset({"a": 1}), {"a", "b"}.issubset("a"),
           digits.isdisjoint(["x"]), digits.isdisjoint(c for c in "x1"), set().issubset([])]

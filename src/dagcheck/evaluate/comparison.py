@@ -4,13 +4,16 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable
+from functools import partial
 
 from dagcheck.evaluate.calls import apply, special
 from dagcheck.evaluate.describing import advice, describe, is_placeholder
+from dagcheck.evaluate.exceptions import Raised
 from dagcheck.evaluate.foreign import Foreign
 from dagcheck.evaluate.iterating import iterate, stream
 from dagcheck.evaluate.machine import Machine
 from dagcheck.evaluate.mappings import is_exact, look_up
+from dagcheck.evaluate.names import BUILTINS
 from dagcheck.evaluate.uncertainty import may_be_missing, options
 from dagcheck.evaluate.values import (
     CONSTANT_TYPES,
@@ -99,8 +102,42 @@ def compare(m: Machine, name: str, left: Value, right: Value, span: Span) -> boo
                 return bool(_ORDERINGS[name](left, right)) if is_exact(left) and is_exact(right) else None
             except TypeError:
                 return None
+        if name.endswith("Equal") and Instance in (type(left), type(right)):
+            return _ask_objects(m, left, right, span, is_negated=name == "NotEqual")
         answer = equal(left, right) if name.endswith("Equal") else contains(m, right, left, span)
     return answer if answer is None or "Not" not in name else not answer
+
+
+def _ask_objects(m: Machine, left: Value, right: Value, span: Span, is_negated: bool = False) -> bool | None:
+    """`==` or `!=` as the project's classes define them. Task code knows too little of its objects for that."""
+    sides = [(left, right), (right, left)]
+    if type(left) is type(right) is Instance and left.cls in right.cls.mro[1:]:  # a subclass has the first word
+        sides.reverse()
+    for one, other in sides:
+        negation = special(one, "__ne__") if is_negated else None
+        if not (method := negation or special(one, "__eq__")):
+            if _is_plain(one) or type(one) in CONSTANT_TYPES:
+                continue
+            answer = None if special(other, "__ne__") else equal(left, right)
+            return answer if answer is None else answer is not is_negated
+        if m.run_function:
+            return None
+        try:
+            with m.silenced():
+                result = apply(m, method, span, other)
+        except Raised:
+            return None
+        if result is not BUILTINS["NotImplemented"]:
+            answer = _agreed({each if type(each) is bool else None for each in options(result)})
+            return answer if answer is None or negation else answer is not is_negated
+    return (left is right) is not is_negated
+
+
+def _is_plain(value: Value) -> bool:
+    """Whether it is an object to which neither Python nor a library has given an `==`, and not a stand-in for one."""
+    if type(value) is not Instance or value.core is not None or REST in value.data:
+        return False
+    return not (value.cls.base or value.cls.is_open or value.cls.fields is not None)
 
 
 def _have_no_order(left: Value, right: Value) -> bool:
@@ -180,7 +217,13 @@ def contains(m: Machine, container: Value, item: Value, span: Span) -> bool | No
     if isinstance(container, (Unknown, Foreign)) or type(container) is bytes:
         return None
     source = container if type(container) is Iterator else m.new_list(iterate(m, container, span))
-    return finds(m, source, span, lambda candidate: equal(item, candidate))
+    return finds(m, source, span, partial(_matches, m, item, span))
+
+
+def _matches(m: Machine, item: Value, span: Span, candidate: Value) -> bool | None:
+    if type(item) is type(candidate) is Instance:
+        return item is candidate or _ask_objects(m, candidate, item, span)
+    return equal(item, candidate)
 
 
 def finds(m: Machine, source: Value, span: Span, test: Callable[[Value], bool | None]) -> bool | None:

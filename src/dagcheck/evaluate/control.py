@@ -227,7 +227,7 @@ def protect(
         elif not ending:
             ending = m.run(otherwise, scope)
     except Raised as raised_error:
-        error, is_doubtful = raised_error, m.risks != risks if is_in_body else is_doubtful
+        error, is_doubtful = raised_error.with_traceback(None), m.risks != risks if is_in_body else is_doubtful
     except BaseException:
         m.heap.commit()
         raise

@@ -278,7 +278,7 @@ class Machine(Reporter):
                 result = arm()
             except Raised as error:
                 self.risks += 1
-                raised = error
+                raised = error.with_traceback(None)  # which would tie this frame to itself, and keep all its values
                 if error.is_slip and not self.catches(error.names):  # it was raised again, or not caught after all
                     self.note(error.failure)
                 continue
