@@ -26,8 +26,9 @@ class Plain: pass
 class Any:
     def __eq__(self, other): return True
 a, b, picky = Plain(), Plain(), Picky("x")
-result = [Cloud("x") == Cloud("x"), Cloud("x") != Cloud("y"), Cloud("x") == "x", None != Cloud("x"), Cloud("x") == picky,
-          Cloud("y") != picky, a == a, a == b, a != b, a == 1, a == Any(), Cloud("x") == Any(), 1 != Any(),
+result = [Cloud("x") == Cloud("x"), Cloud("x") != Cloud("y"), Cloud("x") == "x", None != Cloud("x"),
+          Cloud("x") == picky, Cloud("y") != picky, a == a, a == b, a != b, a == 1, a == Any(),
+          Cloud("x") == Any(), 1 != Any(),
           a in [b], a in [b, a], picky in [picky], Cloud("x") in [Cloud("y"), Cloud("x")]]
 ---
 digits = frozenset(".012")

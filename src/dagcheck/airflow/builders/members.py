@@ -7,6 +7,7 @@ from functools import partial
 from dagcheck.airflow.builders.arguments import inspect_dag_argument, inspect_task_argument
 from dagcheck.airflow.builders.placement import adopt, as_dict
 from dagcheck.airflow.builders.results import result_of
+from dagcheck.airflow.names import STOCK
 from dagcheck.airflow.objects.nodes import (
     COPIERS,
     FOR_TEMPLATES,
@@ -28,10 +29,11 @@ from dagcheck.evaluate.foreign import Native
 from dagcheck.evaluate.formatting import to_text
 from dagcheck.evaluate.iterating import iterate
 from dagcheck.evaluate.machine import Machine
-from dagcheck.evaluate.uncertainty import options, present
+from dagcheck.evaluate.uncertainty import join, options, present
 from dagcheck.evaluate.values import MISSING, TEXT, UNKNOWN, Dict, Items, Outside, Value, core, loose
 from dagcheck.snapshot import values as frozen
 from dagcheck.snapshot.sites import Span
+from dagcheck.templates.fields import class_of
 
 
 def _written(node: DagValue | TaskValue, name: str, absent: Value) -> Value:
@@ -147,9 +149,20 @@ def _of_task(m: Machine, task: TaskValue, name: str, span: Span) -> Value:
         return _written(task, name, None)
     value = task.assigned.get(name, task.settings.arguments.values.get(name, MISSING))
     if value is not MISSING:
-        return present(value)
+        return (
+            present(value) if name in task.assigned or _is_kept(m, task, name, value) else join(present(value), UNKNOWN)
+        )
     task.touched |= {name}  # it may be a list that the code adds to
     return m.host.read(m, Outside(f"{task.operator.origin}().{name}"), span)
+
+
+def _is_kept(m: Machine, task: TaskValue, name: str, value: Value) -> bool:
+    """Whether the constructor stores this argument as it is given. Airflow's own replace only an empty one."""
+    operator = task.operator
+    if operator.parameters is None or not (info := class_of(operator, state_of(m).library.index)):
+        return False
+    is_stock = name in operator.parameters and operator.origin.startswith(STOCK)
+    return name not in info.constructor.used or (is_stock and truth(m, value) is True)
 
 
 def _set_on_task(m: Machine, task: TaskValue, name: str, value: Value, span: Span) -> None:

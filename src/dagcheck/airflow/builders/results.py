@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from dagcheck.airflow.builders.edges import link
+from dagcheck.airflow.names import STOCK
 from dagcheck.airflow.objects.nodes import Output, TaskValue
 from dagcheck.airflow.state import state_of
 from dagcheck.evaluate.contents import leaves
@@ -24,8 +25,6 @@ from dagcheck.evaluate.values import (
 )
 from dagcheck.templates.fields import class_of
 
-# The constructors of these keep each templated argument as it is given.
-_STOCK = ("airflow.operators.", "airflow.sensors.", "airflow.providers.standard.")
 _MAX_DEPTH = 20
 
 
@@ -121,5 +120,5 @@ def _is_read(m: Machine, task: TaskValue, name: str, value: Value) -> bool | Non
     if name not in fields.always:
         return False if fields.lacks(name) else None
     # A provider may turn a dict into objects of its own, in which Airflow does not look.
-    may_convert = name in info.constructor.used and not operator.origin.startswith(_STOCK) and name not in task.assigned
+    may_convert = name in info.constructor.used and not operator.origin.startswith(STOCK) and name not in task.assigned
     return None if may_convert and type(value) is Dict and not task.mapped else True
