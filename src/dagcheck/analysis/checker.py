@@ -52,5 +52,6 @@ def _calls_nothing(form: Form) -> bool:
     for node in pending:
         if isinstance(node, (nodes.Call, nodes.Decorator, nodes.Class, nodes.Opaque)):
             return False
-        pending += (child for field, child in nodes.children(node) if field != "suite")
+        is_function = isinstance(node, nodes.Function)
+        pending += (child for field, child in nodes.children(node) if not (is_function and field == "body"))
     return not form.problem
