@@ -18,9 +18,8 @@ from hashlib import sha256
 from typing import Any
 
 import dagcheck
-from dagcheck.project import CACHE_FOLDER
+from dagcheck.project import CACHE_FOLDER, SOURCES
 from dagcheck.project.paths import is_installed
-from dagcheck.syntax.ahead import SOURCES
 
 _SEAL_SIZE = 32
 

@@ -136,5 +136,5 @@ def test_every_look_at_the_disk_is_noted(arguments, write, dagcheck):
     assert done.stdout
     lookers = {line.split()[1] for line in done.stderr.splitlines() if line.startswith("LOOK dagcheck")}
     # These look only at the cache, for argparse's translations, for git itself, and at the pages of the rules.
-    elsewhere = ("cache", "syntax.ahead", "cli.options", "project.git", "report.pages")
+    elsewhere = ("cache", "cli.head_start", "cli.options", "project.git", "report.pages")
     assert lookers - {f"dagcheck.{name}" for name in elsewhere} == {"dagcheck.project.disk"}

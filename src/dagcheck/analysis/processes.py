@@ -1,7 +1,4 @@
-"""Start processes, each with a line to this one.
-
-Linux forks them directly, since importing `multiprocessing` takes as long as checking a few files.
-"""
+"""Start worker processes, each with a line to this one."""
 
 from __future__ import annotations
 
@@ -10,16 +7,16 @@ import os
 import pickle
 import select
 import signal
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager, nullcontext, suppress
 from importlib import import_module
 from typing import Any, Protocol
 
-from dagcheck.syntax.ahead import move_aside
+from dagcheck.forking import Pipes, both_ends, fork
 
 
 class Line(Protocol):
-    """It raises EOFError or OSError once the other end is gone."""
+    """It raises EOFError or OSError once the other end is gone, or UnpicklingError if that was in mid-message."""
 
     def send(self, message: Any, /) -> None: ...
     def recv(self) -> Any: ...
@@ -32,7 +29,7 @@ Main = Callable[[Line], None]  # what each process runs once it has imported the
 
 def with_news(lines: Collection[Line]) -> list[Line]:
     """Wait for some of these to have a message. None may have had more than one since it was last read."""
-    if all(isinstance(line, _Pipes) for line in lines):
+    if all(isinstance(line, Pipes) for line in lines):
         poll = select.poll()
         for line in lines:
             poll.register(line, select.POLLIN)
@@ -51,37 +48,10 @@ def _prepare(modules: Collection[str]) -> None:
     gc.freeze()  # looking at what it shares with its parent would copy that memory
 
 
-class _Pipes:
-    def __init__(self, source: int, sink: int) -> None:
-        self._source, self._sink = open(source, "rb"), open(sink, "wb")  # noqa: SIM115
-
-    def send(self, message: Any, /) -> None:
-        self._sink.write(pickle.dumps(message, pickle.HIGHEST_PROTOCOL))
-        self._sink.flush()
-
-    def recv(self) -> Any:
-        try:
-            return pickle.load(self._source)
-        except pickle.UnpicklingError as error:  # it was cut short
-            raise EOFError from error
-
-    def fileno(self) -> int:
-        return self._source.fileno()
-
-    def close(self) -> None:
-        with suppress(OSError), self._source:
-            self._sink.close()
-
-
 @contextmanager
 def forked(count: int, main: Main, modules: Collection[str]) -> Iterator[list[Line]]:
     """The first process imports the modules and then forks the others, while this one is free to do something else."""
-    ours: list[Line] = []
-    theirs: list[Line] = []
-    for _ in range(count):
-        (their_source, our_sink), (our_source, their_sink) = os.pipe(), os.pipe()
-        ours.append(_Pipes(our_source, our_sink))
-        theirs.append(_Pipes(their_source, their_sink))
+    ours, theirs = zip(*(both_ends(pickle) for _ in range(count)), strict=True)
 
     def first() -> None:
         _close(ours)
@@ -91,12 +61,12 @@ def forked(count: int, main: Main, modules: Collection[str]) -> Iterator[list[Li
     with _child(first):
         _close(theirs)
         try:
-            yield ours
+            yield [*ours]
         finally:
             _close(ours)
 
 
-def _run_on_each(lines: list[Line], main: Main) -> None:
+def _run_on_each(lines: Sequence[Line], main: Main) -> None:
     """On the first in this process, and on the others in its descendants. Each line stays open in only one of them."""
     own, *others = lines
 
@@ -111,12 +81,7 @@ def _run_on_each(lines: list[Line], main: Main) -> None:
 
 @contextmanager
 def _child(work: Callable[[], None]) -> Iterator[None]:
-    if not (pid := os.fork()):
-        try:
-            work()
-        finally:
-            os._exit(0)
-    move_aside(pid)
+    pid = fork(work)
     try:
         yield
     finally:
@@ -149,6 +114,6 @@ def _begin(main: Main, modules: Collection[str], line: Line) -> None:
     main(line)
 
 
-def _close(lines: list[Line]) -> None:
+def _close(lines: Sequence[Line]) -> None:
     for line in lines:
         line.close()

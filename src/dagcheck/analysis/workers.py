@@ -2,24 +2,24 @@
 
 from __future__ import annotations
 
-import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import partial
 from importlib import import_module
+from pickle import UnpicklingError
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from dagcheck.errors import UsageError
-from dagcheck.syntax.ahead import cores
+from dagcheck.forking import FORKS, cores
 from dagcheck.syntax.stack import on_deep_stack
 
 if TYPE_CHECKING:
     from dagcheck.analysis.processes import Line
 
 MAX_PROCESSES = 8
-START_METHOD = "fork" if sys.platform == "linux" else "spawn"
+START_METHOD = "fork" if FORKS else "spawn"
 FILES_EACH = 12  # that are worth one more process
 S = TypeVar("S")
 T = TypeVar("T")
@@ -105,7 +105,7 @@ def _ask(line: Line, work: Callable[..., object], *arguments: object) -> None:
 def _answer(line: Line) -> Any:
     try:
         result, error = line.recv()
-    except (EOFError, OSError):
+    except (EOFError, OSError, UnpicklingError):
         raise UsageError("a worker process was killed, perhaps for lack of memory; the run is incomplete") from None
     if error:
         raise error
@@ -113,7 +113,7 @@ def _answer(line: Line) -> Any:
 
 
 def _serve(state: object, line: Line) -> None:
-    with suppress(EOFError, OSError):  # until the parent is done, or gone
+    with suppress(EOFError, OSError, UnpicklingError):  # until the parent is done, or gone
         while True:
             work, arguments = line.recv()
             try:

@@ -9,8 +9,8 @@ import sys
 from importlib import import_module
 
 from dagcheck.cli.console import complain
+from dagcheck.cli.head_start import head_start
 from dagcheck.errors import UsageError
-from dagcheck.syntax.ahead import head_start
 
 COMMANDS = ("check", "dags", "changes", "explain", "profile", "server")
 INTERRUPTED, PIPE_CLOSED = 130, 141  # what a shell reports for SIGINT and SIGPIPE

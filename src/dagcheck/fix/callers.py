@@ -13,7 +13,7 @@ from dagcheck.syntax.symbols import Spot
 
 # These call their function once, in the worker's own process.
 _RUN_ONCE = ("PythonOperator", "BranchPythonOperator", "ShortCircuitOperator")
-_TASK = re.compile(r"airflow\..*\.task(\.(python|branch|short_circuit|bash))?")
+_RUN_ONCE_DECORATOR = re.compile(r"airflow\..*\.task(\.(python|branch|short_circuit|bash))?")
 _BUILDS_TASK = ("override", "partial", "expand", "expand_kwargs")
 _BUILDER = re.compile(r"airflow\..*\.(dag|task_group)")
 _TASK_METHODS = re.compile(r"(pre_|post_)?execute.*|poke|on_kill|run|notify")
@@ -29,7 +29,7 @@ def starts_a_task(sources: Sources, function: Spot[nodes.Function]) -> bool:
     if function.node.is_generator or function.node.is_async:
         return False
     if origins := module.decorators(function):
-        return all(map(_TASK.fullmatch, origins)) and all(map(_builds_task, uses))
+        return all(map(_RUN_ONCE_DECORATOR.fullmatch, origins)) and all(map(_builds_task, uses))
     return bool(uses) and all(_is_run_once(sources.module_of(use), use) for use in uses)
 
 

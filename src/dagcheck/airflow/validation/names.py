@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import datetime
 
+from dagcheck.airflow.names import TASK_DECORATOR
 from dagcheck.airflow.state import state_of
 from dagcheck.airflow.validation.faults import did_you_mean, may_be_for_another_release
 from dagcheck.api.absence import Absence
@@ -24,7 +25,6 @@ _MAY_BE = {
     "datetime.timedelta()": "pendulum.Duration()",
     "datetime.timezone()": "pendulum.tz.timezone.Timezone()",
 }
-_TASK = ("airflow.decorators.task.", "airflow.sdk.task.")
 _ADDED_BY_VENDORS = ("airflow.composer",)
 
 
@@ -49,7 +49,7 @@ def check_import(m: Machine, module: str, name: str | None, span: Span) -> None:
 
 def check_attribute(m: Machine, origin: str, span: Span, noun: str = "") -> bool:
     """Whether the attribute was found missing. `noun` names its owner, if the origin would mean little to the user."""
-    if origin.startswith(_TASK) and (flavour := origin.rpartition(".task.")[2]).isidentifier():
+    if TASK_DECORATOR.match(origin) and (flavour := origin.rpartition(".task.")[2]).isidentifier():
         flavours = state_of(m).library.index.task_flavours()
         if flavour not in flavours and (meant := near_miss(flavour, flavours)):
             m.fail("AttributeError", span, f"`@task` has no `{flavour}`", f"did you mean `{meant}`?", subject=flavour)
