@@ -135,7 +135,16 @@ def _seal(key: bytes, content: bytes) -> bytes:
 @cache
 def _build() -> bytes:
     """Identifies the code that is running. The version would not do, since people install from git."""
-    return sha256(repr((sys.version, sorted(_stamps(dagcheck.__path__[0])))).encode()).digest()
+    return sha256(repr((sys.version, sorted(_stamps(dagcheck.__path__[0])), sorted(_installed()))).encode()).digest()
+
+
+def _installed() -> set[str]:
+    """The name and version of each package, since libcst, Jinja and croniter are among the judges."""
+    names: set[str] = set()
+    for folder in sys.path:
+        with suppress(OSError):
+            names.update(name for name in os.listdir(folder) if name.endswith(".dist-info"))
+    return names
 
 
 def _stamps(folder: str) -> Iterator[tuple[str, int, int]]:

@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 import sys
+import zipfile
 from pathlib import Path
 
 import pytest
@@ -112,6 +113,27 @@ def test_not_after_a_change_during_the_run(write, check):
     assert first.stdout.decode() != check()[0][1] == check("--no-cache")[0][1]
 
 
+def test_not_after_a_file_has_left_an_archive(write, check):
+    root = write(PROJECT)
+    for name in ("first.py", "second.py"):
+        with zipfile.ZipFile(root / "dags/jobs.zip", "w") as archive:
+            archive.writestr(name, PROJECT["dags/b.py"])
+        outcome, _ = check()
+        assert name in outcome[1]
+    assert outcome == check("--no-cache")[0]
+
+
+def test_not_after_a_library_is_upgraded(write, check):
+    site = (
+        write({f"project/{name}": text for name, text in PROJECT.items()} | {"site/croniter-5.0.dist-info/RECORD": ""})
+        / "site"
+    )
+    options = {"cwd": site.parent / "project", "env": {"PYTHONPATH": str(site)}}
+    assert [check(**options)[1] for _ in range(2)] == [False, True]
+    (site / "croniter-5.0.dist-info").rename(site / "croniter-6.0.dist-info")
+    assert not check(**options)[1]
+
+
 def test_not_in_another_way(write, check):
     write(PROJECT)
     outputs = [check(), check(env={"FORCE_COLOR": "1", "NO_COLOR": ""}), check("--format", "json")]
@@ -135,6 +157,6 @@ def test_every_look_at_the_disk_is_noted(arguments, write, dagcheck):
     done = subprocess.run([sys.executable, "-c", WATCH, *arguments], cwd=root, capture_output=True, text=True)
     assert done.stdout
     lookers = {line.split()[1] for line in done.stderr.splitlines() if line.startswith("LOOK dagcheck")}
-    # These look only at the cache, for argparse's translations, for git itself, and at the pages of the rules.
-    elsewhere = ("cache", "cli.head_start", "cli.options", "project.git", "report.pages")
+    # These look only at the cache, the process, argparse's translations, git itself, and the pages of the rules.
+    elsewhere = ("cache", "cli.head_start", "forking", "cli.options", "project.git", "report.pages")
     assert lookers - {f"dagcheck.{name}" for name in elsewhere} == {"dagcheck.project.disk"}

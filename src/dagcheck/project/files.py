@@ -51,6 +51,8 @@ class Files:
 
     def _read(self, path: str) -> bytes:
         if member := self._member(path):
+            if not member.is_file():  # zipfile's own error cannot be put into words for an archive in memory
+                raise OSError("the archive holds no such file")
             with member.open("rb") as zipped:
                 return bytes(zipped.read(MAX_FILE_SIZE + 1))
         return self.tree.read(path, MAX_FILE_SIZE + 1)
