@@ -4,7 +4,9 @@ import os
 import signal
 import subprocess
 import sys
+import time
 from collections import deque
+from contextlib import suppress
 
 import pytest
 
@@ -63,3 +65,28 @@ with workers.crew(3, "") as crew:
     # The output ends only when every process that shares it has.
     done = subprocess.run([sys.executable, "-c", program], capture_output=True, timeout=60)
     assert done.returncode == -signal.SIGKILL
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="it has no process groups")
+def test_ctrl_c_does_not_wait_for_the_work_at_hand(method):
+    program = f"""
+import signal, time, dagcheck.analysis.workers as workers
+workers.START_METHOD = {method!r}
+signal.signal(signal.SIGINT, signal.default_int_handler)
+try:
+    with workers.crew(3, 3600) as crew:
+        print(crew.ask_all(str), flush=True)
+        crew.ask_all(time.sleep)
+except KeyboardInterrupt:
+    pass
+"""
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+    with subprocess.Popen([sys.executable, "-c", program], **pipes, start_new_session=True) as run:
+        try:
+            assert b"3600" in run.stdout.readline()
+            time.sleep(0.1)  # for the work to be handed out
+            os.killpg(run.pid, signal.SIGINT)
+            assert run.communicate(timeout=60)[0] == b""
+        finally:
+            with suppress(ProcessLookupError):
+                os.killpg(run.pid, signal.SIGKILL)

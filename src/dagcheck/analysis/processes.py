@@ -41,7 +41,10 @@ def with_news(lines: Collection[Line]) -> list[Line]:
 
 
 def _prepare(modules: Collection[str]) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
+    if signal.getsignal(signal.SIGINT) != signal.SIG_IGN:
+        signal.signal(
+            signal.SIGINT, signal.SIG_DFL
+        )  # Ctrl-C ends it at once and silently; the parent has the last word
     gc.disable()
     for name in modules:
         import_module(name)
