@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING
 
 from dagcheck.findings import Link
 from dagcheck.project.paths import is_within
-from dagcheck.project.types import Project
+from dagcheck.project.types import Basis, Project
+from dagcheck.records import NamedTuple
 from dagcheck.rules._base import Claim, Draft, Rule
 from dagcheck.snapshot.sites import is_certain
 
@@ -26,11 +27,15 @@ _IF_TOGETHER = (
 )
 
 
-def check(snapshot: Snapshot, project: Project) -> Iterator[Draft]:
-    """Every DAG is a claim to its id.
+class _Data(NamedTuple):
+    is_conditional: bool
+    is_repeated: bool  # in its own file
+    basis: Basis
+    dag_folder: str
 
-    `data` is whether it is conditional, whether its own file repeats it, and the DAG folder's basis and path.
-    """
+
+def check(snapshot: Snapshot, project: Project) -> Iterator[Draft]:
+    """Every DAG is a claim to its id."""
     folder = project.folder_of(snapshot.path)
     assert folder
     # Before Airflow 2.4, importing a file does not hand its DAGs on.
@@ -43,7 +48,7 @@ def check(snapshot: Snapshot, project: Project) -> Iterator[Draft]:
         for dag in dags:
             is_repeated = any(other is not dag and dag.site.coexists(other.site) for other in dags)
             is_conditional = not is_certain(dag.site.guard)
-            yield Draft(dag.site, "", "", dag_id, data=(is_conditional, is_repeated, folder.basis, folder.path))
+            yield Draft(dag.site, "", "", dag_id, data=_Data(is_conditional, is_repeated, folder.basis, folder.path))
 
 
 def reconcile(claims: Sequence[Claim]) -> Iterator[Claim]:
@@ -60,10 +65,10 @@ def reconcile(claims: Sequence[Claim]) -> Iterator[Claim]:
 
 def _clash(one: Claim, other: Claim) -> bool:
     if one.dag_file == other.dag_file:
-        return one is not other and one.data[1] and other.data[1]
-    may_exclude_each_other = one.data[0] and other.data[0]
+        return one is not other and one.data.is_repeated and other.data.is_repeated
+    may_exclude_each_other = one.data.is_conditional and other.data.is_conditional
     # Where a folder named `dags` is divided by environment, it is as often deployed whole.
-    is_copy = basename(one.data[3]) != "dags" and (
+    is_copy = basename(one.data.dag_folder) != "dags" and (
         _differ_in_environment(one, other) or basename(one.dag_file) == basename(other.dag_file)
     )
     return not may_exclude_each_other and (not is_copy or _is_sure(one, other))
@@ -71,14 +76,14 @@ def _clash(one: Claim, other: Claim) -> bool:
 
 def _is_sure(one: Claim, other: Claim) -> bool:
     """Whether one Airflow surely loads both files."""
-    if one.data[2] == "stated":
+    if one.data.basis == "stated":
         return True
     if _SAMPLES & (_folder_words(one) | _folder_words(other)):
         return False
     if dirname(one.dag_file) == dirname(other.dag_file):
         return True
     outer, inner = sorted((dirname(one.dag_file), dirname(other.dag_file)))
-    is_divided = one.data[2] == "guessed" and (outer == one.data[3] or not is_within(inner, outer))
+    is_divided = one.data.basis == "guessed" and (outer == one.data.dag_folder or not is_within(inner, outer))
     return not (is_divided or _differ_in_environment(one, other))
 
 
@@ -89,7 +94,7 @@ def _differ_in_environment(one: Claim, other: Claim) -> bool:
 
 def _folder_words(claim: Claim) -> set[str]:
     """Those below the DAG folder."""
-    return set(re.split(r"[/_.-]", dirname(claim.dag_file).removeprefix(claim.data[3]).lower()))
+    return set(re.split(r"[/_.-]", dirname(claim.dag_file).removeprefix(claim.data.dag_folder).lower()))
 
 
 def _worded(claim: Claim, rivals: list[Claim]) -> Claim:
