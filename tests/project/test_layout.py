@@ -1,5 +1,7 @@
 """The root, the DAG folders and the import roots."""
 
+import subprocess
+
 import pytest
 
 from dagcheck.analysis import Analyser
@@ -194,3 +196,23 @@ def test_the_files_of_a_copied_library_are_not_searched_for_dags(load, init, is_
 
 def test_a_client_that_triggers_dags_makes_no_dag_folder(load):
     assert folders(load({**GIT, "lambdas/ingest.py": "# calls Airflow\ntrigger_dag('a')\nunpause_dag('a')"})) == []
+
+
+@pytest.mark.parametrize("has_moved", [False, True])
+def test_a_renamed_subpackage_is_not_taken_for_an_installed_package_of_the_same_name(load, has_moved):
+    imports = "".join(f"from include.helpers.{name} import run\n" for name in "abc")
+    files = {"dags/job.py": imports + DAG, "include/__init__.py": "", "requirements.txt": "apache-airflow==2.11.0"}
+    files |= {f"include/tools/{name}.py": "run = print" for name in ("abc" if has_moved else "xyz")}
+    report = Analyser(load(GIT | files, rules=RULES, select=["DAG209"]), use_cache=False).run()
+    assert len(report.findings) == 3 * has_moved
+
+
+def test_a_deleted_subpackage_is_missed_though_it_had_no_init_file(load, write):
+    imports = "".join(f"from include.helpers.{name} import run\n" for name in "abc")
+    root = write({f"include/helpers/{name}.py": "run = print" for name in "abc"})
+    write({"dags/job.py": imports + DAG, "include/__init__.py": "", "requirements.txt": "apache-airflow==2.11.0"})
+    for command in ("init -q", "add .", "commit -qm first", "rm -qr include/helpers"):
+        subprocess.run(
+            ["git", "-c", "user.name=a", "-c", "user.email=a@example.com", *command.split()], cwd=root, check=True
+        )
+    assert len(Analyser(load({}, rules=RULES, select=["DAG209"]), use_cache=False).run().findings) == 3

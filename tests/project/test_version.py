@@ -261,6 +261,12 @@ def test_with_no_pin_code_that_is_written_for_airflow_1_is_not_judged_by_a_later
     assert errors(load, {"Dockerfile": "FROM registry.example/our-airflow:1.10.14"}) == []
 
 
+@pytest.mark.parametrize("module", ["ops.billing_operator", "common.slack_hook", "file_sensor"])
+def test_modules_of_ones_own_say_nothing_of_airflow_1(load, module):
+    code = f"from airflow.models import DAG\nfrom {module} import thing\ndag = DAG('a', schedul=None)"
+    assert errors(load, {"dags/a.py": code}) == ["DAG206"]
+
+
 def test_with_no_pin_the_providers_may_be_old(load):
     code = """
         from airflow.providers.google.cloud.operators.bigquery import BigQueryGetDataOperator  # DAG

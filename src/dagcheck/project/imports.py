@@ -60,9 +60,15 @@ def _namesakes(tree: Tree, dag_folder: str, imports: set[Import], roots: Sequenc
         modules = {each.module for each in imports if each.top == top}
         if len(modules) >= MANY and not tree.kind(join(dag_folder, top)):
             places = [place for root in roots if tree.kind(place := join(root, top))]
-            found = sum(any(_module(tree, join(place, *name.split("."))) for place in places) for name in modules)
+            found = sum(any(_holds(tree, place, name) for place in places) for name in modules)
             if places and len(modules) - found >= max(MANY, found + 1):
                 yield top
+
+
+def _holds(tree: Tree, package: str, module: str) -> bool:
+    """Whether it has the module, if only in a subpackage that has been renamed."""
+    first, *rest = module.split(".")
+    return any(_module(tree, join(package, name, *rest)) for name in (names_in(tree, package) if rest else [first]))
 
 
 def _installed_in(tree: Tree, folder: str) -> tuple[str, ...]:

@@ -16,8 +16,8 @@ OLDEST, NEWEST = (2, 4), (3, 4)
 UNKNOWN = Airflow(OLDEST, NEWEST, "")
 MAJOR_RELEASES = {2: (OLDEST, (2, 11)), 3: ((3, 0), NEWEST)}
 SAMPLE_SIZE = 16  # files of a DAG folder whose imports are read on every run
-_OF_1 = (b"airflow.contrib", b"_operator import", b"_hook import", b"_sensor import", b"airflow.operators import")
-_OF_2 = (b"airflow.decorators", b"airflow.utils.task_group", b".python import", b".bash import", b".empty import")
+_OF_1 = rb"airflow\.(?:contrib|operators import|[\w.]*_(?:operator|hook|sensor) import)"
+_OF_2 = rb"airflow\.(?:sdk|decorators|utils\.task_group|[\w.]*\.(?:python|bash|empty) import)"
 
 
 def parse_version(text: str, where: str, source: str) -> Airflow:
@@ -73,8 +73,8 @@ def from_imports(tree: Tree, folders: Sequence[Sequence[str]], pinned: Airflow) 
 
 def is_written_for_1(tree: Tree, files: Sequence[str]) -> bool:
     """Whether the code imports from Airflow 1's modules, which Airflow 2 kept only in part, more than from its own."""
-    heads = [head for head in heads_of(tree, files) if b"airflow." in head]
-    old, new = (sum(any(word in head for word in words) for head in heads) for words in (_OF_1, _OF_2))
+    heads = list(heads_of(tree, files))
+    old, new = (sum(bool(re.search(pattern, head)) for head in heads) for pattern in (_OF_1, _OF_2))
     return old > 3 * new
 
 

@@ -126,7 +126,8 @@ def _judge_inside(
         may_be_supplied(m, other[depth].folder, missing) or _extends_its_path(m, other) for other in started
     ):
         return False
-    was_deleted = any(files.was_in_head(m, f"{folder}/{missing}{ending}") for ending in (".py", "/__init__.py"))
+    starts = ["/".join([folder, *parts[depth + 1 : end + 1]]) for end in range(depth + 1, len(parts))]
+    was_deleted = any(files.was_in_head(m, start + ending) for start in starts for ending in (".py", "/__init__.py"))
     if parts[0] in m.modules.world.dag_folder.namesakes and not was_deleted:
         return False
     # A library's name is often that of a plain folder too, and sometimes of a package, which it then hides.
