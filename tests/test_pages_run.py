@@ -7,6 +7,8 @@ import subprocess
 import pytest
 from test_pages import example
 
+from dagcheck.analysis import Analyser
+from dagcheck.project.load import load_project
 from dagcheck.rules import RULES
 
 NAMES = [name for name, rule in RULES.items() if rule.code.startswith("DAG4")]
@@ -49,11 +51,77 @@ for folder in sys.argv[1:]:
 """
 
 
+HEAD = """import sys
+from airflow.providers.standard.operators.python import ExternalPythonOperator
+from airflow.sdk import DAG, BaseOperator, task
+with DAG("more"):
+"""
+# Faults that no page shows: the rule, the code, and what to replace in it to make it good.
+MORE = {
+    "field": (
+        "task-crash",
+        """class Query(BaseOperator):
+            template_fields = ("sqll",)
+            def __init__(self, sql, **others): super().__init__(**others); self.sql = sql
+            def execute(self, context): pass
+        Query(task_id="query", sql="SELECT 1")""",
+        ("sqll", "sql"),
+    ),
+    "execute": (
+        "task-crash",
+        """class Load(BaseOperator):
+            def exeucte(self, context): pass
+        Load(task_id="load")""",
+        ("exeucte", "execute"),
+    ),
+    "run": (
+        "task-crash",
+        """@task
+        def day(dag_run): print(dag_run.execution_date)
+        day()""",
+        ("dag_run.execution_date", "getattr(dag_run, 'execution_date', None) or dag_run.logical_date"),
+    ),
+    "instance": (
+        "task-crash",
+        """@task
+        def day(ti): print(ti.execution_date)
+        day()""",
+        ("execution_date", "start_date"),
+    ),
+    "sensor": (
+        "callable-mismatch",
+        """@task.sensor
+        def ready(**context): return bool(context["execution_date"])
+        ready()""",
+        ("execution_date", "logical_date"),
+    ),
+    "elsewhere": (
+        "callable-mismatch",
+        """def add(one, other): pass
+        ExternalPythonOperator(task_id="add", python=sys.executable, python_callable=add, op_args=[1])""",
+        ("[1]", "[1, 2]"),
+    ),
+}
+
+
+def more(name, heading):
+    _, code, mend = MORE[name]
+    return {"dags/more.py": f"{HEAD}        {code.replace(*mend) if heading == 'Good' else code}\n"}
+
+
+@pytest.mark.parametrize("heading", ["Bad", "Good"])
+@pytest.mark.parametrize("name", MORE)
+def test_only_the_bad_one_of_each_further_pair_is_reported(name, heading, write):
+    report = Analyser(load_project(write(more(name, heading)), rules=RULES), use_cache=False).run()
+    assert [each.rule for each in report.findings if each.level == "error"] == [MORE[name][0]] * (heading == "Bad")
+
+
 def test_bad_examples_fail_and_good_ones_work(airflow, write):
     version, python = airflow
     if version.startswith("2."):
         pytest.skip("the examples are written for Airflow 3")
     folders = {f"{name}/{heading}": example(name, heading) for name in NAMES for heading in ("Bad", "Good")}
+    folders |= {f"{name}/{heading}": more(name, heading) for name in MORE for heading in ("Bad", "Good")}
     root = write({f"{folder}/{path}": text for folder, files in folders.items() for path, text in files.items()})
     environment = {
         **os.environ,

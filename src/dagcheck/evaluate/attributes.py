@@ -116,6 +116,8 @@ def no_attribute(m: Machine, owner: Value, name: str, span: Span) -> Value:
     message, help = f"{describe(owner)} has no `{name}`", advice(owner)
     if type(owner) in (Module, Class, Instance):
         help = "define it there, or use a name that it has"
+    elif isinstance(owner, Foreign):
+        help = owner.instead_of(name)
     despite = Doubt.MUCH if is_named else tolerance(owner)
     return m.fail_to_find("AttributeError", span, message, name, _names_of(m, owner), help, despite=despite)
 

@@ -39,6 +39,10 @@ class Foreign:
             m.fail("TypeError", span, f"{self.noun} cannot be looped over or unpacked while the file is parsed", help)
         return loose(UNKNOWN)
 
+    def instead_of(self, name: str) -> str:
+        """Advice about an attribute that `get` has found missing."""
+        return "use a name that it has"
+
     def is_a(self, kind: Outside) -> bool | None:
         return False if kind.origin.startswith("builtins.") and kind.name != "object" else None
 

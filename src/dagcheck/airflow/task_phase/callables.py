@@ -22,13 +22,14 @@ from dagcheck.project.types import Project
 from dagcheck.records import NamedTuple
 from dagcheck.signatures import Mismatch, Signature
 from dagcheck.snapshot.events import Failure
-from dagcheck.snapshot.sites import Site, Span, Trail
+from dagcheck.snapshot.sites import Site, Span
 from dagcheck.spelling import near_miss
 
 # A subclass that defines one of these may call the function in any way.
 _OWN_WAYS = frozenset(("execute", "execute_callable", "determine_kwargs", "pre_execute", "poke"))
 _MAY_ADD_KEYS = ("python_callable", "pre_execute", "post_execute", "on_execute_callback")
 _CALLED = frozenset((*CALLBACKS, "sla_miss_callback", "pre_execute"))
+_PLAIN_FLAVOURS = ("@task", "@task.python", "@task.branch", "@task.short_circuit", "@task.bash", "@task.sensor")
 _OF_SLA_MISS = ("dag", "task_list", "blocking_task_list", "slas", "blocking_tis")
 _FAULTS = {
     "surplus": "takes no positional argument",
@@ -142,11 +143,9 @@ def _calls_as_python_operator(m: Machine, task: TaskValue) -> bool:
     if _written(task, "pre_execute") is not None or not _OWN_WAYS.isdisjoint(operator.own_members):
         return False
     if operator.is_taskflow:  # some flavours pass arguments of their own
-        return operator.name in ("@task", "@task.python", "@task.branch", "@task.short_circuit", "@task.bash")
+        return operator.name in _PLAIN_FLAVOURS
     info = state_of(m).library.index.class_info(operator.origin)
-    return bool(info and info.ancestor_names & {"PythonOperator", "PythonSensor"}) and not any(
-        "Virtualenv" in name or "External" in name for name in (info.ancestor_names if info else ())
-    )
+    return bool(info and info.ancestor_names & {"PythonOperator", "PythonSensor"})
 
 
 def _misfit(
@@ -267,21 +266,3 @@ def _callback_misfit(keyword: str, function: Function, problem: Mismatch, site: 
     help = "give it one parameter, `context`, and fix any others with `functools.partial`"
     related = (Link(function.code.span, "its definition"),)
     return Failure("callable", "TypeError", message, help, site, f"{name}({keyword})", related)
-
-
-def methods(m: Machine, keys: Keys, task: TaskValue) -> Iterator[Entry]:
-    """Those of the project's own operator class."""
-    for name in ("execute", "poke", "choose_branch"):
-        if type(method := task.instance.cls.find(name)) is Function:
-            if name == "execute":
-                _check_execute(m, method, task)
-            yield Entry(Bound(method, task.instance), Call(method.code.span, [m.new_dict(keys.lenient)], is_open=True))
-
-
-def _check_execute(m: Machine, method: Function, task: TaskValue) -> None:
-    """Airflow passes the context by name."""
-    code = method.code
-    if task.operator.parameters is not None and code.signature.mismatch(1, ["context"]):
-        message = f"Airflow calls `execute(context=...)`, which does not fit `{task.operator.name}.execute`"
-        site = Site(code.span, Trail(task.site.trail, task.site.span, task.operator.name))
-        m.note(Failure("callable", "TypeError", message, "write `execute(self, context)`", site, "execute(context)"))

@@ -63,6 +63,8 @@ def _sure_ids(value: Value) -> list[str]:
 class RunObject(Foreign):
     """The task instance, the DAG, its run or the task."""
 
+    noun = "a run or a task instance"
+
     def __init__(self, is_strict: bool = False) -> None:
         self.is_strict = is_strict  # a context that holds it has no keys but the known ones
 
@@ -71,6 +73,8 @@ class RunObject(Foreign):
             return Native(partial(_use_xcom, name))
         if name == "xcom_pull" and self is not _TASK:
             return Native(pull)
+        if name == "execution_date" and self is not _TASK and state_of(m).library.airflow.oldest >= (3, 0):
+            return FROM_CONTEXT if may_be_for_another_release(m) else MISSING
         if name in ("get_task", "get_task_instance"):
             return Native(_look_up)
         if name in ("dag_id", "task_id", "has_task", "task_ids", "task_dict", "tasks", "task_group", "task"):
@@ -78,6 +82,9 @@ class RunObject(Foreign):
         if self in (_STRICT, _LENIENT):
             check_method(m, "the task instance", name, _XCOM, span)
         return _OTHER if name in ("dag", "dag_run") else FROM_CONTEXT
+
+    def instead_of(self, name: str) -> str:
+        return "Airflow 3 removed it: use `logical_date` of the context or of the run"
 
     def is_a(self, kind: Value) -> bool | None:
         return None

@@ -6,7 +6,7 @@ from functools import cached_property, partial
 
 from dagcheck.airflow.objects.nodes import DagValue, TaskValue
 from dagcheck.airflow.state import state_of
-from dagcheck.airflow.task_phase import callables, gathering, isolation
+from dagcheck.airflow.task_phase import callables, gathering, isolation, operators
 from dagcheck.airflow.task_phase.callables import Entry, Keys
 from dagcheck.airflow.task_phase.context import TaskCode, instance_in, named_ids
 from dagcheck.airflow.task_phase.summaries import Callee, Summaries, Summariser, Summary
@@ -44,7 +44,7 @@ class TaskPhase:
     def run(self, m: Machine, questions: set[str]) -> list[Event]:
         """Give each task its references, and return the events. The questions that they rest on are added."""
         state, loaded = state_of(m), set(m.modules.loaded)
-        if not state.task_code:
+        if not (state.task_code or any(task.instance for task in state.tasks)):
             return []
         state.is_task_time, state.context = True, self._keys.lenient
         run = _Run(m, summariser := Summariser(m, self._summaries.setdefault(m.setup, {})))
@@ -77,7 +77,7 @@ class TaskPhase:
     def _entries(self, m: Machine, task: TaskValue) -> list[Entry]:
         entry = callables.python_callable(m, self._keys, task)
         entries = [entry] if entry and _is_run_here(m, task) else []
-        return [*entries, *callables.methods(m, self._keys, task)] if task.instance else entries
+        return [*entries, *operators.methods(m, self._keys, task)] if task.instance else entries
 
     def _is_branch(self, operator: Operator, entry: Entry) -> bool:
         if operator.is_taskflow:
