@@ -57,6 +57,18 @@ def test_a_changed_module_spoils_only_those_that_need_it(write, analyse, runs):
     assert (runs["derived"], runs["apart"], runs["work"]) == (4, 1, 1)
 
 
+def test_an_undefined_name_that_one_file_has_met_is_still_met_by_the_next(write, analyse):
+    helpers = {
+        "base": "def name(): return undefined",
+        "one": "import base\nbase.name()",
+        "two": "import base\nbase.name()",
+    }
+    write({f"dags/{name}.py": text for name, text in helpers.items()})
+    write({"dags/a.py": dag_file("'a'", "import one, two"), "dags/b.py": dag_file("'b'", "import two")})
+    (finding,) = (each for each in analyse().findings if each.rule == "import-crash")
+    assert {route.dag_file for route in finding.routes} == {"dags/a.py", "dags/b.py"}
+
+
 @pytest.mark.parametrize("changer", "abc")
 def test_task_code_sees_what_its_own_file_has_changed(write, analyse, runs, changer):
     lines = {name: "import jobs, steps" + "\nsteps.last = lambda needed: 1" * (name == changer) for name in "abc"}

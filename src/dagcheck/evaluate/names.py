@@ -80,7 +80,9 @@ def _undefined(m: Machine, node: nodes.Name | nodes.Outer, scope: Scope) -> Valu
     is_implicit = name in _NEWER or (name.startswith("__") and name in _IMPLICIT)
     is_open = any(REST in each.data for each in _chain(scope)) or "builtins" in m.modules.has_changed
     is_probed = any(each.test and "dir()" in each.test for each in m.guard)
-    if is_implicit or is_open or is_probed or name in module.outline.global_names or (module.path, name) in m.undefined:
+    if is_reported := (module.path, name) in m.undefined:
+        m.depend_on_importer()  # another importer may not have met it yet
+    if is_implicit or is_open or is_probed or is_reported or name in module.outline.global_names:
         m.risks += 1
         return UNKNOWN
     is_bound_later = binds(module, name)
