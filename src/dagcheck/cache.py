@@ -6,6 +6,7 @@ It holds the project's string literals, credentials included, so only its owner 
 from __future__ import annotations
 
 import io
+import marshal
 import os
 import pickle
 import stat
@@ -135,7 +136,8 @@ def _seal(key: bytes, content: bytes) -> bytes:
 @cache
 def _build() -> bytes:
     """Identifies the code that is running. The version would not do, since people install from git."""
-    return sha256(repr((sys.version, sorted(_stamps(dagcheck.__path__[0])), sorted(_installed()))).encode()).digest()
+    facts = sys.version, sorted(_stamps(dagcheck.__path__[0])), sorted(_installed())
+    return sha256(marshal.dumps(facts, 2)).digest()  # later formats depend on what is interned
 
 
 def _installed() -> set[str]:

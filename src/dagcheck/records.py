@@ -1,4 +1,4 @@
-"""`typing.NamedTuple`, without its compiling of each annotation. That was a tenth of a short check."""
+"""`typing.NamedTuple`, without its compiling of each annotation. That would be a tenth of a short check."""
 
 from collections import namedtuple
 from typing import TYPE_CHECKING

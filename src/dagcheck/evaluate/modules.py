@@ -102,12 +102,10 @@ class Shared:
 
     def __init__(self) -> None:
         self.modules: dict[tuple[str, Setup], Loaded] = {}
-        self.searches: dict[
-            Hashable, tuple[Any, set[str]]
-        ] = {}  # the outcome of each, with the questions that it asked
-        self.documents: dict[
-            tuple[str, str | bytes], tuple[object, Value]
-        ] = {}  # by loader and text: plain, and as a value
+        # The outcome of each, with the questions that it asked.
+        self.searches: dict[Hashable, tuple[Any, set[str]]] = {}
+        # By loader and text: plain, and as a value.
+        self.documents: dict[tuple[str, str | bytes], tuple[object, Value]] = {}
 
     def forget(self, changed: set[str]) -> None:
         """Drop what rests on answers from the file system that no longer hold."""
