@@ -165,7 +165,7 @@ def twins(one, other):
         (
             twins("teams/sales/dag.py", "teams/finance/dag.py") | {"ops/b.py": DAG.replace("'a'", "'b'")},
             ".",
-            set(),
+            {"warning"},
             {"error"},
         ),
         (twins("a.py", "examples/b.py"), ".", {"warning"}, {"error"}),

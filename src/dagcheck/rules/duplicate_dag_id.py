@@ -22,6 +22,8 @@ _ENVIRONMENTS = frozenset(
     | {"stg", "stage", "staging", "preprod", "nonprod", "prd", "prod", "production"}
 )
 _SAMPLES = frozenset({"example", "examples", "sample", "samples", "template", "templates", "test", "tests"})
+# Where each DAG has a folder, all their files may have one of these names, which then says nothing of being a copy.
+_STOCK_NAMES = frozenset({"__init__.py", "dag.py", "dags.py", "main.py", "pipeline.py", "workflow.py"})
 _IF_TOGETHER = (
     "if one Airflow loads both, give each DAG an id of its own; if not, list the DAG folders in `dag-folders`"
 )
@@ -68,9 +70,8 @@ def _clash(one: Claim, other: Claim) -> bool:
         return one is not other and one.data.is_repeated and other.data.is_repeated
     may_exclude_each_other = one.data.is_conditional and other.data.is_conditional
     # Where a folder named `dags` is divided by environment, it is as often deployed whole.
-    is_copy = basename(one.data.dag_folder) != "dags" and (
-        _differ_in_environment(one, other) or basename(one.dag_file) == basename(other.dag_file)
-    )
+    is_namesake = basename(one.dag_file) == basename(other.dag_file) not in _STOCK_NAMES
+    is_copy = basename(one.data.dag_folder) != "dags" and (is_namesake or _differ_in_environment(one, other))
     return not may_exclude_each_other and (not is_copy or _is_sure(one, other))
 
 
