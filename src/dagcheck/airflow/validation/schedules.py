@@ -43,9 +43,10 @@ def check_schedule(given: Given, dag: DagValue) -> None:
 
 
 def _may_add_presets(m: Machine) -> bool:
-    """Airflow keeps them in a plain dict, which some teams extend."""
+    """Airflow keeps them in a plain dict, which some teams extend. Since 3.3 the one that counts is the SDK's."""
     m.depend_on_importer()
-    return any(b"cron_presets" in m.modules.world.source(record.module.path) for record in m.modules.records)
+    names = [b"CRON_PRESETS", *[b"cron_presets"] * (state_of(m).library.airflow.oldest < (3, 3))]
+    return any(name in m.modules.world.source(record.module.path) for record in m.modules.records for name in names)
 
 
 def _check_kind(given: Given) -> None:
