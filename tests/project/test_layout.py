@@ -168,6 +168,7 @@ def twins(one, other):
             {"warning"},
             {"error"},
         ),
+        (twins("a/dag.py", "b/dag.py") | twins("c/dag.py", "d/dag.py"), ".", set(), {"error"}),
         (twins("a.py", "examples/b.py"), ".", {"warning"}, {"error"}),
         (twins("a.py", "old/a.py"), ".", {"error"}, {"error"}),
         (twins("dags/dev/a.py", "dags/prod/a.py"), "dags", {"warning"}, {"error"}),

@@ -1,7 +1,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
+from functools import partial
 from itertools import islice
 from posixpath import basename, dirname
 from typing import TYPE_CHECKING
@@ -22,7 +23,8 @@ _ENVIRONMENTS = frozenset(
     | {"stg", "stage", "staging", "preprod", "nonprod", "prd", "prod", "production"}
 )
 _SAMPLES = frozenset({"example", "examples", "sample", "samples", "template", "templates", "test", "tests"})
-# Where each DAG has a folder, all their files may have one of these names, which then says nothing of being a copy.
+# Where each DAG has a folder, all their files may have one of these names. Two with one id are then a slip, and not
+# a copy for another deployment. More are taken for a template, whose id is filled in later.
 _STOCK_NAMES = frozenset({"__init__.py", "dag.py", "dags.py", "main.py", "pipeline.py", "workflow.py"})
 _IF_TOGETHER = (
     "if one Airflow loads both, give each DAG an id of its own; if not, list the DAG folders in `dag-folders`"
@@ -58,19 +60,20 @@ def reconcile(claims: Sequence[Claim]) -> Iterator[Claim]:
     for claim in claims:
         by_id.setdefault(claim.subject, []).append(claim)
     for same in by_id.values():
+        clash = partial(_clash, _STOCK_NAMES if len(same) == 2 else ())
         for claim in same if len(same) > 1 else ():
-            if rivals := list(islice((other for other in same if _clash(claim, other) and _is_sure(claim, other)), 5)):
+            if rivals := list(islice((other for other in same if clash(claim, other) and _is_sure(claim, other)), 5)):
                 yield _worded(claim, rivals)
-            elif rivals := list(islice((other for other in same if _clash(claim, other)), 5)):
+            elif rivals := list(islice((other for other in same if clash(claim, other)), 5)):
                 yield _worded(claim, rivals)._replace(level="warning", help=_IF_TOGETHER)
 
 
-def _clash(one: Claim, other: Claim) -> bool:
+def _clash(stock_names: Container[str], one: Claim, other: Claim) -> bool:
     if one.dag_file == other.dag_file:
         return one is not other and one.data.is_repeated and other.data.is_repeated
     may_exclude_each_other = one.data.is_conditional and other.data.is_conditional
     # Where a folder named `dags` is divided by environment, it is as often deployed whole.
-    is_namesake = basename(one.dag_file) == basename(other.dag_file) not in _STOCK_NAMES
+    is_namesake = basename(one.dag_file) == basename(other.dag_file) not in stock_names
     is_copy = basename(one.data.dag_folder) != "dags" and (is_namesake or _differ_in_environment(one, other))
     return not may_exclude_each_other and (not is_copy or _is_sure(one, other))
 
