@@ -40,6 +40,10 @@ class FileState:
     def is_idle(self) -> bool:
         return not (self.open_dags or self.open_groups or self.is_seeded)
 
+    def has_patched(self, name: str) -> bool:
+        """Whether the code has set an attribute of this name on anything of a library's."""
+        return any(each.endswith(f".{name}") for each in self.patched)
+
     def lose_dag(self, reason: str, only_edges: bool = False) -> None:
         """Something that we cannot see may have added a task or an edge."""
         for dag in () if self.is_task_time else self.open_dags[-1:] or self.dags[-1:]:

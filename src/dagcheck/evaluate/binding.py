@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from dagcheck.evaluate.arguments import Call
 from dagcheck.evaluate.doubt import Doubt
 from dagcheck.evaluate.machine import Machine
@@ -20,6 +22,12 @@ def mismatch(signature: Signature, call: Call) -> Mismatch | None:
     if found and (unsure := [name for name, value in call.kwargs.items() if may_be_missing(value)]):
         return signature.mismatch(len(call.args), call.kwargs.keys() - unsure, is_open=True)
     return found
+
+
+def mismatch_of_all(signatures: Sequence[Signature], call: Call) -> Mismatch | None:
+    """What is wrong for the first signature, if the call fits none of them."""
+    problem = mismatch(signatures[0], call) if signatures else None
+    return problem if problem and all(mismatch(signature, call) for signature in signatures[1:]) else None
 
 
 def fail_to_bind(

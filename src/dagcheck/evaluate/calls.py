@@ -84,7 +84,7 @@ def call_value(m: Machine, callee: Value, call: Call) -> Value:
 
 def _is_closed(cls: Class) -> bool:
     """Whether it has nothing but what the project and its one library base give it."""
-    return not cls.is_open and sum(type(each) is not Class for each in cls.mro) == 1
+    return not cls.is_open and len(cls.library_bases) == 1
 
 
 def apply(m: Machine, callee: Value, span: Span, *args: Value) -> Value:

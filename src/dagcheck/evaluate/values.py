@@ -352,6 +352,11 @@ class Class(Mutable):
     def module(self) -> str:
         return self.scope.module.name if self.scope else ""
 
+    @property
+    def library_bases(self) -> list[Value]:
+        """Its ancestors that are not the project's own."""
+        return [each for each in self.mro if type(each) is not Class]
+
     def find(self, name: str | Unknown, after: Class | None = None) -> Value:
         """An attribute that the project's own classes define."""
         for ancestor in self.mro[self.mro.index(after) + 1 :] if after and after in self.mro else self.mro:

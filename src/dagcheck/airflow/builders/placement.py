@@ -21,6 +21,11 @@ class Placement(NamedTuple):
     group: GroupValue | None  # the root group if there is no other; None unless the DAG is known
     defaults: Map
 
+    @property
+    def sure_defaults(self) -> Map | None:
+        """Without a DAG that we know, there may be `default_args` that we do not."""
+        return self.defaults if type(self.dag) is DagValue and not self.dag.is_foreign else None
+
 
 def as_dict(m: Machine, value: Value, span: Span) -> Dict:
     """A copy of a mapping that may be None."""

@@ -34,9 +34,8 @@ class TaskFunction(Decorated):
         span = (mapped or call).span
         settings, state, placement = self.named_settings("task_id", span), state_of(m), None
         if self.flavour in _PLAIN and not mapped and not state.is_task_time:
-            dag, _, defaults = placement = place_task(m, settings)
-            is_placed = type(dag) is DagValue and not dag.is_foreign
-            checks.check_call(m, self.function, call, defaults if is_placed else None)
+            placement = place_task(m, settings)
+            checks.check_call(m, self.function, call, placement.sure_defaults)
         if self.role == "teardown":
             self._check_unused(m, span)
             m.heap.own(self.used)[self] = True

@@ -47,7 +47,7 @@ def project_operator(m: Machine, cls: Class, base: Outside, span: Span) -> Opera
         fields = iterate(m, (declared,) if type(declared) is str else declared, span)  # Airflow forgives `("sql")`
         names = tuple(field for field in fields if type(field) is str)
         operator = operator._replace(template_fields=names, parameters=None if fields.is_loose else operator.parameters)
-    has_other_bases = sum(type(ancestor) is not Class for ancestor in cls.mro) > 1
+    has_other_bases = len(cls.library_bases) > 1
     return operator._replace(parameters=None) if has_other_bases else operator
 
 
@@ -61,8 +61,8 @@ def check_without_id(m: Machine, operator: Operator, call: Call, site: Site) -> 
     """A call of an operator class that names no task."""
     if operator.parameters is not None and not state_of(m).is_task_time:
         m.depend_on_importer()
-        dag, _, defaults = place_task(m, call)
-        checks.check_operator(Given.of(m, call, site), operator, call, dag, defaults)
+        placement = place_task(m, call)
+        checks.check_operator(Given.of(m, call, site), operator, call, placement.dag, placement.sure_defaults)
 
 
 def make_task(
@@ -76,13 +76,14 @@ def make_task(
     state = state_of(m)
     if state.is_task_time:
         return UNKNOWN
-    dag, group, defaults = placement or place_task(m, call)
+    placement = placement or place_task(m, call)
+    dag, group, defaults = placement
     if type(dag) is Either:
         return m.each(dag, partial(_make_task_in, m, operator, call, site, mapped))
     m.spend(2)
     given = Given.of(m, call, site)
     if not mapped:
-        checks.check_operator(given, operator, call, dag, defaults)
+        checks.check_operator(given, operator, call, dag, placement.sure_defaults)
     parameters = state.library.parameters_of(operator.parameters)
     task = TaskValue(m, len(state.tasks), operator, site, given.arguments, defaults, parameters)
     task.is_half_built = bool(operator.own_classes) and not mapped

@@ -15,10 +15,10 @@ from dagcheck.airflow.builders.tasks import (
 from dagcheck.airflow.dispatch.outside_calls import foreign_dag, names_a_task
 from dagcheck.airflow.effects.costs import charge
 from dagcheck.airflow.generators.registry import generator
-from dagcheck.airflow.objects.nodes import FOR_TEMPLATES, DagValue, TaskValue, as_map
+from dagcheck.airflow.objects.nodes import FOR_TEMPLATES, TaskValue, as_map
 from dagcheck.airflow.state import state_of
 from dagcheck.airflow.validation.calls import check_call
-from dagcheck.airflow.validation.faults import Given, refusal_in_constructor
+from dagcheck.airflow.validation.faults import Given, own_exception_or
 from dagcheck.airflow.validation.keywords import refuse_positional
 from dagcheck.api.index import BASE_SENSOR, every_release
 from dagcheck.evaluate.arguments import Call
@@ -57,7 +57,7 @@ def inherited(m: Machine, cls: Class, attribute: Value) -> Value:
 
 def lacks_member(m: Machine, cls: Class, name: str) -> bool:
     """Whether the library's part of an operator lacks it. Only Airflow's two base classes are known well enough."""
-    bases = [each for each in cls.mro if type(each) is not Class]
+    bases = cls.library_bases
     origin = bases[0].origin if len(bases) == 1 and type(bases[0]) is Outside else ""
     if not (origin.startswith("airflow.") and origin.endswith((".BaseOperator", ".BaseSensorOperator"))):
         return False
@@ -83,12 +83,10 @@ def before_init(m: Machine, instance: Instance, init: Function, call: Call) -> C
     base = instance.cls.base
     if type(base) is not Outside or not state_of(m).library.meaning(base.origin).may_be_task:
         return call
-    dag, _, defaults = place_task(m, call)
+    placement = place_task(m, call)
+    defaults = placement.defaults
     if instance not in state_of(m).first_calls:
-        is_placed = type(dag) is DagValue and not dag.is_foreign
-        call = state_of(m).first_calls[instance] = _checked(
-            m, instance.cls, init, call, defaults if is_placed else None
-        )
+        call = state_of(m).first_calls[instance] = _checked(m, instance.cls, init, call, placement.sure_defaults)
     unfilled = set(init.code.signature.keywords).difference(init.code.signature.positional[: len(call.args) + 1])
     found = {name: defaults.values.get(name, UNKNOWN) for name in sorted(unfilled) if defaults.may_hold(name)}
     filled = call.over(Call(call.span, [], found, defaults.spans))
@@ -108,7 +106,7 @@ def _checked(m: Machine, cls: Class, init: Function, call: Call, defaults: Map |
     if call.args and init.body and init.body.built.base:  # Airflow does not wrap a plain mixin's
         refuse_positional(Given.of(m, call), cls.name)
     elif problem := mismatch(signature._replace(required=required), call):
-        exception = refusal_in_constructor(m) if problem.kind == "missing" else "TypeError"
+        exception = own_exception_or(m, "TypeError") if problem.kind == "missing" else "TypeError"
         fail_to_bind(m, cls.name, signature, call, problem, init.code.span, "argument", exception)
     else:
         return call
@@ -150,7 +148,7 @@ def init_base(m: Machine, instance: Instance, base: Outside, call: Call) -> None
     else:
         if meaning.may_be_task and not base.is_guess and state.first_calls.get(instance, call).is_checked:
             check_without_id(m, project_operator(m, instance.cls, base, call.span), call, site)
-        elif sum(type(each) is not Class for each in instance.cls.mro) == 1 and base.origin.startswith("airflow."):
+        elif len(instance.cls.library_bases) == 1 and base.origin.startswith("airflow."):
             check_call(m, base, call)
         opaque_result(m, None, call)
 

@@ -9,7 +9,7 @@ from dagcheck.airflow.validation.faults import may_be_for_another_release
 from dagcheck.airflow.validation.names import check_method
 from dagcheck.api.index import TASK_INSTANCE
 from dagcheck.evaluate.arguments import Call
-from dagcheck.evaluate.binding import fail_to_bind, mismatch
+from dagcheck.evaluate.binding import fail_to_bind, mismatch_of_all
 from dagcheck.evaluate.foreign import Foreign, Native
 from dagcheck.evaluate.machine import Machine
 from dagcheck.evaluate.uncertainty import options
@@ -92,9 +92,8 @@ class RunObject(Foreign):
 
 def _use_xcom(method: str, m: Machine, call: Call) -> Value:
     signatures = state_of(m).library.index.signatures(f"{TASK_INSTANCE}.{method}")
-    problems = [mismatch(signature, call) for signature in signatures if call.is_checked]
-    if problems and problems[0] and all(problems) and not may_be_for_another_release(m):
-        fail_to_bind(m, method, signatures[0], call, problems[0])
+    if call.is_checked and (problem := mismatch_of_all(signatures, call)) and not may_be_for_another_release(m):
+        fail_to_bind(m, method, signatures[0], call, problem)
     return pull(m, call) if method == "xcom_pull" else None
 
 

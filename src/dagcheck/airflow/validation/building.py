@@ -39,8 +39,8 @@ def check_group(m: Machine, call: Call, site: Site, label: str | None) -> None:
     check_types(given, "group")
 
 
-def check_operator(given: Given, operator: Operator, call: Call, dag: Value, defaults: Map) -> None:
-    """The call of its constructor."""
+def check_operator(given: Given, operator: Operator, call: Call, dag: Value, defaults: Map | None) -> None:
+    """The call of its constructor. `defaults` is None if the `default_args` are not known."""
     m = given.m
     if (info := _class_of(m, operator)) is None or not (call.is_checked or operator.is_taskflow):
         return
@@ -51,9 +51,7 @@ def check_operator(given: Given, operator: Operator, call: Call, dag: Value, def
         exception = "AttributeError" if api == "dag" else "TypeError"
         help = "inside `with DAG(...)` or a `@dag` function, leave the argument out"
         given.refuse("dag", exception, f"`dag` is given Airflow's own `{api}`, and not a DAG that you made", help)
-    # Without a DAG that we know, there may be `default_args` that we do not.
-    is_placed = type(dag) is DagValue and not dag.is_foreign
-    keywords.check_task_keywords(given, operator, info, defaults if is_placed else None)
+    keywords.check_task_keywords(given, operator, info, defaults)
 
 
 def check_mapping(m: Machine, operator: Operator, own: frozenset[str] | None, method: str, call: Call) -> None:

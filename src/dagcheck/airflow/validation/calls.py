@@ -8,7 +8,7 @@ from dagcheck.airflow.state import state_of
 from dagcheck.airflow.validation.faults import did_you_mean, may_be_for_another_release
 from dagcheck.api.index import time_zones
 from dagcheck.evaluate.arguments import Call
-from dagcheck.evaluate.binding import fail_to_bind, mismatch
+from dagcheck.evaluate.binding import fail_to_bind, mismatch_of_all
 from dagcheck.evaluate.doubt import Doubt
 from dagcheck.evaluate.machine import Machine
 from dagcheck.evaluate.values import CONSTANT_TYPES, Outside
@@ -39,9 +39,7 @@ def check_call(m: Machine, callee: Outside, call: Call) -> bool:
         m.fail("TypeError", call.span, f"the module `{origin}` cannot be called", help, despite=Doubt.MUCH)
         return True
     signatures = state.library.index.signatures(origin)
-    if not (signatures and (problem := mismatch(signatures[0], call))):
-        return False
-    if not all(mismatch(signature, call) for signature in signatures[1:]):
+    if not (problem := mismatch_of_all(signatures, call)):
         return False
     owner, _, name = origin.rpartition(".")
     # The method of a value that the evaluator holds is called with that value first, whatever kind of method it is.
@@ -50,7 +48,7 @@ def check_call(m: Machine, callee: Outside, call: Call) -> bool:
     if is_of_value or meaning.api in _BUILDERS or meaning.api.startswith("task."):
         return False
     m.depend_on_importer()
-    if may_be_for_another_release(m) or any(each.endswith(f".{name}") for each in state.patched):
+    if may_be_for_another_release(m) or state.has_patched(name):
         return False
     if _has_own_words(meaning.cost, call):
         return False

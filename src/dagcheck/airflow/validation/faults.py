@@ -25,9 +25,9 @@ def may_be_for_another_release(m: Machine) -> bool:
     return any(each.kind == "except" or (each.test and re.search(_ASKS_THE_RELEASE, each.test)) for each in m.guard)
 
 
-def refusal_in_constructor(m: Machine) -> str:
-    """What Airflow raises for a call that does not fit an operator."""
-    return "AirflowException" if state_of(m).library.airflow.newest < (3, 0) else "TypeError"
+def own_exception_or(m: Machine, builtin: str) -> str:
+    """For a refusal that Airflow 2 raises as its own exception, and Airflow 3 as one of Python's."""
+    return "AirflowException" if state_of(m).library.airflow.newest < (3, 0) else builtin
 
 
 def did_you_mean(name: str, choices: Iterable[str], otherwise: str) -> str:

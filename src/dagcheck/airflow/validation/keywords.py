@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Container
 
 from dagcheck.airflow.state import state_of
-from dagcheck.airflow.validation.faults import Given, refusal_in_constructor
+from dagcheck.airflow.validation.faults import Given, own_exception_or
 from dagcheck.api.classes import ClassInfo
 from dagcheck.api.index import BASE_OPERATOR, DAG, TASK_GROUP, Index, index_for
 from dagcheck.api.keywords import CURRENT_NAMES, keyword_advice, meant_keyword
@@ -45,20 +45,22 @@ def check_group_keywords(given: Given) -> None:
 def check_task_keywords(given: Given, operator: Operator, info: ClassInfo, defaults: Map | None) -> None:
     """`defaults` are the `default_args` in force, or None if it is not to be said that something is missing."""
     also = _OF_THE_DECORATOR if operator.is_taskflow else ()
-    if _unknown(given, info) and check_operator_takes(given, operator, info, also, refusal_in_constructor(given.m)):
+    if _unknown(given, info) and check_operator_takes(
+        given, operator, info, also, own_exception_or(given.m, "TypeError")
+    ):
         return
     if defaults is None or operator.is_taskflow or given.arguments.is_open:
         return
     unnamed = sorted(info.constructor.required.difference(given.arguments.values))
     if missing := [name for name in unnamed if not defaults.may_hold(name)]:
         listed = ", ".join(f"`{name}`" for name in missing)
-        exception = "TypeError" if missing == ["task_id"] else refusal_in_constructor(given.m)
+        exception = "TypeError" if missing == ["task_id"] else own_exception_or(given.m, "TypeError")
         given.refuse(missing[0], exception, f"`{operator.name}` needs {listed}", "pass what is missing")
 
 
 def refuse_positional(given: Given, operator: str) -> None:
     message, help = f"`{operator}` takes its arguments only by name", "name each, as in `task_id=...`"
-    given.refuse("", refusal_in_constructor(given.m), message, help, subject=operator)
+    given.refuse("", own_exception_or(given.m, "TypeError"), message, help, subject=operator)
 
 
 def check_operator_takes(

@@ -83,8 +83,7 @@ def _absence(m: Machine, origin: str, wanted: str | None = None) -> Absence | No
     if origin.startswith("airflow.") and absence.in_module and _is_in_project(m, absence.origin):
         return None
     m.depend_on_importer()
-    is_patched = any(each.endswith(f".{absence.name}") for each in state.patched)
-    if is_patched or may_be_for_another_release(m) or absence.may_be_new(wanted):
+    if state.has_patched(absence.name) or may_be_for_another_release(m) or absence.may_be_new(wanted):
         m.risks += 1
         return None
     return absence

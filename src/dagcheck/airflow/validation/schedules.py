@@ -6,7 +6,7 @@ from datetime import timedelta
 
 from dagcheck.airflow.objects.nodes import DagValue
 from dagcheck.airflow.state import state_of
-from dagcheck.airflow.validation.faults import Given
+from dagcheck.airflow.validation.faults import Given, own_exception_or
 from dagcheck.airflow.validation.params import check_params
 from dagcheck.airflow.validation.timetables import check_timetable
 from dagcheck.api.cron import is_surely_not_a_schedule
@@ -57,7 +57,7 @@ def _check_kind(given: Given) -> None:
         help = "make each an `Asset` or `Dataset`; for several cron expressions use a timetable"
         given.refuse("schedule", "ValueError", "a list in `schedule` cannot hold a string", help)
     elif schedule == "@continuous" and type(runs) is int and runs > 1:
-        exception = "AirflowException" if state_of(given.m).library.airflow.newest < (3, 0) else "ValueError"
+        exception = own_exception_or(given.m, "ValueError")
         given.refuse("max_active_runs", exception, "a `@continuous` DAG has one run at a time", "set it to 1")
 
 

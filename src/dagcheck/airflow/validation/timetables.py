@@ -23,7 +23,7 @@ def check_timetable(given: Given, schedule: Value) -> None:
 
 
 def _has_only_base(cls: Class, origin: str) -> bool:
-    return not cls.is_open and [getattr(each, "origin", "") for each in cls.mro if type(each) is not Class] == [origin]
+    return not cls.is_open and [getattr(each, "origin", "") for each in cls.library_bases] == [origin]
 
 
 def _refuse(given: Given, cls: Class, message: str, help: str) -> None:

@@ -7,7 +7,7 @@ from collections.abc import Collection, Container
 from datetime import date, datetime, timedelta
 
 from dagcheck.airflow.state import state_of
-from dagcheck.airflow.validation.faults import Given
+from dagcheck.airflow.validation.faults import Given, own_exception_or
 from dagcheck.api.index import every_release
 from dagcheck.api.keywords import keyword_advice
 from dagcheck.api.refusals import Owner, ValueKind
@@ -44,7 +44,7 @@ def _tolerance(given: Given) -> Doubt:
 def check_id(given: Given, kind: str, keyword: str, name: str | None) -> None:
     if name is not None and not (_GROUP_ID if kind == "group" else _ID).fullmatch(name):
         allowed = "200 letters, digits, `_` and `-`" if kind == "group" else "250 letters, digits, `_`, `-` and `.`"
-        exception = "AirflowException" if state_of(given.m).library.airflow.newest < (3, 0) else "ValueError"
+        exception = own_exception_or(given.m, "ValueError")
         message = f"Airflow rejects the {kind} id `{name[:80]}`"
         given.refuse(keyword, exception, message, f"use 1 to {allowed}", subject=name, despite=_tolerance(given))
 
@@ -53,12 +53,11 @@ def check_choice(given: Given, name: str, choices: Collection[str]) -> None:
     if type(value := given.get(name)) is str and value not in choices:
         from difflib import get_close_matches
 
-        library = state_of(given.m).library
         help = f"did you mean `{get_close_matches(value, choices, 1, 0)[0]}`?"
         if name == "trigger_rule" and value in every_release().words("trigger-rules").sometimes:
             instead = keyword_advice("trigger-rules").get(value)
             help = f"use {instead}" if instead else "it came with a later Airflow: upgrade, or use another rule"
-        exception = "AirflowException" if library.airflow.newest < (3, 0) else "ValueError"
+        exception = own_exception_or(given.m, "ValueError")
         given.refuse(name, exception, f"`{value[:80]}` is not a valid `{name}`", help, despite=_tolerance(given))
 
 
