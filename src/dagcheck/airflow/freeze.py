@@ -64,7 +64,7 @@ class _Freezer:
             task.label,
             task.operator,
             task.site,
-            Settings(*settings[:5], self._library.defaults.of_task(settings, task.operator, task.role, of_dag)),
+            settings._replace(fallbacks=self._library.defaults.of_task(settings, task.operator, task.role, of_dag)),
             self._dags[task.dag] if task.dag else None,
             self._groups.get(task.group) if task.group else None,
             task.role,

@@ -41,10 +41,9 @@ def with_news(lines: Collection[Line]) -> list[Line]:
 
 
 def _prepare(modules: Collection[str]) -> None:
+    # Ctrl-C ends it at once and silently; the parent has the last word.
     if signal.getsignal(signal.SIGINT) != signal.SIG_IGN:
-        signal.signal(
-            signal.SIGINT, signal.SIG_DFL
-        )  # Ctrl-C ends it at once and silently; the parent has the last word
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
     gc.disable()
     for name in modules:
         import_module(name)

@@ -263,9 +263,8 @@ def _inherited(m: Machine, instance: Instance, name: str, span: Span) -> Value:
     is_open = cls.is_open or is_vague or name.startswith("__")
     if instance.core is not None:
         found = find_attribute(m, instance.core, name, span)
-        is_closed = (
-            cls.fields is not None and len(cls.mro) == 2 and not (is_open or name.startswith("_"))
-        )  # a named tuple
+        is_named_tuple = cls.fields is not None and len(cls.mro) == 2
+        is_closed = is_named_tuple and not (is_open or name.startswith("_"))
         return UNKNOWN if found is MISSING and not is_closed and cls.members is None else found
     if cls.members is not None and not is_open and not name.startswith("_"):
         return UNKNOWN if name in _OF_ENUMS else MISSING

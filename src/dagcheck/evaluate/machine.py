@@ -166,9 +166,8 @@ class Machine(Reporter):
         self.loops = 0  # enclosing loops
         self.open_loops = 0  # those whose one round stands for any number
         self.last_callee: Value = None
-        self.caller = Module(
-            self.heap.now, "", path, None
-        ).scope  # of the call being made, for `globals()` and `super()`
+        # The scope of the call being made, for `globals()` and `super()`.
+        self.caller = Module(self.heap.now, "", path, None).scope
         self.undefined: set[tuple[str, str]] = set()  # the names that were found missing, each with its file
         # How the task phase takes part.
         self.run_function: Callable[[Machine, Scope, Span], Value] | None = None  # in place of entering it

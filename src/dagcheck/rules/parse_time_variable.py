@@ -31,8 +31,9 @@ def check(snapshot: Snapshot, project: Project) -> Iterator[Draft]:
         is_read = cost.subject.endswith(".get")
         if is_read and cost.key and any(fnmatchcase(cost.key.lower(), key.lower()) for key in from_environment):
             continue
-        formats = frozenset(use.span for use in snapshot.at_import.uses(cost.site.span) if use.how == "field")
-        uses = [use for use in snapshot.at_import.uses(cost.site.span) if use.how != "field"]
+        noted = snapshot.at_import.uses(cost.site.span)
+        formats = frozenset(use.span for use in noted if use.how == "field")
+        uses = [use for use in noted if use.how != "field"]
         elsewhere = _elsewhere({cost.key or "", *(use.name for use in uses)}, project)
         advice = (
             [_advice(snapshot, use, cost.key, elsewhere) for use in uses] if is_read else [(0, "do it inside a task")]

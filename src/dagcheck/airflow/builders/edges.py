@@ -277,7 +277,7 @@ def _add_edge(m: Machine, first: TaskValue, second: TaskValue, span: Span) -> No
 def _connect(m: Machine, dag: DagValue, first: TaskValue, second: TaskValue, span: Span) -> None:
     assert first.group
     assert second.group
-    if second not in first.downstream or not dag.has_edge(first, second, m.guard):
+    if not dag.has_edge(first, second, m.guard):
         first.downstream[second], second.upstream[first] = m.guard, None
     innermost = first.group
     while innermost not in second.group.lineage and innermost.parent:

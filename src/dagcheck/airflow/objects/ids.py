@@ -34,7 +34,7 @@ class Ids:
     def has(self, name: str, guard: Guard) -> bool | None:
         """None if that, or the next suffix, depends on an unknown condition."""
         taken = self._taken(name, guard)
-        return None if taken is None else bool(taken) and any(name in each.names for each in taken)
+        return None if taken is None else any(name in each.names for each in taken)
 
     def free(self, name: str, guard: Guard) -> str | None:
         """The name, renamed if it is taken."""

@@ -238,7 +238,7 @@ class GroupValue(Node):
                 group.guards.add(m.guard)
         if self.dag and m.guard:
             self.dag.record(m, *parts)
-        if m.open_loops and self.dag and m.open_loops > self.dag.open_loops:
+        if self.dag and m.open_loops > self.dag.open_loops:
             self.blur("it is built in a loop whose length is not known")
 
     def has_known_tasks(self, m: Machine) -> bool:

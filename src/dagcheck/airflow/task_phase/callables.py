@@ -66,7 +66,7 @@ def python_callable(m: Machine, keys: Keys, task: TaskValue) -> Entry | None:
     function, fixed = _unpartial(function, task.site.span)
     if (target := _function_of(function)) is None:
         return None
-    inner, code = _unwrapped(target) if target.data else target, target.code
+    inner, code = _unwrapped(target), target.code
     signature = inner.code.signature.without_receiver() if type(function) is Bound else inner.code.signature
     args, given = _positional(task), _keywords(task)
     is_known = args is not None and given is not None and not fixed.is_open and _calls_as_python_operator(m, task)
@@ -214,8 +214,9 @@ def has_plain_context(dag: DagValue) -> bool:
 
 
 def has_callbacks(node: Configured) -> bool:
-    assigned, arguments, defaults = node.settings[:3]
-    return not all(map(_CALLED.isdisjoint, (assigned.values, arguments.values, defaults.values)))
+    settings = node.settings
+    layers = settings.assigned.values, settings.arguments.values, settings.default_args.values
+    return not all(map(_CALLED.isdisjoint, layers))
 
 
 def callbacks(

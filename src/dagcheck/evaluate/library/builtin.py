@@ -132,9 +132,8 @@ def type_of(m: Machine, call: Call) -> Value:
     value = call.get(0)
     if len(call.args) == 3:
         return opaque_result(m, None, call)
-    stands_in = (type(value) is List and (value.data.is_loose or value.data.is_view)) or getattr(
-        value, "factory", None
-    ) is not None
+    may_be_no_list = type(value) is List and (value.data.is_loose or value.data.is_view)
+    stands_in = may_be_no_list or getattr(value, "factory", None) is not None
     if type(value) in TYPE_NAMES and not stands_in:
         return Outside(TYPE_NAMES[type(value)])
     return value.cls if type(value) is Instance else UNKNOWN
