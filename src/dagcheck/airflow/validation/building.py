@@ -9,6 +9,7 @@ from dagcheck.airflow.state import state_of
 from dagcheck.airflow.validation import keywords, schedules
 from dagcheck.airflow.validation.faults import Given
 from dagcheck.airflow.validation.mapping import check_mappable, check_not_for_scheduler, check_shape
+from dagcheck.airflow.validation.sensors import check_sensor
 from dagcheck.airflow.validation.values import check_choice, check_id, check_types
 from dagcheck.api.classes import ClassInfo
 from dagcheck.api.refusals import Owner
@@ -52,6 +53,8 @@ def check_operator(given: Given, operator: Operator, call: Call, dag: Value, def
         help = "inside `with DAG(...)` or a `@dag` function, leave the argument out"
         given.refuse("dag", exception, f"`dag` is given Airflow's own `{api}`, and not a DAG that you made", help)
     keywords.check_task_keywords(given, operator, info, defaults)
+    if info.kind == "sensor":
+        check_sensor(given, operator, info, defaults)
 
 
 def check_mapping(m: Machine, operator: Operator, own: frozenset[str] | None, method: str, call: Call) -> None:
