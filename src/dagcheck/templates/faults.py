@@ -27,6 +27,7 @@ class Fault(NamedTuple):
     subject: str
     cure: str | None = None  # for the fix: what takes the subject's place, or `TRAILING_SPACE`
     is_sure: bool = True
+    is_stranger: bool = False  # the subject is a name that is like none which the template has
 
 
 class _Complaint(NamedTuple):
@@ -35,6 +36,7 @@ class _Complaint(NamedTuple):
     help: str
     cure: str | None = None
     is_sure: bool = True
+    is_stranger: bool = False
 
 
 class Judge:
@@ -57,8 +59,9 @@ class Judge:
             for read in template.outline.reads:
                 scope = scope or scope_of(task, self._dag)
                 if complaint := self._complaint(read, scope):
-                    subject, message, help, cure, is_sure = complaint
-                    yield Fault(template.site_of(read.line, read.path[0]), message, help, subject, cure, is_sure)
+                    subject, message, help, cure, is_sure, is_stranger = complaint
+                    site = template.site_of(read.line, read.path[0])
+                    yield Fault(site, message, help, subject, cure, is_sure, is_stranger)
 
     def _complaint(self, read: Read, scope: Scope) -> _Complaint | None:
         name, *inner = read.path
@@ -114,8 +117,8 @@ class Judge:
             help = f"write `params.{name}`"
         if not help and name in self._words.macros:
             help = f"write `macros.{name}`"
-        help = help or f"add it to `user_defined_macros`; {_RAW}"
-        return _Complaint(name, f"nothing defines `{name}` for this template, so the task fails", help)
+        message = f"nothing defines `{name}` for this template, so the task fails"
+        return _Complaint(name, message, help or f"add it to `user_defined_macros`; {_RAW}", is_stranger=not help)
 
     def _param(self, key: str, read: Read, scope: Scope) -> _Complaint | None:
         if scope.params is None or key in scope.params or hasattr(dict, key) or key in ("dump", "get_param"):
