@@ -150,6 +150,8 @@ def test_a_samples_dags_folder_does_not_hide_the_dag_files_at_the_root(load):
 
 SLIP = "import airflow  # for a DAG\nprint(tabel)\n"
 NEIGHBOUR = {"flows/sales/a.py": f"from rates import VAT\n{DAG}", "flows/sales/rates.py": "VAT = 1"}
+APART = {"sales/a.py": DAG, "finance/b.py": DAG.replace("'a'", "'b'")}
+SCRIPT = "print(tabel, 'DAGs for Airflow')\nif __name__ == '__main__': pass"
 
 
 def twins(one, other):
@@ -173,6 +175,13 @@ def twins(one, other):
         (twins("a.py", "old/a.py"), ".", {"error"}, {"error"}),
         (twins("dags/dev/a.py", "dags/prod/a.py"), "dags", {"warning"}, {"error"}),
         (twins("dags/sales/a.py", "dags/finance/a.py"), "dags", {"error"}, {"error"}),
+        (twins("dags/2.4.3/a.py", "dags/2.10/a.py"), "dags", {"warning"}, {"error"}),
+        (twins("dags/airflow2/a.py", "dags/airflow_3/a.py"), "dags", {"warning"}, {"error"}),
+        (twins("dags/v1/a.py", "dags/v2/a.py"), "dags", {"error"}, {"error"}),
+        ({"a.py": DAG, "gen/templates/b.py": DAG.replace("'a'", "'${name}' + tabel")}, ".", set(), {"error"}),
+        ({"a.py": DAG, "gen/templates/b.py": DAG.replace("'a'", "tabel")}, ".", {"error"}, {"error"}),
+        ({**APART, "sales/src/deploy.py": SCRIPT}, ".", set(), {"error"}),
+        ({**APART, "sales/src/deploy.py": "import airflow\n" + SCRIPT}, ".", {"error"}, {"error"}),
         ({"a.py": DAG, "scripts/deploy.py": SLIP}, ".", set(), {"error"}),
         ({"a.py": DAG, "tests/test_a.py": DAG}, ".", set(), {"error"}),
         ({"a.py": DAG, "tools/b.py": DAG.replace("'a'", "tabel")}, ".", {"error"}, {"error"}),
@@ -217,3 +226,19 @@ def test_a_deleted_subpackage_is_missed_though_it_had_no_init_file(load, write):
             ["git", "-c", "user.name=a", "-c", "user.email=a@example.com", *command.split()], cwd=root, check=True
         )
     assert len(Analyser(load({}, rules=RULES, select=["DAG209"]), use_cache=False).run().findings) == 3
+
+
+def test_a_retired_dags_folder_counts_only_if_it_is_named_or_alone(load):
+    assert folders(load({**GIT, "deprecated-code/dags/a.py": DAG})) == ["deprecated-code/dags"]
+    files = dict.fromkeys(["_archive/dags/a.py", "archive-api/dags/a.py", "web-archive/dags/a.py"], DAG)
+    assert folders(load(files)) == ["archive-api/dags", "web-archive/dags"]
+    assert "_archive/dags" in folders(load({}, "_archive"))
+
+
+@pytest.mark.parametrize("package", ["mill/src/mill", "mill/mill"])
+@pytest.mark.parametrize("is_project", [False, True])
+def test_the_folder_of_a_library_is_not_taken_for_the_package_in_it(load, package, is_project):
+    files = {"dags/a.py": "from mill.steps import grind\n" + DAG, f"{package}/steps.py": "grind = print"}
+    files |= {"mill/pyproject.toml": "project.name = 'mill'"} if is_project else {}
+    report = Analyser(load(GIT | files, rules=RULES, select=["DAG209"]), use_cache=False).run()
+    assert bool(report.findings) != is_project

@@ -304,3 +304,23 @@ def test_a_folder_named_airflow_may_extend_the_real_one(load):
     files = {".git/HEAD": "", "airflow/dags/a.py": "from airflow.dags.common import X", "airflow/dags/common.py": ""}
     assert errors(load, files) == []
     assert errors(load, {"airflow/dags/a.py": "from airflow.dag.common import X"}) == ["DAG209"]
+
+
+def test_in_airflow_1_an_arrow_from_a_dag_gives_its_tasks_a_dag(load):
+    code = """
+        from airflow.models import DAG, BaseOperator
+        one, other = BaseOperator(task_id="b"), BaseOperator(task_id="c")
+        DAG("a") >> one >> other
+    """
+    assert errors(load, {"dags/a.py": code, "requirements.txt": "apache-airflow==1.10.15"}) == []
+
+
+def test_with_no_pin_one_file_may_be_for_airflow_1_among_later_ones(load):
+    code = """
+        from airflow.operators.python_operator import PythonOperator  # DAG
+        PythonOperator(task_id="a", python_callable=print, xcom_push=True)
+    """
+    assert errors(load, {"dags/a.py": code, "dags/b.py": "from airflow.decorators import dag"}) == []
+    assert errors(load, {"dags/a.py": code.replace("xcom_push", "retrys")}) == ["DAG206"]
+    assert errors(load, {"dags/a.py": code.replace("python_operator", "python")}) == ["DAG206"]
+    assert errors(load, {"dags/a.py": code, "requirements.txt": "apache-airflow==2.10.5"}) == ["DAG206"]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from fnmatch import fnmatchcase
 from itertools import islice
@@ -22,6 +23,7 @@ from dagcheck.project.walking import walk
 USUAL_HOMES = ("/opt/airflow", "/usr/local/airflow", "/home/airflow/gcs", "/opt/bitnami/airflow", "/root/airflow")
 GIT_SYNC = "/opt/airflow/dags/repo"  # where the Helm charts clone a repository
 MAX_STRAYS = 2  # DAG files at the root that may be leftovers, if one folder holds several times as many
+_RETIRED = r"(?i)(?:^|/)_*(?:archive_*/|(?:archived|deprecated|obsolete|retired)[/_-])"
 
 
 def configured_folders(tree: Tree, table: Table, key: str) -> list[str]:
@@ -173,6 +175,8 @@ def _named_dags(tree: Tree, start: str) -> list[str]:
             subfolders.remove("dags")
             found.append(join(folder, "dags"))
     found = [folder for folder in found if _holds_code(tree, folder)]
+    if len(found) > 1:
+        found = [folder for folder in found if not re.search(_RETIRED, folder)] or found
     # Beside a real one, a package of helpers that happens to be named `dags` is no DAG folder.
     return [folder for folder in found if not tree.kind(join(dirname(folder), "__init__.py"))] or found
 

@@ -88,7 +88,7 @@ def load_project(
         airflow, walks = imported, discover(imported)
     elif given == version.UNKNOWN:
         files = sorted(path for walk in walks for path in walk.files)
-        airflow = airflow._replace(may_be_1=version.is_written_for_1(tree, files))
+        airflow = airflow._replace(may_be_1=version.is_written_for_1(list(version.heads_of(tree, files))))
     folders = tuple(
         with_imports(tree, walk.result()._replace(basis=bases[path]), own, airflow, extra_roots)
         for path, walk, own in zip(dag_folders, walks, own_deployments, strict=True)

@@ -71,10 +71,9 @@ def from_imports(tree: Tree, folders: Sequence[Sequence[str]], pinned: Airflow) 
     return Airflow((3, 0), NEWEST, "imports") if is_needed else None
 
 
-def is_written_for_1(tree: Tree, files: Sequence[str]) -> bool:
+def is_written_for_1(sources: Sequence[bytes]) -> bool:
     """Whether the code imports from Airflow 1's modules, which Airflow 2 kept only in part, more than from its own."""
-    heads = list(heads_of(tree, files))
-    old, new = (sum(bool(re.search(pattern, head)) for head in heads) for pattern in (_OF_1, _OF_2))
+    old, new = (sum(bool(re.search(pattern, source)) for source in sources) for pattern in (_OF_1, _OF_2))
     return old > 3 * new
 
 

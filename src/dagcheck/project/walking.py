@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Mapping
-from posixpath import basename, join
+from posixpath import basename, dirname, join
 
 from dagcheck.project.discovery import ENVIRONMENT_MARKERS
 from dagcheck.project.safe_mode import builds_dag
@@ -14,14 +15,28 @@ from dagcheck.project.types import DagFolder
 TEST_FOLDERS = frozenset({"test", "tests", "testing", "fixtures"})
 FOREIGN_FOLDERS = frozenset({"node_modules", "site-packages", "__pycache__", "build", "dist", "logs"})
 _WORKBENCHES = TEST_FOLDERS | {"scripts", "script", "bin", "ci", "docs", "notebooks", "tools"}
+_TEMPLATE_FOLDER = r"(?i)(?:^|/)(?:dags?[_-])?templates?(?:[_-]dags?)?(?:/|$)"
+_PLACEHOLDER = rb"\$\{\w+\}|\{\{ *\w+ *\}\}"
 
 
 def is_aside(folder: DagFolder, path: str, content: bytes) -> bool:
-    """Whether a file seems to be a test or a script, which only our guess at the DAG folder puts before Airflow."""
-    top, is_inside, _ = path.removeprefix(folder.path).lstrip("/").partition("/")
+    """Whether a file seems to be a test, a script or a pattern, which only our guess puts before Airflow."""
+    inner_path = path.removeprefix(folder.path).lstrip("/")
+    top, is_inside, _ = inner_path.partition("/")
     if folder.basis == "stated" or basename(folder.path) == "dags" or not is_inside:
         return False
-    return top == "tests" or top[0] == "." or (top in _WORKBENCHES and not builds_dag(content))
+    if top == "tests" or top[0] == "." or _is_pattern(inner_path, content):
+        return True
+    return (top in _WORKBENCHES or (folder.basis == "guessed" and _is_script(content))) and not builds_dag(content)
+
+
+def _is_pattern(path: str, content: bytes) -> bool:
+    """One from which a build step writes DAG files."""
+    return "emplate" in path and bool(re.search(_TEMPLATE_FOLDER, dirname(path)) and re.search(_PLACEHOLDER, content))
+
+
+def _is_script(content: bytes) -> bool:
+    return b"\nif __name__" in content and b"from airflow" not in content and b"import airflow" not in content
 
 
 def own_subfolders(entries: Mapping[str, Entry]) -> list[str]:

@@ -22,6 +22,7 @@ _ENVIRONMENTS = frozenset(
     {"dev", "development", "local", "sandbox", "test", "testing", "qa", "uat"}
     | {"stg", "stage", "staging", "preprod", "nonprod", "prd", "prod", "production"}
 )
+_RELEASE = r"(?<![^/])(?:\d+\.\d[\d.]*|(?:airflow|mwaa|composer)[_-]?v?\d[\d._]*)(?![^/])"  # as a folder's name
 _SAMPLES = frozenset({"example", "examples", "sample", "samples", "template", "templates", "test", "tests"})
 # Where each DAG has a folder, all their files may have one of these names. Two with one id are then a slip, and not
 # a copy for another deployment. More are taken for a template, whose id is filled in later.
@@ -92,13 +93,21 @@ def _is_sure(one: Claim, other: Claim) -> bool:
 
 
 def _differ_in_environment(one: Claim, other: Claim) -> bool:
-    ours, theirs = _ENVIRONMENTS & _folder_words(one), _ENVIRONMENTS & _folder_words(other)
+    ours, theirs = _environments(one), _environments(other)
     return bool(ours - theirs and theirs - ours)
 
 
+def _environments(claim: Claim) -> set[str]:
+    """A folder for one release of Airflow is one too."""
+    return (_folder_words(claim) & _ENVIRONMENTS).union(re.findall(_RELEASE, _subfolder(claim)))
+
+
 def _folder_words(claim: Claim) -> set[str]:
-    """Those below the DAG folder."""
-    return set(re.split(r"[/_.-]", dirname(claim.dag_file).removeprefix(claim.data.dag_folder).lower()))
+    return set(re.split(r"[/_.-]", _subfolder(claim)))
+
+
+def _subfolder(claim: Claim) -> str:
+    return dirname(claim.dag_file).removeprefix(claim.data.dag_folder).lower()
 
 
 def _worded(claim: Claim, rivals: list[Claim]) -> Claim:

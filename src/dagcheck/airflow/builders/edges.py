@@ -83,7 +83,7 @@ def _widened(node: Value) -> Value:
 def shift(m: Machine, rightwards: bool, left: Value, right: Value, span: Span) -> Value:
     sign = ">>" if rightwards else "<<"
     if DagValue in (type(left), type(right)) and state_of(m).library.airflow.may_be_1:
-        state_of(m).lose_dag("in Airflow 1, an arrow from a DAG puts the task into it")
+        state_of(m).lose_track(m, "in Airflow 1, an arrow from a DAG puts the task into it")
     elif type(left) in (List, tuple) and type(right) in (List, tuple):
         help = "use `cross_downstream(first, second)`, or `chain` to pair them"
         message = f"Python cannot link a list to a list with `{sign}`"

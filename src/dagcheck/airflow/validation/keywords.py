@@ -10,11 +10,14 @@ from dagcheck.api.classes import ClassInfo
 from dagcheck.api.index import BASE_OPERATOR, DAG, TASK_GROUP, Index, index_for
 from dagcheck.api.keywords import CURRENT_NAMES, keyword_advice, meant_keyword
 from dagcheck.project.types import Airflow, Requirements, Version
+from dagcheck.project.version import is_written_for_1
 from dagcheck.snapshot.dags import Operator
 from dagcheck.snapshot.values import Map
 
 # Airflow keeps these for itself when they are given to `@task`.
 _OF_THE_DECORATOR = frozenset(["multiple_outputs", "on_failure_fail_dagrun"])
+# Airflow 1 let any operator be given these, and its users did so by habit.
+_HABITS_OF_1 = frozenset(["provide_context", "xcom_push"])
 
 
 def check_dag_keywords(given: Given, is_foreign: bool) -> None:
@@ -70,6 +73,7 @@ def check_operator_takes(
     library, accepted = state_of(given.m).library, info.constructor.accepted
     unknown = [name for name in _unknown(given, info) if name not in also]
     unknown = [name for name in unknown if not library.index.may_gain(operator.origin, name)]
+    unknown = [name for name in unknown if not (name in _HABITS_OF_1 and _may_be_for_1(given))]
     for name in unknown:
         if _takes_any(info) and not (name in keyword_advice("task") and not library.index.is_indexed):
             continue
@@ -83,6 +87,12 @@ def check_operator_takes(
             otherwise = "put it in `op_kwargs`" if "op_kwargs" in accepted else "delete it"
         given.refuse(name, exception, f"`{operator.name}` takes no `{name}`", _help(name, accepted, otherwise))
     return bool(unknown)
+
+
+def _may_be_for_1(given: Given) -> bool:
+    """Where not even the major release is known, as among samples, each file's imports speak for it."""
+    airflow, source = state_of(given.m).library.airflow, given.m.modules.world.source
+    return airflow.oldest < (3, 0) <= airflow.newest and is_written_for_1([source(given.site.span.path)])
 
 
 def _unknown(given: Given, info: ClassInfo | None) -> list[str]:

@@ -130,6 +130,8 @@ def _judge_inside(
     was_deleted = any(files.was_in_head(m, start + ending) for start in starts for ending in (".py", "/__init__.py"))
     if parts[0] in m.modules.world.dag_folder.namesakes and not was_deleted:
         return False
+    if depth == 0 and any(_holds_its_package(m, other[0], parts[0]) for other in started):
+        return False
     # A library's name is often that of a plain folder too, and sometimes of a package, which it then hides.
     is_own = (
         any(place.file for place in route[1 : depth + 1])
@@ -143,6 +145,15 @@ def _judge_inside(
     if is_own:
         _no_module(m, ".".join(parts[: depth + 1]), folder, missing, route[0].folder, span)
     return bool(is_own)
+
+
+def _holds_its_package(m: Machine, place: Location, name: str) -> bool:
+    """Whether it is a library's own project, such as `lib/` with `lib/src/lib/`, whose package gets installed."""
+    if place.file or place.folder is None:
+        return False
+    return any(files.kind(m, posixpath.join(place.folder, inner, name)) == "folder" for inner in ("", "src")) and any(
+        manifest in files.names(m, place.folder) for manifest in ("pyproject.toml", "setup.py", "setup.cfg")
+    )
 
 
 def judge_relative(m: Machine, package: Module, missing: str, written: str, span: Span) -> None:
