@@ -46,6 +46,7 @@ def test_the_examples_start_from_code_that_is_fixed(fix_of):
     "code",
     [
         "import pandas as pd",
+        "from pandas import *\ndef run():\n    return read_sql('select * from a')",
         PANDAS + "run()",
         PANDAS + "EMPTY = [pd.NA]",
         PANDAS + "class Frame(pd.DataFrame): ...",

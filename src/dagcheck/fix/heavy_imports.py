@@ -56,7 +56,7 @@ def _move(
     sources: Sources, statement: Spot[Importing], name: str, dotted: str, entered: set[Position]
 ) -> MoveImport | None:
     module, home = sources.module_of(statement), statement.scope
-    uses = module.uses(name, home)
+    uses = module.uses(name, home) if name != "*" else []  # a function cannot hold a star import
     # An import that nothing uses may be there for what importing does.
     if not uses or not module.can_leave(statement) or is_export(module, statement, name) or _registers(dotted):
         return None
