@@ -14,7 +14,7 @@ from dagcheck.syntax.thinning import thinned
 
 def test_comments_and_line_breaks_go():
     source = "# it's\n\nif a:  # (\n\n\tf(\n# no\n'#', '''\n\n(''',\n)\n  \nb = 1,\nc\n"
-    assert thinned(source) == "if a:  \n\tf( '#', '''\n\n(''', )\nb = 1,\nc\n"
+    assert thinned(source) == "if a:  \n        f( '#', '''\n\n(''', )\nb = 1,\nc\n"
 
 
 @pytest.mark.parametrize(
@@ -57,3 +57,9 @@ def test_ordinary_code_is_parsed_once_and_thinned(monkeypatch):
     monkeypatch.setattr(cst, "parse_module", lambda text: given.append(text) or parse_module(text))
     assert not parse("a.py", b"match f(\n):\n\n  case [*_]: pass\n").problem
     assert given == ["match f( ):\n  case [*_]: pass\n"]
+
+
+def test_tabs_and_spaces_may_mix_as_python_allows():
+    source = "with a:\n\tdef one():\n\t\treturn 1\n\tdef two():\n                return '\t'\n\tthree = 3\n"
+    assert ast.dump(ast.parse(thinned(source))) == ast.dump(ast.parse(source))
+    assert parse("a.py", source.encode()).problem is None

@@ -29,6 +29,8 @@ def thinned(source: str) -> str:
     strings = [piece for piece in pieces[1::2] if piece[0] != "#"]
     pieces[1::2] = ["" if piece[0] == "#" else _CUT for piece in pieces[1::2]]
     code = "".join(pieces).replace("\\\n", _JOINT)
+    if "\t" in code:  # libcst refuses some mixtures of tabs and spaces that Python takes
+        code = re.sub(r"(?m)^[ \t]+", lambda indent: indent[0].expandtabs(), code)
 
     kept, depth = [], 0
     brackets = code.encode().translate(_ROUND, _NOT_BRACKETS).split(b"\n")
