@@ -46,6 +46,8 @@ def cost_rule(code: str, kind: str, level: Level, summary: str, advice: str, if_
             level: Level | None = None
             if cost.needs_absence:
                 message, level = f"`{cost.subject}` runs, while a file is missing, on every parse", "warning"
+            elif cost.is_fallback:
+                message, level = f"`{cost.subject}` runs, if an exception is caught, on every parse", "warning"
             if kind == "connection" and has_secrets_cache(project):
                 message, level = message + CACHED, "note"
             elif kind == "connection" and shapes and could_cache_secrets(project):

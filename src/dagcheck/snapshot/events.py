@@ -45,6 +45,7 @@ class Cost(NamedTuple):
     milliseconds: int | None = None  # of an import
     loaded_by: str = ""  # a provider's module that the file imports, and that loads this library anyway
     needs_absence: bool = False  # it runs only while some file is missing, which it may well make
+    is_fallback: bool = False  # it runs only in an `except`
 
 
 OWN_HOLE, OTHER_HOLE = "\1", "\0"  # in `Use.text`: the value in question, and anything else that is not known

@@ -31,7 +31,8 @@ _TESTS: dict[str, Callable[[Value], bool]] = {
 
 
 def note_cost(m: Machine, kind: str, subject: str, span: Span, key: str | None = None) -> Marks:
-    m.note(Cost(kind, subject, m.moment(span), key, needs_absence=any(map(_finds_no_file, m.guard))))
+    needs_absence, is_fallback = any(map(_finds_no_file, m.guard)), any(each.kind == "except" for each in m.guard)
+    m.note(Cost(kind, subject, m.moment(span), key, needs_absence=needs_absence, is_fallback=is_fallback))
     return (Mark("cost", subject, m.moment(span), key),)
 
 
