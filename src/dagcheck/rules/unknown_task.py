@@ -11,6 +11,7 @@ from dagcheck.rules._ids import TaskIds, task_ids
 from dagcheck.rules._shared_code import SURE, rank_of, unexcused
 
 if TYPE_CHECKING:
+    from dagcheck.snapshot.dags import Reference
     from dagcheck.snapshot.files import Snapshot
 
 _BRANCH_TO_GROUP = (2, 10)
@@ -50,7 +51,8 @@ def check(snapshot: Snapshot, project: Project) -> Iterator[Draft]:
             for each in named:
                 if each.dag_id in (None, dag.dag_id):
                     is_group = each.how == "branch" and takes_groups and each.task_id in ids.groups
-                    verdict = None if is_group else _judge(each.task_id, each.how, dag.label, ids, task.task_id)
+                    is_excused = is_group or _is_spare(each, named, ids)
+                    verdict = None if is_excused else _judge(each.task_id, each.how, dag.label, ids, task.task_id)
                     message, help, full_id = verdict or Verdict("", "")
                     rank = SURE if full_id else rank_of(each, task, named)
                     yield Draft(each.site, message, help, each.task_id, rank=rank, data=full_id)
@@ -60,6 +62,15 @@ def check(snapshot: Snapshot, project: Project) -> Iterator[Draft]:
             for how in _IN_ARGUMENTS if link.dag_id and link.is_plain and link.kind != TRIGGER else ():
                 for name, site in link.names(how):
                     yield Draft(site, "", "", name, data=Abroad(link.dag_id or "", how))
+
+
+def _is_spare(pull: Reference, named: Sequence[Reference], ids: TaskIds) -> bool:
+    """Whether it is one of the ids that a loop tries until one gives a result, and another of them is right."""
+    if pull.how != "xcom" or pull.task_id in ids.tasks:
+        return False
+    tries = [other for other in named if other.site.span == pull.site.span and other.site.trail == pull.site.trail]
+    may_stop = len({other.site.guard for other in tries}) > 1
+    return may_stop and any(other.task_id in ids.tasks for other in tries)
 
 
 def reconcile(claims: Sequence[Claim]) -> Iterator[Claim]:
