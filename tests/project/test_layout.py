@@ -78,6 +78,7 @@ def test_airflow_cfg_is_mapped_onto_the_repository(load):
         (["a.py"], [""]),
         (["src/flows/a.py", "tests/test_a.py", "docs/dags/a.txt"], ["src/flows"]),
         (["flows/sales/a.py", "flows/finance/b.py"], ["flows"]),
+        (["sdk/flows/a.py", "sdk/e2e-tests/test_a.py"], ["sdk/flows"]),
         (["a.py", "dags/b.py", ".airflowignore"], [""]),
         (["sales/a.py", "finance/b.py"], [""]),
         (["flows/a.py", ".airflowignore"], [""]),
@@ -184,6 +185,8 @@ def twins(one, other):
         ({**APART, "sales/src/deploy.py": "import airflow\n" + SCRIPT}, ".", {"error"}, {"error"}),
         ({"a.py": DAG, "scripts/deploy.py": SLIP}, ".", set(), {"error"}),
         ({"a.py": DAG, "tests/test_a.py": DAG}, ".", set(), {"error"}),
+        ({"a.py": DAG, "tests_integration/test_a.py": SLIP}, ".", set(), {"error"}),
+        ({"a.py": DAG, "test_dags/b.py": SLIP}, ".", {"error"}, {"error"}),
         ({"a.py": DAG, "tools/b.py": DAG.replace("'a'", "tabel")}, ".", {"error"}, {"error"}),
         ({**NEIGHBOUR, "flows/finance/b.py": DAG.replace("'a'", "'b'")}, "flows", set(), {"error"}),
     ],
@@ -242,3 +245,10 @@ def test_the_folder_of_a_library_is_not_taken_for_the_package_in_it(load, packag
     files |= {"mill/pyproject.toml": "project.name = 'mill'"} if is_project else {}
     report = Analyser(load(GIT | files, rules=RULES, select=["DAG209"]), use_cache=False).run()
     assert bool(report.findings) != is_project
+
+
+def test_a_broken_link_among_tests_matters_only_if_airflow_scans_them(load, write):
+    root = write({**GIT, "a.py": DAG, "tests/test_a.py": ""})
+    (root / "tests/b.py").symlink_to("gone.py")
+    assert not load({}).folders[0].skipped
+    assert load({"dagcheck.toml": "dag-folders = ['.']"}).folders[0].skipped

@@ -30,6 +30,7 @@ from dagcheck.project.store import Store
 from dagcheck.project.survey import Survey
 from dagcheck.project.tree import Disk, Tree
 from dagcheck.project.types import Airflow, Basis, DagFolder, Project
+from dagcheck.project.walking import without_skipped_tests
 
 
 def load_project(
@@ -90,7 +91,7 @@ def load_project(
         files = sorted(path for walk in walks for path in walk.files)
         airflow = airflow._replace(may_be_1=version.is_written_for_1(list(version.heads_of(tree, files))))
     folders = tuple(
-        with_imports(tree, walk.result()._replace(basis=bases[path]), own, airflow, extra_roots)
+        with_imports(tree, without_skipped_tests(walk.result()._replace(basis=bases[path])), own, airflow, extra_roots)
         for path, walk, own in zip(dag_folders, walks, own_deployments, strict=True)
     )
     if folders:  # with none this may be any folder at all, and should be left as it was

@@ -21,13 +21,28 @@ _PLACEHOLDER = rb"\$\{\w+\}|\{\{ *\w+ *\}\}"
 
 def is_aside(folder: DagFolder, path: str, content: bytes) -> bool:
     """Whether a file seems to be a test, a script or a pattern, which only our guess puts before Airflow."""
-    inner_path = path.removeprefix(folder.path).lstrip("/")
-    top, is_inside, _ = inner_path.partition("/")
-    if folder.basis == "stated" or basename(folder.path) == "dags" or not is_inside:
+    if not (top := _doubtful_subfolder(folder, path)):
         return False
-    if top == "tests" or top[0] == "." or _is_pattern(inner_path, content):
+    if _is_suite(top) or top[0] == "." or _is_pattern(path.removeprefix(folder.path), content):
         return True
     return (top in _WORKBENCHES or (folder.basis == "guessed" and _is_script(content))) and not builds_dag(content)
+
+
+def without_skipped_tests(folder: DagFolder) -> DagFolder:
+    """What cannot be searched does not matter where nothing would be checked."""
+    skipped = (each for each in folder.skipped if not _is_suite(_doubtful_subfolder(folder, each.path)))
+    return folder._replace(skipped=tuple(skipped))
+
+
+def _doubtful_subfolder(folder: DagFolder, path: str) -> str:
+    """The first on the way to the path, unless Airflow surely scans all of the DAG folder."""
+    top, is_inside, _ = path.removeprefix(folder.path).lstrip("/").partition("/")
+    return top if is_inside and folder.basis != "stated" and basename(folder.path) != "dags" else ""
+
+
+def _is_suite(name: str) -> bool:
+    """Only the plural is sure: `test` and `test_dags` often hold the DAGs of a test environment."""
+    return "tests" in name.replace("-", "_").split("_")
 
 
 def _is_pattern(path: str, content: bytes) -> bool:
@@ -43,7 +58,7 @@ def own_subfolders(entries: Mapping[str, Entry]) -> list[str]:
     return sorted(
         name
         for name, entry in entries.items()
-        if entry.is_dir() and name[0] != "." and name not in TEST_FOLDERS and name not in FOREIGN_FOLDERS
+        if entry.is_dir() and not (name[0] == "." or name in TEST_FOLDERS or name in FOREIGN_FOLDERS or _is_suite(name))
     )
 
 
