@@ -228,7 +228,7 @@ def _builtin_attribute(m: Machine, owner: Value, name: str, span: Span) -> Value
         if not hasattr(kind, name) and m.host.read(m, Outside(f"{TYPE_NAMES[kind]}().{name}"), span) is UNKNOWN:
             return UNKNOWN
     elif kind in _MEMBERS and name not in _MEMBERS[kind]:
-        return MISSING
+        return UNKNOWN if kind is not tuple and owner.data.may_be_other else MISSING
     return Bound(_method_of(TYPE_NAMES[kind], name), owner)
 
 

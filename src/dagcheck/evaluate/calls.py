@@ -8,6 +8,7 @@ from typing import ParamSpec, TypeVar
 
 from dagcheck.evaluate.arguments import Call
 from dagcheck.evaluate.binding import bind, checked
+from dagcheck.evaluate.callbacks import allow_for
 from dagcheck.evaluate.contents import escape, marks_of
 from dagcheck.evaluate.describing import describe, tolerance
 from dagcheck.evaluate.foreign import Deferred, Foreign
@@ -120,6 +121,12 @@ def _hand_over(m: Machine, value: Value) -> None:
     kind = type(value)
     if kind is Dict or kind is List or kind is Instance:
         m.heap.expose(value)
+    elif kind is Function or kind is Bound:
+        allow_for(m, value)
+    elif kind is tuple:  # such as a thread's `args`
+        for item in value[:8]:
+            if type(item) is not tuple:
+                _hand_over(m, item)
     elif kind is Iterator:
         m.heap.own(value)["taken"] = UNKNOWN
     elif kind is Scope or (kind is Module and value.is_main):

@@ -98,6 +98,8 @@ def binary(m: Machine, name: str, left: Value, right: Value, span: Span) -> Valu
     if _cannot_combine(name, function, left, right):
         return _refuse(m, name, left, right, span)
     if (combined := _combine(m, name, left, right, span)) is not None:
+        if isinstance(combined, (List, Dict)) and (_may_take_over(left) or _may_take_over(right)):
+            combined.data.may_be_other = True
         return combined
     if name == "Add" and (_is_text(left) or _is_text(right)) and all(map(_may_be_text, (left, right))):
         m.risks += 1
@@ -120,6 +122,13 @@ def binary(m: Machine, name: str, left: Value, right: Value, span: Span) -> Valu
 
 def in_place_method(value: Value, name: str) -> Bound | None:
     return special(value, f"__i{_BINARY[name].method}__")
+
+
+def _may_take_over(operand: Value) -> bool:
+    """As an array does with a list beside it, and a step of a pipeline with a dict."""
+    if type(operand) in (List, Dict, Set):
+        return bool(operand.data.may_be_other)
+    return isinstance(operand, (Unknown, Instance))
 
 
 def _is_text(value: Value) -> bool:

@@ -131,6 +131,7 @@ class Items(list[Value]):
 
     seen: Seen | None = None
     is_exposed = False  # code that cannot be followed has had it, and may have added to it
+    may_be_other = False  # an operator made it, and an unknown operand may have made something else
     is_view = False  # of a dict, and so no list to Python
     has_stranger = False  # one item stands for whatever code that cannot be followed has added
     is_loose = False  # each item may occur any number of times, or not at all
@@ -166,6 +167,7 @@ class Entries(dict[Value, Value]):
 
     spans = NO_SPANS
     key_views: tuple[List, ...] = ()  # the last few that `keys()` gave, which the code may have kept
+    may_be_other = False  # as in `Items`
     blurred = 0  # how many of the first entries allow for having been replaced by code that cannot be followed
     seen: Seen | None = None
     is_exposed = False  # code that cannot be followed has had it, and may have added to it

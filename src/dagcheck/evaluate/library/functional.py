@@ -303,3 +303,7 @@ def named_tuple(m: Machine, call: Call) -> Value:
 
 
 models("types.SimpleNamespace", "argparse.Namespace")(lambda m, call: m.new_object(call.span, call.kwargs))
+# What these make has the attributes that it is given, which the index cannot list.
+models("threading.local", *(f"enum.{name}" for name in ("Enum", "IntEnum", "StrEnum", "Flag", "IntFlag")))(
+    lambda m, call: opaque_result(m, None, call)
+)
