@@ -324,3 +324,21 @@ def test_with_no_pin_one_file_may_be_for_airflow_1_among_later_ones(load):
     assert errors(load, {"dags/a.py": code.replace("xcom_push", "retrys")}) == ["DAG206"]
     assert errors(load, {"dags/a.py": code.replace("python_operator", "python")}) == ["DAG206"]
     assert errors(load, {"dags/a.py": code, "requirements.txt": "apache-airflow==2.10.5"}) == ["DAG206"]
+
+
+def test_a_pin_at_the_root_does_not_speak_for_a_dag_folder_that_lists_the_provider_itself(load):
+    pin = "apache-airflow-providers-amazon==6.1.0"
+    files = {".git/HEAD": "", "requirements.txt": pin, "dags/a.py": "", "cloud/dags/b.py": ""}
+    assert load(files).requirements.pins
+    assert load({"cloud/requirements.txt": pin}).requirements.pins
+    assert not load({"cloud/requirements.txt": "apache-airflow-providers-amazon"}).requirements.pins
+
+
+@pytest.mark.parametrize(("airflow", "expected"), [("2.4.3", ["DAG206"]), ("3.1.0", [])])
+def test_a_providers_pin_that_is_too_old_for_airflow_3_may_be_stale(load, airflow, expected):
+    code = """
+        from airflow.providers.amazon.aws.operators.batch import BatchOperator  # DAG
+        BatchOperator(task_id="a", job_name="b", job_definition="c", job_queue="d", overrides={}, node_overrides={})
+    """
+    pins = f"apache-airflow=={airflow}\napache-airflow-providers-amazon==6.1.0"
+    assert errors(load, {"dags/a.py": code, "requirements.txt": pins}) == expected

@@ -13,6 +13,7 @@ from dagcheck.records import NamedTuple
 PROVIDERS = "airflow.providers"
 Numbers = tuple[int, ...]
 _ENDLESS = 10**6
+_BEFORE_3 = (2, 10)  # a provider that came out before this Airflow was not written for Airflow 3
 
 
 class Package(NamedTuple):
@@ -72,6 +73,8 @@ class Packages:
         above = min((number for number, version in enumerate(versions) if version >= high), default=len(versions) - 1)
         if max(first, below) <= min(last, above) and low != high and high[0] == _ENDLESS:
             below, above = max(first, below), min(last, above)
+        elif self.airflow.oldest >= (3, 0) and numbers(data.releases[above].beside) < _BEFORE_3 and "/" in file:
+            above = max(above, last)  # such a pin is likely left over from Airflow 2
         return Package(name, data, below, max(below, above), low <= versions[-1] and high >= versions[0], may_be_newer)
 
     def _is_loose(self, provider: str) -> bool:

@@ -72,7 +72,8 @@ def load_project(
     bases = {path: basis(path) for path in dag_folders}
     bases = bases if configured else with_root(tree, bases)
     dag_folders = list(bases)
-    deployment = survey.of(homes_of(dag_folders))
+    shared_homes = homes_of(dag_folders)
+    deployment = survey.of(shared_homes)
     cluster = read_cluster(table.table("cluster"), deployment)
 
     def discover(airflow: Airflow) -> list[Discovery]:
@@ -94,6 +95,7 @@ def load_project(
         with_imports(tree, without_skipped_tests(walk.result()._replace(basis=bases[path])), own, airflow, extra_roots)
         for path, walk, own in zip(dag_folders, walks, own_deployments, strict=True)
     )
+    nearer = [survey.of([home]) for path in dag_folders for home in homes_of([path]) if home not in shared_homes]
     if folders:  # with none this may be any folder at all, and should be left as it was
         survey.keep()
     return Project(
@@ -102,7 +104,7 @@ def load_project(
         airflow,
         cluster,
         settings,
-        version.requirements_of(deployment, own_deployments, airflow),
+        version.requirements_of(deployment, nearer, airflow),
         source,
         inputs=frozenset(filter(None, (*survey.inputs, settings_file_in(tree)))),
         warnings=tuple(version.warnings_about(given, airflow)),

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from codecs import BOM_UTF8
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 from dagcheck.errors import UsageError
 from dagcheck.project.deployment import Deployment
@@ -122,9 +122,9 @@ def warnings_about(airflow: Airflow, checked: Airflow) -> Iterator[str]:
         )
 
 
-def requirements_of(deployment: Deployment, of_each_folder: Iterable[Deployment], airflow: Airflow) -> Requirements:
-    """A pin counts only if it is for every DAG folder."""
-    names = tuple(sorted({name for each in (deployment, *of_each_folder) for name in each.names}))
+def requirements_of(deployment: Deployment, nearer: Sequence[Deployment], airflow: Airflow) -> Requirements:
+    """A pin counts only if it is for every DAG folder. `nearer` are the files that only some of them have."""
+    names = tuple(sorted({name for each in (deployment, *nearer) for name in each.names}))
     pinned = from_pins(deployment)
     is_disputed = False  # the pins are for one major release, and the project may run on the other
     if pinned and len(own := set(deployment.airflow.get(pinned.source, ()))) == 1:
@@ -135,4 +135,9 @@ def requirements_of(deployment: Deployment, of_each_folder: Iterable[Deployment]
     # An image and a developer's own Python may differ, and then either may be the one that runs.
     exact = [oldest for oldest, newest in deployment.python if oldest == newest]
     python = Python(min(exact), max(exact)) if exact else Python(*deployment.python[0]) if deployment.python else None
-    return Requirements(tuple(sorted(map(Pin._make, deployment.pins.items()))), names, python)
+    pins = (
+        Pin(name, pin)
+        for name, pin in deployment.pins.items()
+        if all(each.pins.get(name) == pin for each in nearer if name in each.names)
+    )
+    return Requirements(tuple(sorted(pins)), names, python)
