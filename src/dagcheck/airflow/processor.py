@@ -62,7 +62,7 @@ class DagProcessor:
             functions = (each._replace(is_called=each.is_called or state.is_lost) for each in state.dag_functions)
             events = collection.without_free_imports(self.library, [*_events(records), *functions])
             at_import = Events(collection.without_staged_writes(events))
-            entered = frozenset[Span]().union(*(record.entered for record in records))
+            entered = frozenset(code.span for record in records for code in record.entered)
             hiding_places = collection.hiding_places(m, module)
             questions: set[str] = set()
             task_events = self._task_phase.run(m, questions) if is_parsed else []

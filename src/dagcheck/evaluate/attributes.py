@@ -171,6 +171,7 @@ def find_attribute(m: Machine, owner: Value, name: str, span: Span) -> Value:
         if m.watcher:
             m.watcher.using(m, owner, span, name)
         if name == "__dict__":
+            m.record.has_opened_module = True
             return owner.scope
         value = owner.scope.data.get(name, MISSING)
         if value is MISSING:

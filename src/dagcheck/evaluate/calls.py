@@ -138,7 +138,7 @@ def call_function(m: Machine, function: Function, call: Call) -> Value:
     code = function.code
     if m.run_function:
         return m.run_function(m, scope, call.span)
-    if m.guesses and code.span in m.record.entered and m.gives_up(call.span):
+    if m.guesses and code in m.record.entered and m.gives_up(call.span):
         return opaque_result(m, None, call)
     if code.is_generator:
         run = traced(m, partial(_generate, m, scope, call.span))
@@ -200,7 +200,7 @@ def enter(m: Machine, scope: Scope, span: Span) -> Value:
     m.trail = Trail(trail, span, function.title)
     m.depth += 1
     try:
-        m.record.entered.add(code.span)
+        m.record.entered.add(code)
         if m.depth > MAX_DEPTH:
             raise Exhausted(f"calls nest more than {MAX_DEPTH} deep")
         m.spend()

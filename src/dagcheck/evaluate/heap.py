@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from itertools import compress, repeat
 from operator import is_, is_not
 from typing import Any
@@ -30,19 +30,24 @@ class Heap:
     def __init__(self) -> None:
         self.now = Epoch(None, self)
         self.touched: frozenset[object] = frozenset()  # the owners whose objects another has changed
+        self.changer: object = None  # the owner that last did so
         self.copied = 0  # items copied so far, which counts as work
 
     def own(self, target: Mutable) -> Any:
         """The target's data, ready to be changed."""
         now, born = self.now, target.born
-        if born is not now and target not in now.journal and now.is_later_than(born):
+        if born is now:
+            return target.data
+        if born.owner is not now.owner:
+            self.changer = now.owner
+            if born.owner not in self.touched:
+                self.touched |= {born.owner}
+        if target not in now.journal and now.is_later_than(born):
             if type(target) is Attributes:
                 return self.own(target.instance)
             now.journal[target] = target.data
             target.data = target.data.copy()
             self.copied += len(target.data)
-            if born.owner is not now.owner and born.owner not in self.touched:
-                self.touched |= {born.owner}
         return target.data
 
     def expose(self, target: Mutable) -> None:
@@ -57,11 +62,13 @@ class Heap:
     def begin(self, owner: object = None) -> None:
         self.now = Epoch(self.now, owner or self.now.owner)
 
-    def commit(self) -> None:
+    def commit(self) -> Collection[Mutable]:
+        """End the epoch, keep its changes, and return the older objects that it changed."""
         ended, self.now = self.now, self.now.parent or self.now
         for target, data in ended.journal.items():
             if self.now.is_later_than(target.born):
                 self.now.journal.setdefault(target, data)
+        return ended.journal
 
     def undo(self) -> Changes:
         """End the epoch, and return the data that it had given to older objects."""

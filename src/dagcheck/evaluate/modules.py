@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterable, Mapping
+from collections.abc import Callable, Collection, Hashable, Iterable, Mapping
 from typing import Any, Literal, Protocol
 
-from dagcheck.evaluate.values import Class, Module, Value
+from dagcheck.evaluate.values import Class, Module, Mutable, Value
 from dagcheck.project.types import DagFolder
 from dagcheck.records import NamedTuple
 from dagcheck.snapshot.events import Event
-from dagcheck.snapshot.sites import Span
+from dagcheck.syntax import nodes
 from dagcheck.syntax.form import Form
 
 Changed = Literal["builtins", "imports", "files", "folders", "yaml"]
@@ -49,12 +49,14 @@ class Record:
         self.events: dict[Event, None] = {}
         self.reads: set[str] = set()  # the questions that it asked of the file system
         self.imports: dict[str, Record] = {}
-        self.entered: set[Span] = set()  # the functions that ran
+        self.entered: set[nodes.Function] = set()  # the functions that ran
         self.classes: list[Class] = []
+        self.changed: Collection[Mutable] = ()  # the other modules' objects that it or its imports changed
         self.is_done = False
         self.is_of_task_time = False  # it ran then, and so built nothing
         self.is_shareable = True  # it would do the same for any importer
         self.may_raise = False
+        self.has_opened_module = False  # through its `__dict__`, and so may have read any of its names
         self.has_given_up = False  # on some guesses
 
     def needs(self) -> Iterable[Record]:
@@ -90,11 +92,21 @@ class Setup(NamedTuple):
     is_task_time: bool
 
 
+class Effects(NamedTuple):
+    """What loading a module does to the objects of other modules, such as filling a cache or a registry."""
+
+    data: dict[Mutable, Any]
+    touched: frozenset[object]
+    changer: object
+
+
 class Loaded(NamedTuple):
     """A module that is ready for the next importer."""
 
     records: dict[str, Record]  # its own, and those of all that it needs
     leaves: Setup
+    presumes: frozenset[str] = frozenset()  # those that must have been loaded, as they saw an earlier state
+    effects: Effects | None = None
 
 
 class Shared:
@@ -102,6 +114,8 @@ class Shared:
 
     def __init__(self) -> None:
         self.modules: dict[tuple[str, Setup], Loaded] = {}
+        # Those that make or see a change to a module's objects, by the module that made the last change before them.
+        self.sequels: dict[tuple[str, Setup, object], list[Loaded]] = {}
         # The outcome of each, with the questions that it asked.
         self.searches: dict[Hashable, tuple[Any, set[str]]] = {}
         # By loader and text: plain, and as a value.
@@ -111,9 +125,13 @@ class Shared:
         """Drop what rests on answers from the file system that no longer hold."""
         self.documents.clear()
         self.searches = {key: each for key, each in self.searches.items() if changed.isdisjoint(each[1])}
-        for key, loaded in list(self.modules.items()):
-            if any(not changed.isdisjoint(record.reads) for record in loaded.records.values()):
-                del self.modules[key]
+        is_stale = resting_on(lambda record: not (record.is_shareable and changed.isdisjoint(record.reads)))
+        self.modules = {key: each for key, each in self.modules.items() if not is_stale(each.records[key[0]])}
+        self.sequels = {
+            (name, setup, changer): [each for each in variants if not is_stale(each.records[name])]
+            for (name, setup, changer), variants in self.sequels.items()
+            if not (isinstance(changer, Record) and is_stale(changer))
+        }
 
 
 class Modules:

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Hashable, Iterable
+from functools import cached_property
 
+from dagcheck.airflow.task_phase.alterations import Alterations, Seen
 from dagcheck.airflow.task_phase.context import Notes, RunObject, TaskCode, instance_in
 from dagcheck.airflow.task_phase.outlines import (
     Constant,
@@ -60,31 +62,42 @@ class Summary(Record, TaskCode):
         self.changes_context = False
         self.knows_arguments = False  # something of them, beyond its own class and the context
         self.reaches_notes = False  # it or a callee has any
+        self.saw: Seen = {}
 
     def needs(self) -> Iterable[Record]:
-        given = (owner for owner in owners_in(self._key) if isinstance(owner, Record))
-        return (*given, *super().needs(), *(callee.summary for callee in self.callees))
+        return (*self._given, *super().needs(), *(callee.summary for callee in self.callees))
+
+    @cached_property
+    def _given(self) -> set[Record]:
+        return {owner for owner in owners_in(self._key) if isinstance(owner, Record)}
 
 
 Summaries = dict[Hashable, Summary]
 
 
 class Summariser:
-    """For one DAG file. It shares the summaries that rest neither on it, nor on a module that it changed."""
+    """For one DAG file. It shares the summaries that rest neither on it, nor on what it has changed."""
 
     def __init__(self, m: Machine, shared: Summaries) -> None:
         self._shared = shared
         self._summaries: Summaries = {}  # those that were made for this file
-        self._has_changed_modules = bool(touched := m.heap.touched)
-        self._is_private = resting_on(lambda record: record in touched or record.module.is_main)
+        self._alterations = Alterations(m.heap)
+        self._is_private = resting_on(self._is_spoilt)
         self._variants: dict[Span, set[Hashable]] = {}
         self._evaluated: Counter[Span] = Counter()
         self._running: list[Span] = []
 
     def share(self) -> None:
         for key, summary in self._summaries.items():
-            if key not in self._shared and not self._is_private(summary):
+            if not self._is_private(summary):
                 self._shared[key] = summary
+
+    def _is_spoilt(self, record: Record) -> bool:
+        if record.module.is_main:
+            return True
+        if isinstance(record, Summary):
+            return self._alterations.differ_for(record, record.saw)
+        return self._alterations.spoil(record)
 
     def run(self, m: Machine, scope: Scope, span: Span) -> Value:
         """In place of entering a function."""
@@ -127,12 +140,13 @@ class Summariser:
                 _evaluate(m, summary, *key)
             finally:
                 self._running.pop()
+            summary.saw = self._alterations.seen_by(summary)
         return Callee(summary, m.site(span), _NOTHING.union(*m.handlers), has_dropped)
 
     def _known(self, key: Hashable) -> Summary | None:
         summary = self._summaries.get(key)
-        if summary is None and (summary := self._shared.get(key)) and self._has_changed_modules:
-            return None if self._is_private(summary) else summary
+        if summary is None and (summary := self._shared.get(key)) and self._is_private(summary):
+            return None
         return summary
 
 
@@ -159,7 +173,7 @@ def _key(scope: Scope, outliner: Outliner) -> tuple[tuple[Outline, Named], bool]
 
 
 def _evaluate(m: Machine, summary: Summary, function: Outline, arguments: Named) -> None:
-    touched, roots = m.heap.touched, m.modules.roots
+    touched, changer, roots = m.heap.touched, m.heap.changer, m.modules.roots
     m.heap.begin(owner=summary)
     own: Function = value_of(function, m.heap.now)
     values = {name: value_of(outline, m.heap.now) for name, outline in arguments}
@@ -170,7 +184,7 @@ def _evaluate(m: Machine, summary: Summary, function: Outline, arguments: Named)
             _enter(m, summary, scope, own.code.span)
     finally:
         m.heap.undo()
-        m.heap.touched, m.modules.roots = touched, roots
+        m.heap.touched, m.heap.changer, m.modules.roots = touched, changer, roots
     summary.attributes = {name: _lasting(value) for name, value in values.items() if type(value) is Instance}
     summary.changes_context = any(
         type(outline) is Keyed and len(values[name].data) != len(outline.entries) + outline.is_open

@@ -1,18 +1,14 @@
-"""Running the project's modules.
-
-A module that would do the same for any importer is evaluated once and shared. The heap undoes each DAG file's changes
-to it, and once there has been such a change, the modules that need it are evaluated for that file alone.
-"""
+"""Running the project's modules."""
 
 from __future__ import annotations
 
 import posixpath
 
 from dagcheck.evaluate.exceptions import Raised
-from dagcheck.evaluate.importing import missing
+from dagcheck.evaluate.importing import missing, sharing
 from dagcheck.evaluate.importing.finding import find, finder
 from dagcheck.evaluate.machine import MAX_STEPS, Exhausted, Machine
-from dagcheck.evaluate.modules import Loaded, Record
+from dagcheck.evaluate.modules import Record
 from dagcheck.evaluate.values import MISSING, REST, TEXT, UNKNOWN, Module, Outside, Value
 from dagcheck.project.finder import NOWHERE, Location
 from dagcheck.snapshot.events import Import, Unreadable
@@ -82,65 +78,40 @@ def load(m: Machine, name: str, place: Location, span: Span) -> Module:
     if path:
         m.note(Import(name.replace("/.", ".").replace("/", ".").strip("."), path, m.moment(span)))
     key = f"{name} {path or folder}"  # one name may lead to a package in each of several roots
-    record = m.modules.loaded.get(key) or _reuse(m, key)
-    try:
-        record = record or _evaluate(m, key, Module(m.heap.now, name, path or folder or "", folder))
-    except Raised:
-        m.depend_on_importer()
-        raise
+    record = m.modules.loaded.get(key) or _load_anew(m, key, name, place)
     m.record.imports[key] = record
     m.risks += record.may_raise
     return record.module
 
 
-def _reuse(m: Machine, key: str) -> Record | None:
-    modules = m.modules
-    shared = modules.shared.modules.get((key, m.setup))
-    if not shared or not m.host.is_idle():
-        return None
-    loaded, needed = modules.loaded, shared.records
-    if any(loaded[name] is not needed[name] for name in loaded.keys() & needed.keys()):
-        return None
-    if m.heap.touched and not m.heap.touched.isdisjoint(needed.values()):
-        return None
-    new = [record for name, record in needed.items() if name not in loaded]
-    if m.host.is_task_time and not all(record.is_of_task_time for record in new):
-        return None
-    modules.records += new
-    loaded.update(needed)
-    modules.roots, modules.has_changed, _ = shared.leaves
-    return needed[key]
+def _load_anew(m: Machine, key: str, name: str, place: Location) -> Record:
+    changer, (path, folder) = m.heap.changer, place
+    try:
+        return sharing.reuse(m, key) or _evaluate(m, key, Module(m.heap.now, name, path or folder or "", folder))
+    except Raised:
+        m.depend_on_importer()
+        raise
+    finally:
+        if m.guard and m.heap.changer is not changer:  # it is up to the importer whether those changes last
+            m.heap.changer = m.record
 
 
 def _evaluate(m: Machine, key: str, module: Module) -> Record:
-    modules = m.modules
-    record, setup, was_idle = Record(), m.setup, m.host.is_idle()
-    modules.loaded[key], record.is_of_task_time = record, m.host.is_task_time
+    record, before = Record(), sharing.Before.of(m)
+    m.modules.loaded[key], record.is_of_task_time = record, m.host.is_task_time
     try:
         _run(m, record, module)
     except Raised:
-        del modules.loaded[key]
+        del m.modules.loaded[key]
         raise
-    record.is_shareable &= was_idle
-    needed, pending = {key: record}, [record]
-    while pending:
-        each = pending.pop()
-        if not each.is_done:
-            return record
-        if not each.is_shareable or each in m.heap.touched:
-            record.is_shareable = False
-            return record
-        for name, other in each.imports.items():
-            if name not in needed:
-                needed[name] = other
-                pending.append(other)
-    modules.shared.modules[key, setup] = Loaded(needed, m.setup)
+    sharing.offer(m, key, record, before)
     return record
 
 
 def run_main(m: Machine, module: Module) -> bool:
     """Evaluate a DAG file, and say whether it may get to its end."""
-    module.is_main, record = True, Record()
+    record = Record()
+    module.is_main, record.is_shareable = True, False
     try:
         _run(m, record, module)
     except Raised as error:
@@ -164,7 +135,7 @@ def _run(m: Machine, record: Record, module: Module) -> None:
             if module.path.endswith(".py"):
                 _run_top_level(m, module)
         finally:
-            m.heap.commit()
+            record.changed = m.heap.commit()
             record.is_done, record.may_raise = True, m.risks > 0
 
 
