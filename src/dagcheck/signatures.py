@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection
-from itertools import filterfalse
+from functools import lru_cache
 from typing import Literal
 
 from dagcheck.records import NamedTuple
@@ -25,18 +25,7 @@ class Signature(NamedTuple):
 
     def mismatch(self, count: int, names: Collection[str], is_open: bool = False) -> Mismatch | None:
         """For `count` positional arguments and these keywords. An open call may pass more, so nothing is missing."""
-        positional, keywords, required, star, double_star = self
-        filled = positional[:count]
-        if names and not double_star and (unexpected := tuple(filterfalse(keywords.__contains__, names))):
-            return Mismatch("unexpected", unexpected)
-        if names and filled and (repeated := [name for name in filled if name in names and name in keywords]):
-            return Mismatch("repeated", tuple(repeated))
-        if count > len(positional) and not star:
-            return Mismatch("surplus")
-        if is_open or filled[: len(required)] == required:
-            return None
-        missing = [name for name in required if name not in filled and not (name in names and name in keywords)]
-        return Mismatch("missing", tuple(missing)) if missing else None
+        return _mismatch(self, count, tuple(names), is_open)
 
     def without_receiver(self) -> Signature:
         """As a method is called on its instance."""
@@ -46,3 +35,17 @@ class Signature(NamedTuple):
             keywords=tuple(name for name in self.keywords if name not in first),
             required=tuple(name for name in self.required if name not in first),
         )
+
+
+@lru_cache(maxsize=4096)  # a line in a loop calls in the same way each time
+def _mismatch(signature: Signature, count: int, names: tuple[str, ...], is_open: bool) -> Mismatch | None:
+    positional, keywords, required, star, double_star = signature
+    filled = positional[:count]
+    if not double_star and (unexpected := tuple(name for name in names if name not in keywords)):
+        return Mismatch("unexpected", unexpected)
+    if repeated := tuple(name for name in filled if name in names and name in keywords):
+        return Mismatch("repeated", repeated)
+    if count > len(positional) and not star:
+        return Mismatch("surplus")
+    missing = tuple(name for name in required if name not in filled and not (name in names and name in keywords))
+    return Mismatch("missing", missing) if missing and not is_open else None

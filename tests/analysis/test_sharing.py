@@ -1,11 +1,16 @@
 """DAG files share their modules and the summaries of their task code, but only where no result can tell."""
 
+import os
+import random
 from collections import Counter
 
 import pytest
 
 from dagcheck.airflow.task_phase import summaries
 from dagcheck.analysis import Analyser, workers
+from dagcheck.analysis.checker import Checker
+from dagcheck.analysis.claims import CHECK
+from dagcheck.analysis.sharing import Pool
 from dagcheck.evaluate.importing import loading
 from dagcheck.project.load import load_project
 from dagcheck.rules import RULES
@@ -96,3 +101,94 @@ def test_an_edit_in_the_editor_keeps_the_summaries_that_it_cannot_change(write, 
     assert not crashes(analyser.run({"dags/a.py": f"{text}\nEDITED = 1".encode()}))
     assert runs["work"] == 1
     assert crashes(analyser.run({"dags/late.py": b"def step(needed): pass"})) == {"dags/a.py"}
+
+
+SINGLETON = """\
+from airflow.models import Variable
+class Env:
+    current = None
+    @classmethod
+    def get(cls):
+        if cls.current is None:
+            cls.current = {'name': Variable.get('env')}
+        return cls.current
+"""
+
+
+def test_a_lazy_singleton_is_made_once_by_each_module_that_may_be_first(write, analyse, runs):
+    user = "from env import Env\nENV = Env.get()"
+    orders = {"a": "one, two", "b": "one, two", "c": "two, one", "d": "two, one", "e": "one"}
+    write({f"dags/{name}.py": dag_file(repr(name), f"import {order}") for name, order in orders.items()})
+    write({"dags/env.py": SINGLETON, "dags/one.py": user, "dags/two.py": user})
+    (finding,) = (each for each in analyse().findings if each.rule == "parse-time-variable")
+    firsts = {route.dag_file: route.links[0].note for route in finding.routes}
+    assert firsts == {f"dags/{name}.py": f"imports {order[:3]}" for name, order in orders.items()}
+    assert (runs["env"], runs["one"], runs["two"]) == (1, 2, 2)
+
+
+def test_a_registry_holds_only_what_its_own_file_has_imported(write, analyse, runs):
+    orders = {"a": "x, y", "b": "y", "c": "x, y", "d": "y, x"}
+    dag_id = "'{}_' + ''.join(registry.NAMES)"
+    write({f"dags/{n}.py": dag_file(dag_id.format(n), f"import registry, {order}") for n, order in orders.items()})
+    write({f"dags/{name}.py": f"from registry import NAMES\nNAMES.append('{name}')" for name in "xy"})
+    write({"dags/registry.py": "NAMES = []"})
+    assert ids(analyse()) == ["a_xy", "b_y", "c_xy", "d_yx"]
+    assert (runs["x"], runs["y"]) == (2, 2)
+
+
+def test_task_code_that_cannot_see_a_new_value_is_evaluated_once(write, analyse, runs):
+    jobs = "import state\ndef blind(): state.other()\ndef work(): blind(); state.STEP()"
+    lines = {name: f"import jobs, state\nstate.STEP = lambda {'needed' * (name == 'b')}: 1" for name in "abc"}
+    write({f"dags/{name}.py": dag_file(repr(name), text, "jobs.work") for name, text in lines.items()})
+    write({"dags/jobs.py": jobs, "dags/state.py": "STEP = None\ndef other(): pass"})
+    assert crashes(analyse()) == {"dags/b.py"}
+    assert (runs["work"], runs["blind"]) == (3, 1)
+
+
+NAMES = ["m0", "m1", "m2", "m3", "m4"]
+STATE = """\
+LOG, NAME = [], 'plain'
+def note(text):
+    global NAME
+    NAME = text
+def work():
+    {}
+"""
+WORK = ["pass", "NAME.upper()", "len(NAME)", "import {m}; {m}.work()", "import {m}; getattr({m}, 'NA' + 'ME').upper()"]
+WORK += ["import {m}; {m}.__dict__['NA' + 'ME'].upper()", "LOG[0].upper()", "EXTRA()"]
+LINES = [
+    *("import {m}", "import {m}; {m}.LOG.append('{own}')", "import {m}; {m}.note('{own}')", "import {m}; {m}.NAME = 1"),
+    *("import {m}; NAME = str({m}.NAME) + 'x'", "import {m}; LOG = [*{m}.LOG]", "import {m}; {m}.EXTRA = print"),
+    *("from env import Env; ENV = Env.get()", "from env import Env; Env.get()['{own}'] = 1"),
+    "import os\nif os.getenv('X'):\n import {m}",
+    "import os\nif os.getenv('X'):\n import {m}\n raise ValueError",
+    "try:\n import pandas, {m}\nexcept ImportError:\n pass",
+]
+
+
+def lines_of(chance, own, others):
+    chosen = [chance.choice(LINES) for _ in range(chance.randint(1, 3))] if others else []
+    return "\n".join(line.format(m=chance.choice(others), own=own) for line in chosen)
+
+
+@pytest.mark.parametrize("seed", range(int(os.environ.get("DAGCHECK_PROGRAMS", 25))))
+def test_modules_that_change_each_other_give_what_a_fresh_start_does(write, seed):
+    chance = random.Random(seed)
+    files = {"dags/env.py": SINGLETON}
+    for number, name in enumerate(NAMES):
+        work = chance.choice(WORK).format(m=chance.choice(NAMES))
+        files[f"dags/{name}.py"] = STATE.format(work) + lines_of(chance, name, NAMES[:number])
+    for number in range(14):
+        first = chance.sample(NAMES, chance.randint(1, 3))
+        own = lines_of(chance, "own", NAMES) * (chance.random() < 0.4)
+        dag_id = " + '.' + ".join(f"str({name}.NAME) + '-'.join({name}.LOG)" for name in first)
+        files[f"dags/job{number}.py"] = dag_file(dag_id, f"import {', '.join(first)}\n{own}", f"{first[-1]}.work")
+    project = load_project(write(files), rules=RULES)
+    analyser, (folder,) = Analyser(project, use_cache=False), project.folders
+
+    def result(checker, path):
+        return checker.make([CHECK], analyser.files, path, Pool())
+
+    shared = Checker(project, folder, analyser.forms)
+    for path in [path for path in folder.files if "job" in path] * 2:
+        assert result(shared, path) == result(Checker(project, folder, analyser.forms), path), path

@@ -56,7 +56,7 @@ class _Freezer:
         self._dag_settings = {dag: self._settings_of_dag(dag) for dag in state.dags}
 
     def task(self, task: TaskValue) -> Task:
-        settings, of_dag = self._settings(task), self._dag_settings[task.dag] if task.dag else None
+        written, of_dag = self._settings(task), self._dag_settings[task.dag] if task.dag else None
         return Task(
             task.number,
             task.task_id,
@@ -64,7 +64,7 @@ class _Freezer:
             task.label,
             task.operator,
             task.site,
-            settings._replace(fallbacks=self._library.defaults.of_task(settings, task.operator, task.role, of_dag)),
+            Settings(*written[:-1], self._library.defaults.of_task(written, task.operator, task.role, of_dag)),
             self._dags[task.dag] if task.dag else None,
             self._groups.get(task.group) if task.group else None,
             task.role,

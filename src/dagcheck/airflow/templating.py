@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import posixpath
 import re
+from collections.abc import Container
 from functools import lru_cache, partial
 from hashlib import blake2b
 
@@ -18,14 +19,16 @@ from dagcheck.snapshot.templates import Outline, Template
 from dagcheck.templates.collect import Collector
 from dagcheck.templates.lookup import Files
 from dagcheck.templates.scope import has_jinja_in_params
+from dagcheck.templates.texts import braced_arguments
 
 _RENDERS = re.compile(rb"render_template\b|render\w*\(|jinja|Template\(")
 
 
 def with_templates(m: Machine, project: Project, snapshot: Snapshot) -> Snapshot:
-    templates = _find_templates(m, project, snapshot.path, snapshot.dags)
+    braced = braced_arguments(snapshot.tasks)
+    templates = _find_templates(m, project, snapshot.path, snapshot.dags, braced)
     may_render = not any(map(has_jinja_in_params, snapshot.dags)) or _may_render_by_hand(m, snapshot)
-    return snapshot._replace(templates=templates, may_render_by_hand=may_render)
+    return snapshot._replace(templates=templates, braced=braced, may_render_by_hand=may_render)
 
 
 def _may_render_by_hand(m: Machine, snapshot: Snapshot) -> bool:
@@ -33,7 +36,9 @@ def _may_render_by_hand(m: Machine, snapshot: Snapshot) -> bool:
     return any(not path or _RENDERS.search(m.modules.world.source(path)) for path in {snapshot.path, *imported})
 
 
-def _find_templates(m: Machine, project: Project, path: str, dags: tuple[Dag, ...]) -> dict[int, tuple[Template, ...]]:
+def _find_templates(
+    m: Machine, project: Project, path: str, dags: tuple[Dag, ...], braced: Container[int]
+) -> dict[int, tuple[Template, ...]]:
     world, index = m.modules.world, index_for(project.airflow, project.requirements)
     asked = Files(
         partial(files.kind, m),
@@ -46,7 +51,9 @@ def _find_templates(m: Machine, project: Project, path: str, dags: tuple[Dag, ..
     found: dict[int, tuple[Template, ...]] = {}
     for dag in dags:
         collector = Collector(asked, dag, posixpath.join(world.root, path), outlines.get)
-        found |= {task.number: own for task in dag.tasks if (own := tuple(collector.templates(task, index)))}
+        for task in dag.tasks:
+            if own := collector.templates(task, index, task.number in braced):
+                found[task.number] = own
     outlines.save()
     return found
 

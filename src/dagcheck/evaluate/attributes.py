@@ -125,7 +125,7 @@ def no_attribute(m: Machine, owner: Value, name: str, span: Span) -> Value:
 def _may_be_set(m: Machine, owner: Value, name: str) -> bool:
     """Which code has run before a line of a task is not followed, so any that could set the attribute counts."""
     cls = owner.cls if type(owner) is Instance else owner
-    ancestors = [each for each in cls.mro if type(each) is Class] if type(cls) is Class else []
+    ancestors = cls.own_mro if type(cls) is Class else []
     if any(name in each.annotated for each in ancestors):
         return True
     modules = [owner] if type(owner) is Module else [each.scope.module for each in ancestors if each.scope]
@@ -153,7 +153,7 @@ def _names_of(m: Machine, owner: Value) -> Iterable[Value]:
     if type(owner) is Instance:
         return *owner.data, *_names_of(m, owner.cls)
     if type(owner) is Class:
-        return [name for ancestor in owner.mro if type(ancestor) is Class for name in ancestor.data]
+        return [name for ancestor in owner.own_mro for name in ancestor.data]
     return _MEMBERS.get(type(owner)) or dir("" if isinstance(owner, Unknown) else owner)
 
 

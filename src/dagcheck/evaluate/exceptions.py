@@ -39,7 +39,7 @@ def raised_names(exception: Value) -> tuple[str, ...]:
     if type(exception) is Instance:
         exception = exception.cls
     if type(exception) is Class:
-        own = (ancestor.name for ancestor in exception.mro if type(ancestor) is Class)
+        own = (ancestor.name for ancestor in exception.own_mro)
         bases = (ancestor for ancestor in exception.mro if type(ancestor) is not Class)
         return (*own, *(name for base in bases for name in raised_names(base)))
     return ancestry(exception.name.removesuffix("()") if type(exception) is Outside else "an exception")

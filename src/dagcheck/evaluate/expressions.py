@@ -75,7 +75,7 @@ def call(m: Machine, node: nodes.Call, scope: Scope) -> Value:
 
 def prepare_call(m: Machine, node: nodes.Call, scope: Scope) -> tuple[Value, Call]:
     callee = HANDLERS[type(node.callee)](m, node.callee, scope)
-    args = Items()
+    args: list[Value] = []
     kwargs: dict[str, Value] = {}
     result = Call(node.span, args, kwargs, node.spans, False, True)
     for argument in node.arguments:
@@ -102,8 +102,8 @@ def _spread_items(m: Machine, call: Call, value: Value) -> Items:
     more, call.is_spread = iterate(m, value, call.span), True
     if more.is_loose and not call.spilled:  # from here on, no argument's position is known
         call.is_open, call.spilled = True, Items()
-    items = call.args if call.spilled is None else call.spilled
-    assert type(items) is Items
+    if (items := call.spilled) is None:
+        items = call.args = call.args if type(call.args) is Items else Items(call.args)
     items.add(more)
     return items
 
@@ -231,10 +231,10 @@ def boolean(m: Machine, node: nodes.Boolean, scope: Scope) -> Value:
 
 @handles(nodes.Compare)
 def comparison(m: Machine, node: nodes.Compare, scope: Scope) -> Value:
-    left = m.eval(node.first, scope)
+    left = HANDLERS[type(node.first)](m, node.first, scope)
     result: bool | None = True
     for link in node.rest:
-        right = m.eval(link.operand, scope)
+        right = HANDLERS[type(link.operand)](m, link.operand, scope)
         answer = compare(m, link.operator, left, right, link.span)
         if answer is False:
             return False

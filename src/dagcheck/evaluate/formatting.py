@@ -54,11 +54,12 @@ def to_text(m: Machine, value: Value, span: Span) -> Value:
 
 def concatenate(m: Machine, pieces: list[Value], span: Span) -> Value:
     try:
-        size = sum(map(str.__len__, pieces))
+        size = sum(map(len, pieces))
+        text = "".join(pieces) if size <= MAX_TEXT else m.too_large(span)
     except TypeError:
         return _with_holes(pieces)
     m.steps -= size >> 10
-    return "".join(pieces) if size <= MAX_TEXT else m.too_large(span)
+    return text
 
 
 def _with_holes(pieces: list[Value]) -> Unknown:

@@ -23,13 +23,15 @@ def join(*values: Value) -> Value:
     for value in values:
         for option in value.options if type(value) is Either else (value,):
             kind = type(option)
-            if kind is Outside:
+            if kind in _COMPARED:
+                distinct.setdefault(option if kind is str else (kind, option), option)
+            elif kind is Outside:
                 key = option.origin, option.marks
                 other: Value = distinct.setdefault(key, option)
                 if other.given is not option.given:
                     distinct[key] = Outside(other.origin, other.marks)
             else:
-                distinct.setdefault((kind, option) if kind in _COMPARED else id(option), option)
+                distinct[id(option)] = option
         if len(distinct) > MAX_OPTIONS:
             return _blur(values)
     kept = tuple(distinct.values())

@@ -330,6 +330,7 @@ class Class(Mutable):
         "members",
         "mro",
         "name",
+        "own_mro",
         "scope",
         "span",
     )
@@ -338,6 +339,7 @@ class Class(Mutable):
         super().__init__(born, data)
         self.name = name
         self.mro = [self, *ancestors]  # Classes, and Unknowns for the bases that are not the project's
+        self.own_mro: list[Class] = [each for each in self.mro if type(each) is Class]
         self.base: Unknown | None = next((base for base in ancestors if isinstance(base, Unknown)), None)
         self.bases: list[Value] = []
         self.is_protocol = self.is_frozen = False
@@ -361,10 +363,13 @@ class Class(Mutable):
 
     def find(self, name: str | Unknown, after: Class | None = None) -> Value:
         """An attribute that the project's own classes define."""
-        for ancestor in self.mro[self.mro.index(after) + 1 :] if after and after in self.mro else self.mro:
-            if type(ancestor) is Class and name in ancestor.data:
+        for ancestor in self.own_mro if after is None else self._own_mro_past(after):
+            if name in ancestor.data:
                 return ancestor.data[name]
         return MISSING
+
+    def _own_mro_past(self, after: Class) -> list[Class]:
+        return self.own_mro[self.own_mro.index(after) + 1 :] if after in self.own_mro else self.own_mro
 
 
 class Instance(Mutable):

@@ -65,6 +65,6 @@ class DagLink(NamedTuple):
 def links(dag: Dag, project: Project) -> Iterator[DagLink]:
     index = index_for(project.airflow, project.requirements)
     for task in dag.tasks:
-        info = index.class_info(task.operator.origin)
+        info = None if task.operator.is_taskflow else index.class_info(task.operator.origin)
         for kind in info.ancestor_names.intersection(_NAMES_A_DAG) if info else ():
             yield DagLink(task, kind)

@@ -46,8 +46,7 @@ def check(snapshot: Snapshot, project: Project) -> Iterator[Draft]:
         ids = task_ids(dag, snapshot)
         if dag.dag_id:
             yield Draft(dag.site, "", "", dag.dag_id, data=ids)
-        for task in dag.tasks:
-            named = list(references(task, snapshot.templates.get(task.number, ())))
+        for task, named in references(dag, snapshot):
             for each in named:
                 if each.dag_id in (None, dag.dag_id):
                     is_group = each.how == "branch" and takes_groups and each.task_id in ids.groups

@@ -18,8 +18,7 @@ def check(snapshot: Snapshot, project: Project) -> Iterator[Draft]:
 
     for dag in snapshot.dags:
         order = None
-        for task in dag.tasks:
-            named = list(references(task, snapshot.templates.get(task.number, ())))
+        for task, named in references(dag, snapshot):
             for pull in named:
                 if _needs_order(pull, task, dag):
                     order = order or _Order(dag, is_known=not (dag.gaps or snapshot.has_slipped))

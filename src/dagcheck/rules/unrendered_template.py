@@ -16,9 +16,8 @@ def check(snapshot: Snapshot, project: Project) -> Iterator[Draft]:
 
     for dag in snapshot.dags:
         finder = Finder(dag, index_for(project.airflow, project.requirements), snapshot)
-        for task in dag.tasks:
-            for site, message, help, subject, start in finder.find(task, snapshot.templates.get(task.number, ())):
-                yield Draft(site, message, help, subject, data=start)
+        for site, message, help, subject, start in finder.find():
+            yield Draft(site, message, help, subject, data=start)
 
 
 RULE = Rule(

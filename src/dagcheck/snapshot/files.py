@@ -11,6 +11,7 @@ from dagcheck.snapshot.dags import Dag, Task
 from dagcheck.snapshot.events import Events, Failure, Import, Unreadable
 from dagcheck.snapshot.sites import Gap, Site, Span, Trail
 from dagcheck.snapshot.templates import Template
+from dagcheck.snapshot.values import Key
 
 
 class Snapshot(NamedTuple):
@@ -24,6 +25,7 @@ class Snapshot(NamedTuple):
     hiding_places: frozenset[str]  # unknown calls whose results it keeps; "" for other code that may make DAGs
     entered: frozenset[Span]  # the functions that run at parse time, by the spans of their names
     templates: Mapping[int, tuple[Template, ...]] = MappingProxyType({})  # by the numbers of the tasks that have any
+    braced: Mapping[int, frozenset[Key]] = MappingProxyType({})  # likewise, the arguments with a `{` in their text
     may_render_by_hand: bool = True  # its code might render the Jinja in a param; not worked out if there is none
 
     def dag_of(self, task: Task) -> Dag | None:

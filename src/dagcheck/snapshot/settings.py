@@ -29,6 +29,11 @@ class Settings(NamedTuple):
     class_defaults: Mapping[str, Val] = MappingProxyType({})
     fallbacks: Mapping[str, Setting] = MappingProxyType({})  # the cluster's configuration, or Airflow's own default
 
+    @property
+    def layers(self) -> tuple[Map, Map, Map]:
+        """Those that the code gives."""
+        return self[:3]
+
     def written(self, name: str) -> Setting | None:
         """What the code or the operator's class sets. It is unknown if unknown arguments may hold one."""
         source: Source

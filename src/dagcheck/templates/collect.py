@@ -8,7 +8,7 @@ from dagcheck.api.index import Index
 from dagcheck.snapshot.dags import Dag, Task
 from dagcheck.snapshot.sites import Site
 from dagcheck.snapshot.templates import Broken, Outline, Template
-from dagcheck.templates.fields import rendering_of
+from dagcheck.templates.fields import Rendering, rendering_of
 from dagcheck.templates.lookup import Files, SearchPath
 from dagcheck.templates.scope import has_usual_syntax
 from dagcheck.templates.texts import arguments, has_jinja, texts
@@ -24,8 +24,12 @@ class Collector:
         self._search = SearchPath(files, dag, dag_file)
         self._parse = parse if has_usual_syntax(dag) else lambda text: Outline()
 
-    def templates(self, task: Task, index: Index) -> Iterator[Template]:
-        fields, endings = rendering_of(task, index)
+    def templates(self, task: Task, index: Index, has_braces: bool) -> tuple[Template, ...]:
+        rendering = rendering_of(task, index)
+        return tuple(self._templates(task, rendering)) if has_braces or rendering.endings.sometimes else ()
+
+    def _templates(self, task: Task, rendering: Rendering) -> Iterator[Template]:
+        fields, endings = rendering
         possible_endings = tuple(endings.sometimes)
         for argument, text in [(each, text) for each in arguments(task, fields.always) for text in texts(each.value)]:
             if text.endswith(possible_endings):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 
 from dagcheck.records import NamedTuple
 from dagcheck.snapshot.dags import Task
@@ -10,7 +10,7 @@ from dagcheck.snapshot.sites import Site, Span, Trail
 from dagcheck.snapshot.templates import HOLE
 from dagcheck.snapshot.values import Key, Map, OneOf, Seq, Text, Val, inside
 
-_MAY_HOLD_TEXT = frozenset((Text, Seq, Map, OneOf))
+_HOLDERS = Text, Seq, Map, OneOf
 _NONE = Map()
 
 
@@ -41,7 +41,7 @@ def arguments(task: Task, wanted: Collection[Key]) -> list[Argument]:
     """What the code gives a task, by whichever way. A `@task` call's keywords come one by one."""
     settings, mapped = task.settings, task.mapped or _NONE
     names: dict[Key, None] = {}
-    for layer in (settings.assigned, settings.arguments, settings.default_args):
+    for layer in settings.layers:
         if not layer.values.keys().isdisjoint(wanted):
             names |= dict.fromkeys(filter(wanted.__contains__, layer.values))
     found: list[Argument] = []
@@ -81,24 +81,25 @@ def texts(value: Val) -> list[str]:
     return found
 
 
-class Braces:
-    """A quick first look, since most arguments have none. The tasks of one snapshot share many of their values."""
+def braced_arguments(tasks: Iterable[Task]) -> dict[int, frozenset[Key]]:
+    """By the number of each task that has any, the arguments that may hold Jinja. Most tasks have none."""
+    answers: dict[int, bool] = {}  # by identity, as the tasks of one snapshot share many of their values
 
-    def __init__(self) -> None:
-        self._found: dict[int, bool] = {}  # by the value's identity
+    def has_brace(holder: Seq | Map | OneOf | Text) -> bool:
+        if id(holder) not in answers:
+            answers[id(holder)] = False
+            for value in holder.parts if type(holder) is Text else inside(holder):
+                if "{" in value if type(value) is str else isinstance(value, _HOLDERS) and has_brace(value):
+                    answers[id(holder)] = True
+                    break
+        return answers[id(holder)]
 
-    def names_in(self, task: Task) -> set[Key]:
-        settings, names = task.settings, set()
-        for layer in (settings.assigned, settings.arguments, settings.default_args):
-            for name, value in layer.values.items():
-                if "{" in value if type(value) is str else type(value) in _MAY_HOLD_TEXT and self._are_in(value):
-                    names.add(name)
-        return names.union(each.name for each in _mapped(task.mapped, task)) if task.mapped else names
+    def names(task: Task) -> frozenset[Key]:
+        written = (entry for layer in task.settings.layers for entry in layer.values.items())
+        mapped = (each.name for each in _mapped(task.mapped, task)) if task.mapped else ()
+        return frozenset(name for name, value in written if "{" in "".join(texts(value))).union(mapped)
 
-    def _are_in(self, value: Val) -> bool:
-        if id(value) not in self._found:
-            self._found[id(value)] = "{" in "".join(texts(value))
-        return self._found[id(value)]
+    return {task.number: names(task) for task in tasks if task.mapped or any(map(has_brace, task.settings.layers))}
 
 
 def known_ids(value: Val) -> Iterator[str]:

@@ -16,7 +16,7 @@ from dagcheck.snapshot.templates import HOLE, Template
 from dagcheck.snapshot.values import External, Map, Object, Unknown, Val, walk
 from dagcheck.templates.fields import class_of, rendering_of
 from dagcheck.templates.scope import default_of, has_jinja_in_params, has_usual_syntax, params_of
-from dagcheck.templates.texts import Argument, Braces, arguments, has_jinja, texts
+from dagcheck.templates.texts import Argument, arguments, has_jinja, texts
 
 # Prose, and what Airflow renders apart from the template fields.
 _APART = re.compile(r"doc(_\w+)?|params|default_args|map_index_template|inlets|outlets|email|on_\w+_callback")
@@ -42,7 +42,8 @@ class Finder:
     def __init__(self, dag: Dag, index: Index, snapshot: Snapshot) -> None:
         self._dag = dag
         self._index = index
-        self._braces = Braces()
+        self._braced = snapshot.braced
+        self._templates = snapshot.templates
         self._eaten = snapshot.at_import.of(EatenBraces)
         self._has_jinja_in_params = has_jinja_in_params(dag)
         self._may_render_by_hand = snapshot.may_render_by_hand
@@ -51,15 +52,20 @@ class Finder:
         self._macros = macros.names() if isinstance(macros, Map) else []
         self._own = [*self._macros, *(filters.names() if isinstance(filters, Map) else ())]  # these might render
 
-    def find(self, task: Task, templates: Sequence[Template]) -> Iterator[Unrendered]:
-        names, rendered = self._braces.names_in(task), {each.field for each in templates}
-        for argument in arguments(task, names) if names and self._has_usual_syntax else ():
+    def find(self) -> Iterator[Unrendered]:
+        for task in self._dag.tasks:
+            if task.number in self._braced and self._has_usual_syntax:
+                yield from self._in_arguments(task)
+            if self._has_jinja_in_params:
+                yield from self._in_params(task, self._templates.get(task.number, ()))
+
+    def _in_arguments(self, task: Task) -> Iterator[Unrendered]:
+        rendered = {each.field for each in self._templates.get(task.number, ())}
+        for argument in arguments(task, self._braced[task.number]):
             for text in texts(argument.value) if not _APART.fullmatch(argument.name) else ():
                 if "{" in text:
                     yield from self._outside_fields(task, argument, text) if argument.name not in rendered else ()
                     yield from self._halved(task, argument, text) if self._eaten else ()
-        if self._has_jinja_in_params:
-            yield from self._in_params(task, templates)
 
     def _outside_fields(self, task: Task, argument: Argument, text: str) -> Iterator[Unrendered]:
         name, operator = argument.name, task.operator

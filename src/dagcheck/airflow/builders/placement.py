@@ -30,6 +30,8 @@ class Placement(NamedTuple):
 def as_dict(m: Machine, value: Value, span: Span) -> Dict:
     """A copy of a mapping that may be None."""
     result = m.new_dict({})
+    if type(value) is Dict and not (value.data or value.data.is_exposed):
+        return result
     if type(value) is Either:
         value = join(*(m.new_dict({}) if option is None else option for option in value.options))
     if value is not None:

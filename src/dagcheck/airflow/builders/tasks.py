@@ -28,7 +28,7 @@ from dagcheck.syntax import nodes
 
 def project_operator(m: Machine, cls: Class, base: Outside, span: Span) -> Operator:
     """A project's subclass, which may name template fields of its own."""
-    own = [ancestor for ancestor in cls.mro if type(ancestor) is Class]
+    own = cls.own_mro
     operator = (
         state_of(m)
         .library.operator(base.origin)

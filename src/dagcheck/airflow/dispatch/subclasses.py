@@ -67,7 +67,7 @@ def lacks_member(m: Machine, cls: Class, name: str) -> bool:
 
 def _parameters(cls: Class) -> frozenset[str] | None:
     """Of the project's constructors in a class, if all are plain functions."""
-    inits = [each.data["__init__"] for each in cls.mro if type(each) is Class and "__init__" in each.data]
+    inits = [each.data["__init__"] for each in cls.own_mro if "__init__" in each.data]
     if cls.is_open or not all(type(init) is Function and not init.data for init in inits):
         return None
     return frozenset(name for init in inits for name in init.code.signature.keywords)
@@ -165,7 +165,7 @@ def _describe_task(m: Machine, instance: Instance, task: TaskValue) -> None:
         if name in (*task.operator.template_fields, "template_fields", "template_ext"):
             task.set(m, name, value, instance.site.span)
     if task.dag:
-        inits = (ancestor.data.get("__init__") for ancestor in cls.mro if type(ancestor) is Class)
+        inits = (ancestor.data.get("__init__") for ancestor in cls.own_mro)
         task.dag.own_parameters.update(*(init.code.signature.keywords for init in inits if type(init) is Function))
     for name in ("execute", "poke", "pre_execute", "post_execute", "execute_complete"):
         if type(method := cls.find(name)) in (Function, Native):

@@ -154,11 +154,11 @@ class DagValue(Configured):
         if self.is_watched and not is_certain(m.guard - self.site.guard):  # the condition may be that the id is free
             return
         earlier = self._takers.setdefault(name, [])
-        earlier.append(site)
-        for other in earlier[: min(len(earlier) - 1, MAX_NAMESAKES)]:
-            if _repeats(site, other):
-                m.report(self._duplicate(name, site, other))
-                break
+        first = next((other for other in earlier if _repeats(site, other)), None) if earlier else None
+        if len(earlier) < MAX_NAMESAKES:
+            earlier.append(site)
+        if first:
+            m.report(self._duplicate(name, site, first))
 
     def _duplicate(self, name: str, site: Site, first: Site) -> Failure:
         label = f"DAG `{self.dag_id}`" if self.dag_id else "this DAG"

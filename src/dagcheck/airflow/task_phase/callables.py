@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from functools import partial
 
 from dagcheck.airflow.names import CALLBACKS
 from dagcheck.airflow.objects.nodes import Configured, DagValue, TaskValue
@@ -31,6 +30,7 @@ _MAY_ADD_KEYS = ("python_callable", "pre_execute", "post_execute", "on_execute_c
 _CALLED = frozenset((*CALLBACKS, "sla_miss_callback", "pre_execute"))
 _PLAIN_FLAVOURS = ("@task", "@task.python", "@task.branch", "@task.short_circuit", "@task.bash", "@task.sensor")
 _OF_SLA_MISS = ("dag", "task_list", "blocking_task_list", "slas", "blocking_tis")
+_NOTHING_FIXED = Call(Span("", 1, 1, 1, 1), [])
 _FAULTS = {
     "surplus": "takes no positional argument",
     "missing": "also needs `{}`",
@@ -63,7 +63,7 @@ class Entry(NamedTuple):
 
 def python_callable(m: Machine, keys: Keys, task: TaskValue) -> Entry | None:
     function = task.function if task.operator.is_taskflow else _written(task, "python_callable")
-    function, fixed = _unpartial(function, task.site.span)
+    function, fixed = _unpartial(function)
     if (target := _function_of(function)) is None:
         return None
     inner, code = _unwrapped(target), target.code
@@ -93,9 +93,9 @@ def _written(node: Configured, name: str) -> Value:
     return node.settings.value(name)
 
 
-def _unpartial(value: Value, span: Span) -> tuple[Value, Call]:
+def _unpartial(value: Value) -> tuple[Value, Call]:
     """The function that a callable comes down to, and the arguments that are fixed for it."""
-    fixed = Call(span, [])
+    fixed = _NOTHING_FIXED
     while type(value) is Partial:
         value, fixed = value.wrapped, fixed.over(value.fixed)
     return special(value, "__call__") if type(value) is Instance and not value.cls.base else value, fixed
@@ -160,12 +160,13 @@ def _misfit(
 ) -> Failure | None:
     """The first `fixed` arguments come from `functools.partial`, and Airflow does not see them."""
     name, count = function.code.name, len(call.args)
-    failure = partial(_misfit_of, task, function)
     for taken in signature.positional[fixed:count]:
         if taken in keys.reserved or (taken in given and not may_be_missing(given[taken])):
             owner = "a key of the context" if taken in keys.reserved else "in `op_kwargs` too"
             message = f"`{name}()` gets `{taken}` by position, but `{taken}` is {owner}, so Airflow refuses the call"
-            return failure("ValueError", "op_args", message, "rename the parameter, or pass it by name", taken)
+            return _misfit_of(
+                task, function, "ValueError", "op_args", message, "rename the parameter, or pass it by name", taken
+            )
     # A call of a `@task` function is checked when the file is parsed, unless it is mapped.
     if is_wrapped or (task.operator.is_taskflow and not task.mapped) or not (problem := mismatch(signature, call)):
         return None
@@ -173,12 +174,18 @@ def _misfit(
         message = f"`{name}()` takes {len(signature.positional)} positional arguments, and `op_args` gives it {count}"
         is_dict = type(_written(task, "op_args")) is Dict
         help = "a dict belongs in `op_kwargs`" if is_dict else "give `op_args` a list with one item for each parameter"
-        return failure("TypeError", "op_args", message, help, "")
+        return _misfit_of(task, function, "TypeError", "op_args", message, help, "")
     missing = problem.names[0]
     keyword = "op_kwargs" if given else "op_args" if count > fixed else "python_callable"
     message = f"`{name}()` needs `{missing}`, which neither the task's arguments nor the context supply"
-    return failure(
-        "TypeError", keyword, message, how_to_supply(keys, missing, given.keys() - signature.keywords), missing
+    return _misfit_of(
+        task,
+        function,
+        "TypeError",
+        keyword,
+        message,
+        how_to_supply(keys, missing, given.keys() - signature.keywords),
+        missing,
     )
 
 
@@ -214,9 +221,8 @@ def has_plain_context(dag: DagValue) -> bool:
 
 
 def has_callbacks(node: Configured) -> bool:
-    settings = node.settings
-    layers = settings.assigned.values, settings.arguments.values, settings.default_args.values
-    return not all(map(_CALLED.isdisjoint, layers))
+    assigned, arguments, defaults = node.settings.layers
+    return not all(map(_CALLED.isdisjoint, (assigned.values, arguments.values, defaults.values)))
 
 
 def callbacks(
@@ -224,14 +230,13 @@ def callbacks(
 ) -> Iterator[Entry]:
     """Those of a DAG or a task that are not among `seen`. Each gets the context as its one argument."""
     settings = node.settings
-    layers = settings.assigned.values, settings.arguments.values, settings.default_args.values
     _check_hooks(m, node)
-    for name in (name for name in CALLBACKS if name in layers[0] or name in layers[1] or name in layers[2]):
+    for name in (name for name in CALLBACKS if any(name in layer.values for layer in settings.layers)):
         if not (setting := settings.written(name)):
             continue
         value: Value = setting.value
         for callback in value.data if type(value) is List else (value,):
-            function, fixed = _unpartial(callback, node.site.span)
+            function, fixed = _unpartial(callback)
             if (target := _function_of(function)) is None or (target, setting.place) in seen:
                 continue
             seen.add((target, setting.place))

@@ -40,22 +40,19 @@ def _onto(trail: Trail, bottom: Trail) -> Trail:
 
 def _visits(roots: Iterable[Callee], only_notes: bool = False) -> Iterator[_Visit]:
     """Breadth first, so that each summary is met by a shortest chain."""
-    firsts: dict[object, Callee] = {}
-    for root in roots:
-        firsts.setdefault((root.summary, root.caught), root)
     pending = [
         _Visit(summary, Trail(site.trail, site.span, summary.title, "runs"), caught, True, has_dropped)
-        for summary, site, caught, has_dropped in firsts.values()
+        for summary, site, caught, has_dropped in roots
     ]
-    seen = set()
+    seen = set()  # by key, as a shared summary may call a twin of one that was made for this file
     for visit in pending:
-        if (key := (visit.summary, visit.caught)) in seen:
+        if (key := (visit.summary.key, visit.caught)) in seen:
             continue
         seen.add(key)
         yield visit
         for summary, site, caught, has_dropped in visit.summary.callees:
             caught = visit.caught | caught if caught else visit.caught
-            if (summary, caught) not in seen and (summary.reaches_notes or not only_notes):
+            if (summary.reaches_notes or not only_notes) and (summary.key, caught) not in seen:
                 trail = Trail(_onto(site.trail, visit.trail), site.span, summary.title)
                 is_sure = visit.is_certain and is_certain(site.guard)
                 pending.append(_Visit(summary, trail, caught, is_sure, visit.has_dropped or has_dropped))

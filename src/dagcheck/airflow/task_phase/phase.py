@@ -71,7 +71,7 @@ class TaskPhase:
                 run.start(Entry(function, Call(span, [], is_open=True)))
         summariser.share()
         questions |= run.record.reads
-        events = [*run.record.events, *gathering.events_of(run.roots, loaded, questions)]
+        events = [*run.record.events, *gathering.events_of(run.roots.values(), loaded, questions)]
         return isolation.amended(m, state.tasks, events)
 
     def _entries(self, m: Machine, task: TaskValue) -> list[Entry]:
@@ -115,21 +115,22 @@ class _Run:
     def __init__(self, m: Machine, summariser: Summariser) -> None:
         self._m = m
         self._summariser = summariser
-        self.roots: list[Callee] = []
+        self.roots: dict[tuple[Summary, frozenset[str]], Callee] = {}  # the first call of each
+        self._reached: list[Callee] = []  # from the entry at hand
         self._owned: dict[Summary, Trail] = {}  # the way to the first task that runs each
         self.started: set[Value] = set()
         self.record = m.record = Record()
 
     def start(self, entry: Entry, owner: Site | None = None, wants_constants: bool = False) -> list[Callee]:
         """`owner` is where the task or DAG is made."""
-        m, first = self._m, len(self.roots)
+        m, self._reached = self._m, []
         m.run_function, m.steps = partial(self._at_root, owner, wants_constants, m.trail), 1000
         self.started.add(_identity(entry.function))
         try:  # noqa: SIM105  (it runs for every task, and `suppress` is slow)
             call_value(m, entry.function, entry.call)
         except (Raised, Exhausted):
             pass
-        return self.roots[first:]
+        return self._reached
 
     def _at_root(
         self, owner: Site | None, wants_constants: bool, trail: Trail, m: Machine, scope: Scope, span: Span
@@ -138,7 +139,8 @@ class _Run:
         summary, _, caught, has_dropped = self._summariser.summary_of(m, scope, span, wants_constants)
         if owner and summary not in self._owned:
             self._owned[summary] = Trail(owner.trail, owner.span, summary.title, "gives Airflow")
-        self.roots.append(Callee(summary, Site(span, self._owned.get(summary, trail)), caught, has_dropped))
+        self._reached.append(root := Callee(summary, Site(span, self._owned.get(summary, trail)), caught, has_dropped))
+        self.roots.setdefault((summary, caught), root)
         m.run_function = at_root
         return UNKNOWN
 

@@ -51,7 +51,7 @@ class Summary(Record, TaskCode):
 
     def __init__(self, function: Function, key: Hashable) -> None:
         super().__init__()
-        self._key = key
+        self.key = key
         self.module = function.closure.module
         self.title = function.title
         self.notes = Notes([], [], [])
@@ -69,7 +69,7 @@ class Summary(Record, TaskCode):
 
     @cached_property
     def _given(self) -> set[Record]:
-        return {owner for owner in owners_in(self._key) if isinstance(owner, Record)}
+        return {owner for owner in owners_in(self.key) if isinstance(owner, Record)}
 
 
 Summaries = dict[Hashable, Summary]
@@ -80,7 +80,8 @@ class Summariser:
 
     def __init__(self, m: Machine, shared: Summaries) -> None:
         self._shared = shared
-        self._summaries: Summaries = {}  # those that were made for this file
+        self._summaries: Summaries = {}  # those that this file has used
+        self._loaded = dict(m.modules.loaded)  # by the import
         self._alterations = Alterations(m.heap)
         self._is_private = resting_on(self._is_spoilt)
         self._variants: dict[Span, set[Hashable]] = {}
@@ -93,11 +94,15 @@ class Summariser:
                 self._shared[key] = summary
 
     def _is_spoilt(self, record: Record) -> bool:
-        if record.module.is_main:
+        if record.module.is_main or any(self._is_another(*each) for each in record.imports.items()):
             return True
         if isinstance(record, Summary):
             return self._alterations.differ_for(record, record.saw)
         return self._alterations.spoil(record)
+
+    def _is_another(self, key: str, imported: Record) -> bool:
+        """Whether this file would get another evaluation of the module."""
+        return self._loaded[key] is not imported if key in self._loaded else not imported.is_of_task_time
 
     def run(self, m: Machine, scope: Scope, span: Span) -> Value:
         """In place of entering a function."""
@@ -145,8 +150,8 @@ class Summariser:
 
     def _known(self, key: Hashable) -> Summary | None:
         summary = self._summaries.get(key)
-        if summary is None and (summary := self._shared.get(key)) and self._is_private(summary):
-            return None
+        if summary is None and (shared := self._shared.get(key)) and not self._is_private(shared):
+            summary = self._summaries[key] = shared
         return summary
 
 

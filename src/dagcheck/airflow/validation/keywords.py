@@ -96,7 +96,7 @@ def _may_be_for_1(given: Given) -> bool:
 
 
 def _unknown(given: Given, info: ClassInfo | None) -> list[str]:
-    if info is None or given.arguments.values.keys() <= info.constructor.accepted:
+    if info is None or info.constructor.accepted.issuperset(given.arguments.values):
         return []
     names = () if state_of(given.m).library.airflow.may_be_1 else given.sure_names()
     return [name for name in names if name not in info.constructor.accepted]

@@ -16,7 +16,7 @@ from dagcheck.evaluate.doubt import OPTION, Doubt
 from dagcheck.evaluate.uncertainty import options
 from dagcheck.evaluate.values import Dict, Either, List, Unknown, Value
 
-_ID, _GROUP_ID = re.compile(r"[\w.-]{1,250}\n?"), re.compile(r"[\w-]{1,200}\n?")
+_ID, _GROUP_ID = re.compile(r"[a-z_\w.-]{1,250}\n?"), re.compile(r"[a-z_\w-]{1,200}\n?")  # `\w` alone is slow
 _KINDS: dict[type, tuple[ValueKind, ...]] = {
     bool: ("flag",),
     type(None): ("none",),

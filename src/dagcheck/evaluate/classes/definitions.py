@@ -84,9 +84,8 @@ def _abstract_methods(node: nodes.Class, cls: Class, asks: bool) -> dict[str, Va
         return None
     defined = (each for each in node.body if type(each) is nodes.Define)
     own = {each.target.name for each in defined if any(_is_abstract(one.value) for one in each.decorators)}
-    ancestors = [each for each in cls.mro if type(each) is Class]
     homes = {
-        name: next((each for each in ancestors if name in each.data), cls) for names in inherited for name in names
+        name: next((each for each in cls.own_mro if name in each.data), cls) for names in inherited for name in names
     }
     left = (own & cls.data.keys()) | {name for name, home in homes.items() if name in (home.abstract or ())}
     return {name: cls.find(name) for name in sorted(left)}

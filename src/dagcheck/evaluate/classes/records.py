@@ -133,7 +133,7 @@ def _initialise(
 
 def _has_validators(cls: Class) -> bool:
     """What pydantic's decorators make of a method is all that a model holds of the library's own."""
-    members = (value for ancestor in cls.mro if type(ancestor) is Class for value in ancestor.data.values())
+    members = (value for ancestor in cls.own_mro for value in ancestor.data.values())
     return any(isinstance(member, Unknown) and "validator" in getattr(member, "origin", "") for member in members)
 
 
