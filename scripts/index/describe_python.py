@@ -19,6 +19,8 @@ def signature(function):
         parameters = list(inspect.signature(function, follow_wrapped=False).parameters.values())
     except (ValueError, TypeError, AttributeError, NameError):
         return None
+    if function is inspect.Parameter or function is inspect.Signature:  # their defaults are the mark of having none
+        return None
     bare = [
         each.replace(annotation=each.empty, default=each.empty if each.default is each.empty else 0)
         for each in parameters

@@ -14,6 +14,8 @@ FILES = {
     "dags/tools/steps.py": "def load(table, *, rows=1):\n    return table\n",
     "dags/tools/left.py": "from tools.right import RIGHT\nLEFT = 1\n",
     "dags/tools/right.py": "from tools.left import LEFT\nRIGHT = 1\n",
+    "dags/tools/whole/__init__.py": "from .part import SIZE\npart.SIZE\n",
+    "dags/tools/whole/part.py": "SIZE = 1\n",
     "dags/good.json": '{"a": 1}',
     "dags/comma.json": '{"a": 1,}',
     "dags/marked.json": b'\xef\xbb\xbf{"a": 1}',
@@ -406,6 +408,81 @@ parser, options = argparse.ArgumentParser(), Options()
 parser.add_argument("--size")
 parsed = parser.parse_args([], options)
 options.size
+---
+class Stage(str, enum.Enum):
+    DEV = "dev"
+    PROD = "prod"
+sizes = {Stage.DEV: 1}
+if os.environ.get("TRIAL"): sizes[Stage.PROD] = 2
+[stage.value for each in (sizes, {**sizes}, dict(sizes), sizes.copy(), set(Stage) - {Stage.DEV}) for stage in each]
+[(stage.name, size + 1) for stage, size in sizes.items()], sizes["dev"]
+---
+import collections
+Job = collections.namedtuple("Job", "name size")
+[job.size for job in {Job("a", 1)}]
+Job.__new__.__defaults__ = (0,)
+Job("a")
+---
+import collections
+class Login(collections.namedtuple("Login", "user port")):
+    def __new__(cls, user, port=22, note=""): return super().__new__(cls, user, port)
+Login("a").port + Login("a", 1, "b").port
+---
+class Pending:
+    def __init__(self, kind): pass
+class Field:
+    def __new__(cls, label): return Pending(cls)
+Field(label="a")
+---
+import inspect
+def run(step, table):
+    if isinstance(step, (list, tuple)): return [*step]
+    if isinstance(step, enum.Enum): return step.value
+    if type(step).__name__ == "dict": return step["run"]
+    return step(table) if len(inspect.signature(step).parameters) else step()
+class Step: pass
+run(lambda: 1, "a"), run(Step, "a"), inspect.Parameter("a", inspect.Parameter.KEYWORD_ONLY)
+---
+def shout(value): return value.upper() if isinstance(value, str) else value
+shout(int(os.environ.get("TRIAL", "1")))
+---
+import re
+re.sub(b"a", b"b", os.environ.get("TRIAL", "").encode()) + b"."
+---
+assert {"a": 1}.keys() == {"a"}
+---
+import collections, types
+sizes = {}
+pairs, frozen = sizes.items(), types.MappingProxyType(sizes)
+sizes["a"] = 1
+list(pairs)[0], frozen["a"], "%(b)s" % collections.defaultdict(str)
+---
+import threading
+found, given = {}, {}
+def look(into): found["a"] = into["a"] = 1
+thread = threading.Thread(target=look, kwargs={"into": given}); thread.start(); thread.join()
+found["a"], given["a"]
+---
+import unittest
+with unittest.TestCase().assertRaises(KeyError): {}["a"]
+---
+class Options(dict):
+    def __init__(self): self.__dict__ = self
+options = Options(); options.size = 1; options["size"]
+---
+def load(table): pass
+load.__defaults__ = ("a",); load()
+---
+import asyncio
+class Connect:
+    def __await__(self): return self.open().__await__()
+    async def open(self): return "a"
+async def main(): (await Connect()).upper()
+asyncio.run(main())
+---
+if sys.version_info < (3, 6) or sys.hexversion < 0x3000000: {}.iteritems()
+---
+import tools.whole
 """
 RUN = """
 import linecache, runpy, sys, traceback
@@ -543,3 +620,9 @@ class Source(abc.ABC):
 Source().build()
 """
     assert [failure.subject for failure in snapshot_of(program).at_import.of(Failure)] == ["Source"]
+
+
+def test_a_package_that_two_roots_lead_to_is_judged(snapshot_of):
+    files = {"plugins/lab/__init__.py": "", "plugins/lab/steps.py": "", "dags/lab/notes.txt": ""}
+    snapshot = snapshot_of("import lab.stesp", files)
+    assert [failure.exception for failure in snapshot.at_import.of(Failure)] == ["ModuleNotFoundError"]

@@ -15,6 +15,7 @@ from dagcheck.evaluate.contents import escape
 from dagcheck.evaluate.describing import advice, describe, is_looked_up_text, tolerance
 from dagcheck.evaluate.doubt import Doubt
 from dagcheck.evaluate.foreign import Foreign, Native, name_of
+from dagcheck.evaluate.handing import hand_over
 from dagcheck.evaluate.importing import loading, missing
 from dagcheck.evaluate.importing.finding import finder
 from dagcheck.evaluate.machine import Machine
@@ -112,7 +113,8 @@ def no_attribute(m: Machine, owner: Value, name: str, span: Span) -> Value:
     if m.run_function and type(owner) in (Module, Class, Instance) and _may_be_set(m, owner, name):
         m.risks += 1
         return UNKNOWN
-    is_named = type(owner) in (Module, Class)  # what it has does not depend on the way here
+    # What these have does not depend on the way here, unless that picks values by their type.
+    is_named = type(owner) is Module or (type(owner) is Class and not any(each.asks_type for each in m.choices))
     message, help = f"{describe(owner)} has no `{name}`", advice(owner)
     if type(owner) in (Module, Class, Instance):
         help = "define it there, or use a name that it has"
@@ -260,7 +262,7 @@ def _instance_fallback(m: Machine, instance: Instance, name: str, span: Span) ->
 def _inherited(m: Machine, instance: Instance, name: str, span: Span) -> Value:
     cls, base = instance.cls, instance.cls.base
     # In task code every instance has unknown attributes, and `no_attribute` asks whether any code sets this one.
-    is_vague = (REST in instance.data or instance.data.is_exposed) and not m.run_function
+    is_vague = instance.data.is_exposed or (REST in instance.data and not m.run_function)
     is_open = cls.is_open or is_vague or name.startswith("__")
     if instance.core is not None:
         found = find_attribute(m, instance.core, name, span)
@@ -313,6 +315,8 @@ def _class_attribute(m: Machine, cls: Class, name: str, span: Span, after: Class
         return cls.name
     if name == "__members__" and cls.members is not None:
         return m.new_dict(cls.members)
+    if name == "__new__" and cls.fields is not None:  # as in `Point.__new__.__defaults__ = ...`
+        m.heap.own(cls)[REST] = UNKNOWN
     if name == "__subclasses__":
         return Native(lambda m, call: _subclasses(m, cls))
     if name == "__init__":
@@ -362,9 +366,12 @@ def store_attribute(m: Machine, owner: Value, name: str, value: Value, span: Spa
     if type(owner) is Instance and name == "__dict__":
         entries = value.data if type(value) is Dict else {REST: UNKNOWN}
         m.heap.replace(owner, Entries(entries))
-        m.heap.expose(owner)  # it is one dict with the other from now on
+        hand_over(m, (owner, value))  # they have one dict from now on
     elif type(owner) is Instance and name == "__class__":
         m.heap.own(owner)[REST] = UNKNOWN
+        m.heap.expose(owner)
+    elif type(owner) is Dict:  # such as a `default_factory`
+        m.heap.expose(owner)
     elif type(owner) is Iterator:  # a CSV reader is given other `fieldnames`
         m.heap.own(owner)["taken"] = UNKNOWN
         for row in owner.source if type(owner.source) is Items else ():

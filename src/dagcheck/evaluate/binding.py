@@ -66,7 +66,8 @@ def fail_to_bind(
     site = m.site(span if span and is_written_here and cause != "crash" else call.span)
     related = (Link(defined_at, "its definition"),) if defined_at else ()
     failure = Failure(cause, exception, message, help, site, f"{name}({first})", related)
-    m.report(failure, Doubt.SOME if call.is_spread or _was_passed_in(m.caller, defined_at) else Doubt.MUCH)
+    is_chosen = _was_passed_in(m.caller, defined_at) or any(choice.asks_type for choice in m.choices)
+    m.report(failure, Doubt.SOME if call.is_spread or is_chosen else Doubt.MUCH)
 
 
 def _was_passed_in(caller: Scope, defined_at: Span | None) -> bool:
@@ -102,7 +103,8 @@ def bind(m: Machine, function: Function, call: Call) -> Scope:
     is_open = call.is_open
     if is_suspect or (extra and not double_star):
         shown = function.title.removesuffix(".__init__")
-        is_open = checked(m, shown, signature, call, function.code.span).is_open
+        has_other_defaults = "__defaults__" in function.data or "__kwdefaults__" in function.data
+        is_open = has_other_defaults or checked(m, shown, signature, call, function.code.span).is_open
         names = dict.fromkeys(required, UNKNOWN) | names
     for name in defaults:
         if name not in names:

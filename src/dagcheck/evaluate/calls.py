@@ -8,17 +8,16 @@ from typing import ParamSpec, TypeVar
 
 from dagcheck.evaluate.arguments import Call
 from dagcheck.evaluate.binding import bind, checked
-from dagcheck.evaluate.callbacks import allow_for
 from dagcheck.evaluate.contents import escape, marks_of
 from dagcheck.evaluate.describing import describe, tolerance
 from dagcheck.evaluate.foreign import Deferred, Foreign
+from dagcheck.evaluate.handing import hand_over
 from dagcheck.evaluate.machine import GOES_ON, MAX_DEPTH, Exhausted, Machine
 from dagcheck.evaluate.mappings import is_exact
 from dagcheck.evaluate.uncertainty import join
 from dagcheck.evaluate.values import (
     CONSTANT_TYPES,
     MISSING,
-    REST,
     UNKNOWN,
     Bound,
     Class,
@@ -108,29 +107,13 @@ def opaque_result(m: Machine, callee: Value, call: Call) -> Unknown:
     is_outside = type(callee) is Outside
     if not (is_outside and callee.origin.startswith(OBSERVERS) and "." not in callee.origin.partition("builtins.")[2]):
         for value in given:
-            _hand_over(m, value)
+            hand_over(m, value)
     if isinstance(callee, Unknown) and callee.marks:
         m.note_use(callee.marks, "code", "")
         marks = marks_of(callee, Unknown(marks))
     if type(callee) is Outside and len(callee.origin) < MAX_ORIGIN:
         return callee.derived("()", marks, call)
     return Unknown(marks)
-
-
-def _hand_over(m: Machine, value: Value) -> None:
-    kind = type(value)
-    if kind is Dict or kind is List or kind is Instance:
-        m.heap.expose(value)
-    elif kind is Function or kind is Bound:
-        allow_for(m, value)
-    elif kind is tuple:  # such as a thread's `args`
-        for item in value[:8]:
-            if type(item) is not tuple:
-                _hand_over(m, item)
-    elif kind is Iterator:
-        m.heap.own(value)["taken"] = UNKNOWN
-    elif kind is Scope or (kind is Module and value.is_main):
-        m.heap.own(value if kind is Scope else value.scope)[REST] = UNKNOWN
 
 
 def call_function(m: Machine, function: Function, call: Call) -> Value:
@@ -183,7 +166,7 @@ def resumed(m: Machine, work: Callable[P, T]) -> Callable[P, T]:
 
 
 def awaited(value: Value) -> Value:
-    return value.force() if type(value) is Deferred else value
+    return value.force() if type(value) is Deferred else UNKNOWN if type(value) is Instance else value
 
 
 def enter(m: Machine, scope: Scope, span: Span) -> Value:
@@ -233,7 +216,7 @@ def instantiate(m: Machine, cls: Class, call: Call) -> Value:
             checked(m, cls.name, Signature(), call)
     else:
         instance = call_value(m, new, call.with_args([cls, *call.args]))
-        if type(instance) is not Instance:
+        if type(instance) is not Instance or cls not in instance.cls.mro:
             return instance
     initialise(m, instance, call, after=None)
     if instance.core is not None:

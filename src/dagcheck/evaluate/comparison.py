@@ -190,6 +190,8 @@ def equal(left: Value, right: Value) -> bool | None:
         return True
     if is_exact(left) and is_exact(right):
         return bool(left == right)
+    if any(type(side) is List and side.data.is_view for side in (left, right)):  # it compares as a set
+        return None
     if type(left) is not type(right):
         return None if Instance in (type(left), type(right)) and None not in (left, right) else False
     if type(left) is List and not any(side.data.is_loose or side.data.shuffle for side in (left, right)):

@@ -65,6 +65,8 @@ def update(m: Machine, mapping: Dict, source: Value, span: Span) -> None:
         data.update(unsure)
         if type(data) is Entries and getattr(source.data, "is_exposed", False):
             data.is_exposed = True
+        if type(data) is Entries and type(source.data) is Entries:
+            data.adopt(source.data.objects)
         if type(data) is Entries and len(data.spans) < MAX_SPANS:
             data.spans = {**data.spans, **getattr(source.data, "spans", NO_SPANS)}
     elif isinstance(source, (List, Iterator, tuple)):
@@ -133,7 +135,7 @@ def get_item(m: Machine, owner: Value, index: Value, span: Span) -> Value:
             help = f"write `.{index}`" if type(index) is str and index in owner.data else advice(owner)
             return m.fail("TypeError", span, f"{describe(owner)} has no items to take with `[...]`", help)
     if kind is Class and owner.members is None:
-        return owner
+        return owner if owner.find("__class_getitem__") is MISSING else UNKNOWN
     if kind is Class:
         return get_item(m, m.new_dict(owner.members), index, span) if type(index) is str else UNKNOWN
     if type(index) is str and is_looked_up_text(owner):

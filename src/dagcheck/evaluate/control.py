@@ -9,15 +9,27 @@ from dagcheck.evaluate.assignments import assign
 from dagcheck.evaluate.attributes import find_attribute
 from dagcheck.evaluate.calls import apply, special
 from dagcheck.evaluate.comparison import compare, truth
+from dagcheck.evaluate.contents import leaves
 from dagcheck.evaluate.describing import advice, describe, tolerance
 from dagcheck.evaluate.doubt import OPTION, UNWRITTEN_TEST, Choice
 from dagcheck.evaluate.exceptions import Raised, caught_names, raised_names
 from dagcheck.evaluate.foreign import Foreign
 from dagcheck.evaluate.loops import Body
-from dagcheck.evaluate.machine import GOES_ON, HANDLERS, RETURNS, Machine, Sequel, handles
+from dagcheck.evaluate.machine import GOES_ON, HANDLERS, RETURNS, Machine, Sequel, handles, skip
 from dagcheck.evaluate.names import bind_name
 from dagcheck.evaluate.uncertainty import join, present
-from dagcheck.evaluate.values import CONSTANT_TYPES, UNKNOWN, Bound, Dict, Either, Function, Instance, Scope, Value
+from dagcheck.evaluate.values import (
+    CONSTANT_TYPES,
+    UNKNOWN,
+    Bound,
+    Dict,
+    Either,
+    Function,
+    Instance,
+    Outside,
+    Scope,
+    Value,
+)
 from dagcheck.snapshot.events import Failure
 from dagcheck.snapshot.sites import Span
 from dagcheck.syntax import nodes
@@ -147,6 +159,8 @@ def _manage(m: Machine, scope: Scope, manager: Value, body: Body, span: Span) ->
     if not isinstance(manager, (Instance, Foreign)):
         m.risks += 1
         m.host.entering(m, manager, span)
+        if caught := _named_exceptions(manager):
+            return protect(m, scope, partial(body, manager), [(caught, skip)])
         return body(UNKNOWN if type(manager) in CONSTANT_TYPES else manager)
     entered = apply(m, present(find_attribute(m, manager, "__enter__", span), UNKNOWN), span)
     run = partial(body, manager if type(manager) is Instance and entered is manager.core else entered)
@@ -157,6 +171,13 @@ def _manage(m: Machine, scope: Scope, manager: Value, body: Body, span: Span) ->
         return run()
     finally:
         apply(m, leave, span, None, None, None)
+
+
+def _named_exceptions(manager: Value) -> frozenset[str]:
+    """A library's manager that is given exceptions, as in `with ignoring(KeyError)`, is there to catch them."""
+    given = manager.given.args if type(manager) is Outside and manager.given else ()
+    kinds = (each for each in leaves(given) if type(each) is Outside and each.name.endswith(("Error", "Exception")))
+    return caught_names(tuple(kinds))
 
 
 def _run_swallowing(m: Machine, scope: Scope, run: Callable[[], int], leave: Bound, span: Span) -> int:

@@ -12,7 +12,8 @@ from dagcheck.evaluate.values import CONSTANT_TYPES, Class, Function, Module, Ou
 from dagcheck.records import NamedTuple
 from dagcheck.syntax import nodes
 
-_ASKS_TYPE = re.compile(r"\b(hasattr|isinstance|type)\(")
+_ASKS_TYPE = re.compile(r"\b(callable|hasattr|isinstance|is\w*class|signature|type)\(")
+_ASKS_PYTHON = re.compile(r"\bsys\.(version|hexversion)")
 
 
 class Doubt(IntEnum):
@@ -44,23 +45,27 @@ class Choice(NamedTuple):
             return Doubt.MUCH
         return Doubt.SOME if is_in_function else Doubt.SLIGHT
 
+    @property
+    def asks_type(self) -> bool:
+        return bool(self.test and _ASKS_TYPE.search(self.test.text))
+
     def may_guard(self) -> bool:
         """Whether the test is about data that we know. Then it is unknown only to us, and may keep that data out."""
-        asks_type = bool(self.test and _ASKS_TYPE.search(self.test.text))  # which we may know of an unknown value
-        return any(
+        asks_type = self.asks_type  # which we may know of an unknown value
+        return bool(self.test and _ASKS_PYTHON.search(self.test.text)) or any(
             not isinstance(each, Unknown) or (asks_type and (each.kind != "any" or type(each) is Outside))
-            for each in self._variables()
+            for each in self._variables(with_local_code=asks_type)
         )
 
-    def _variables(self) -> list[Value]:
+    def _variables(self, with_local_code: bool = False) -> list[Value]:
         """What the test reads, apart from code and from settings such as `IS_PRODUCTION`."""
         found = []
         for name in _names(self.test.text) if self.test else ():
             scope = self.scope
             while scope and name not in scope.data:
                 scope = scope.parent
-            if scope and not _is_fixed(name, value := scope.data[name]):
-                found.append(value)
+            if scope and ((with_local_code and scope.function) or not _is_fixed(name, scope.data[name])):
+                found.append(scope.data[name])
         return found
 
 

@@ -112,6 +112,7 @@ def _merge_entries(one: dict[Any, Any], other: dict[Any, Any], widen: bool, is_s
     merged = one.copy()
     if type(merged) is Entries:
         merged.is_exposed |= getattr(other, "is_exposed", False)
+        merged.adopt(getattr(other, "objects", None))
         merged.start_over()
     # Nearly all entries are the same in both, and this finds the others without a loop in Python.
     differing = compress(other.items(), map(is_not, map(one.get, other, repeat(_ABSENT)), other.values()))

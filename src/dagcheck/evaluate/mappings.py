@@ -65,6 +65,8 @@ def as_key(value: Value) -> Value:
 
 def keys_of(mapping: Dict) -> Items:
     keys = Items(key for key in mapping.data if key is not REST)
+    if objects := getattr(mapping.data, "objects", None):
+        keys = Items(objects.get(key, key) for key in keys)
     if REST in mapping.data:
         keys.is_loose = True
         if all(map(is_exact, keys)):
@@ -76,7 +78,7 @@ def keys_of(mapping: Dict) -> Items:
 
 def pairs_of(mapping: Dict) -> Items:
     keys = keys_of(mapping)
-    return keys.like((key, present(mapping.data.get(key, UNKNOWN))) for key in keys)
+    return keys.like((key, present(mapping.data.get(as_key(key), UNKNOWN))) for key in keys)
 
 
 def look_up(mapping: Dict, key: Value) -> Value:
@@ -92,7 +94,9 @@ def look_up(mapping: Dict, key: Value) -> Value:
 
 
 def put(m: Machine, mapping: Dict, key: Value, value: Value, span: Span | None = None) -> None:
-    data, key = m.heap.own(mapping), as_key(key)
+    data, key = m.heap.own(mapping), as_key(given := key)
+    if type(given) is Instance and key is given.core and type(data) is Entries:
+        data.adopt({key: given})
     if not is_exact(key):
         data[REST] = UNKNOWN
         if isinstance(key, (Unknown, Either)) and type(key) is not Outside:
@@ -101,7 +105,7 @@ def put(m: Machine, mapping: Dict, key: Value, value: Value, span: Span | None =
             )  # the next one may be another key
     if type(data) is Entries and key in data:
         data.start_over()
-    elif type(data) is Entries and data.key_views:
+    elif type(data) is Entries and data.views:
         outdate_views(m, data)
     data[key] = value
     if span and type(key) is str and type(data) is Entries and len(data.spans) < MAX_SPANS:
@@ -110,9 +114,9 @@ def put(m: Machine, mapping: Dict, key: Value, value: Value, span: Span | None =
 
 def outdate_views(m: Machine, data: Entries) -> None:
     """The keys change, and with them each view of them."""
-    for view in getattr(data, "key_views", ()):
+    for view in getattr(data, "views", ()):
         m.heap.replace(view, items := loose(*view.data, UNKNOWN))
-        items.is_view, data.key_views = True, ()
+        items.is_view, data.views = True, ()
 
 
 def open_up(m: Machine, mapping: Dict, unknown: Value) -> None:

@@ -77,6 +77,8 @@ def _undefined(m: Machine, node: nodes.Name | nodes.Outer, scope: Scope) -> Valu
     name, module = node.name, scope.module
     if "*" in module.scope.data:  # the last `from library import *`
         return Outside(f"{module.scope.data['*']}.{name}").unchecked()
+    if submodule := _own_submodule(m, module, name):
+        return submodule
     is_implicit = name in _NEWER or (name.startswith("__") and name in _IMPLICIT)
     is_open = any(REST in each.data for each in _chain(scope)) or "builtins" in m.modules.has_changed
     is_probed = any(each.test and "dir()" in each.test for each in m.guard)
@@ -100,6 +102,15 @@ def _undefined(m: Machine, node: nodes.Name | nodes.Outer, scope: Scope) -> Valu
     if m.has_failed_since(events) and not m.is_in_task:
         m.undefined.add((module.path, name))  # its further uses have the same cause
     return UNKNOWN
+
+
+def _own_submodule(m: Machine, package: Module, name: str) -> Module | None:
+    """Whoever imports a module makes it a name of its package, as `from .steps import load` does."""
+    if package.folder is None:
+        return None
+    m.depend_on_importer()
+    loaded = (record.module for record in m.modules.loaded.values())
+    return next((module for module in loaded if module.name == f"{package.name}.{name}"), None)
 
 
 _IMPLICIT = {

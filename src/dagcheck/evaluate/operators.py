@@ -89,7 +89,7 @@ def binary(m: Machine, name: str, left: Value, right: Value, span: Span) -> Valu
     if core(left) is not left or core(right) is not right:
         return binary(m, name, core(left), core(right), span)
     if name == "Modulo" and type(left) is str:
-        if type(right) is Dict and is_exact(tuple(right.data.values())) and REST not in right.data:
+        if type(right) is Dict and is_exact(tuple(right.data.values())) and _has_only_its_keys(right):
             right = dict(right.data)
         if type(right) is dict or (type(right) is tuple and all(type(item) in CONSTANT_TYPES for item in right)):
             return _compute(m, name, function, left, right, span)
@@ -118,6 +118,10 @@ def binary(m: Machine, name: str, left: Value, right: Value, span: Span) -> Valu
         # Libraries build conditions in this way, and the operands are all that tells one from another.
         return Outside(f"operator.{function.__name__}()", marks, Call(span, [left, right])).unchecked()
     return Unknown(marks)
+
+
+def _has_only_its_keys(mapping: Dict) -> bool:
+    return not (REST in mapping.data or mapping.data.is_exposed or mapping.factory)
 
 
 def in_place_method(value: Value, name: str) -> Bound | None:

@@ -166,7 +166,8 @@ class Entries(dict[Value, Value]):
     """The content of a dict, with the place where each key was written."""
 
     spans = NO_SPANS
-    key_views: tuple[List, ...] = ()  # the last few that `keys()` gave, which the code may have kept
+    views: tuple[List, ...] = ()  # the last few that `keys()` and its like gave, which the code may have kept
+    objects: dict[Value, Instance] | None = None  # those that a plain key stands for, such as a string enum's members
     may_be_other = False  # as in `Items`
     blurred = 0  # how many of the first entries allow for having been replaced by code that cannot be followed
     seen: Seen | None = None
@@ -175,7 +176,15 @@ class Entries(dict[Value, Value]):
     def copy(self) -> Entries:
         result = Entries(self)
         result.__dict__ = self.__dict__.copy()
+        if self.objects:
+            result.objects = self.objects.copy()
         return result
+
+    def adopt(self, objects: Mapping[Value, Instance] | None) -> None:
+        """Keys that stand for these objects have been added."""
+        if objects:
+            self.objects = self.objects or {}
+            self.objects.update(objects)
 
     def start_over(self) -> None:
         """An entry was replaced or removed, so what was noted of the first so many holds no more."""

@@ -18,10 +18,10 @@ from dagcheck.airflow.state import building, reject, state_of
 from dagcheck.airflow.task_phase.context import instance_in, pull
 from dagcheck.airflow.validation.logs import check_log_call
 from dagcheck.evaluate.arguments import Call
-from dagcheck.evaluate.callbacks import allow_for
 from dagcheck.evaluate.calls import call_value, opaque_result
 from dagcheck.evaluate.contents import marks_of
 from dagcheck.evaluate.foreign import Native
+from dagcheck.evaluate.handing import hand_over
 from dagcheck.evaluate.imports import import_dotted
 from dagcheck.evaluate.library.builtin import can_be_called
 from dagcheck.evaluate.machine import Machine, Modelled
@@ -161,7 +161,7 @@ def _other_call(m: Machine, callee: Outside, call: Call) -> Value:
     package = origin.partition(".")[0]
     if package not in sys.stdlib_module_names and package != "airflow":
         if _may_be_plain_decorator(origin, call):
-            allow_for(m, call.args[0])  # it may as well be a callback
+            hand_over(m, call.args[0])  # it may as well be a callback
             return Native(partial(_call_outside_dags, call.args[0]), call.args[0], binds=True)
         if package != "kubernetes":  # the pod operator renders templates inside its models
             m.note_use(marks_of(*call.args, *call.kwargs.values()), "code", "")

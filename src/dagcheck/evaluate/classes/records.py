@@ -14,7 +14,7 @@ from dagcheck.evaluate.describing import describe
 from dagcheck.evaluate.foreign import Foreign, Native
 from dagcheck.evaluate.machine import Machine
 from dagcheck.evaluate.uncertainty import join, may_be_missing, present
-from dagcheck.evaluate.values import MISSING, UNKNOWN, Class, Dict, Instance, List, Unknown, Value
+from dagcheck.evaluate.values import MISSING, REST, UNKNOWN, Class, Dict, Instance, List, Unknown, Value
 from dagcheck.signatures import Signature
 
 Flavour = Literal["dataclass", "tuple", "attrs", "pydantic"]
@@ -100,9 +100,11 @@ def _initialise(
     cls: Class, fields: dict[str, Field], signature: Signature, flavour: Flavour, m: Machine, call: Call
 ) -> None:
     instance = call.get(0)
-    if type(instance) is not Instance:
+    if type(instance) is not Instance or (flavour == "tuple" and instance.core is not None):
         return
     call = call.with_args(call.args[1:])
+    if REST in cls.data:  # it may have been given defaults
+        call = call.opened()
     if flavour == "tuple" or (flavour == "dataclass" and not cls.base):  # a library's dataclass adds its own fields
         call = checked(m, cls.name, signature, call)
     elif flavour != "pydantic" and (cls.base or not call.kwargs.keys() <= fields.keys()):

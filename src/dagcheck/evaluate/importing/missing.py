@@ -115,7 +115,8 @@ def _judge_inside(
         parts, started = [*parts, members[0]] if members and members != ("*",) else [], [[*r, NOWHERE] for r in started]
     if not parts:
         return False
-    depth, route = max((max(i for i, place in enumerate(route) if place != NOWHERE), route) for route in started)
+    reached = [(max(index for index, place in enumerate(route) if place != NOWHERE), route) for route in started]
+    depth, route = max(reached, key=lambda each: (each[0], bool(each[1][0].file)))
     folder, missing = route[depth].folder, parts[depth + 1]
     if folder is None and depth > 0 and len(started) == 1 and not _extends_its_path(m, route):
         module = ".".join(parts[: depth + 1])

@@ -14,7 +14,7 @@ from dagcheck.evaluate.attributes import (
     set_attribute,
     store_attribute,
 )
-from dagcheck.evaluate.calls import apply, opaque_result, special
+from dagcheck.evaluate.calls import apply, initialise, opaque_result, special
 from dagcheck.evaluate.comparison import known, truth
 from dagcheck.evaluate.contents import escape, marks_of
 from dagcheck.evaluate.control import deliberately, protect
@@ -66,7 +66,9 @@ models("typing.cast")(lambda m, call: call.get(1, "val"))
 models("property", "abc.abstractproperty")(
     lambda m, call: Descriptor("property", call.get(0, "fget"), call.get(1, "fset"))
 )
-models("classmethod")(lambda m, call: Descriptor("classmethod", call.get(0)))
+models("classmethod")(
+    lambda m, call: UNKNOWN if type(call.get(0)) is Descriptor else Descriptor("classmethod", call.get(0))
+)
 models("staticmethod")(lambda m, call: Descriptor("staticmethod", call.get(0)))
 
 
@@ -124,7 +126,13 @@ def parent(m: Machine, call: Call) -> Value:
 def new_instance(m: Machine, call: Call) -> Value:
     if len(call.args) == 4 and type(namespace := call.args[3]) is Dict:  # a metaclass makes its class
         return namespace.data.get("__class__", UNKNOWN)
-    return Instance(m.heap.now, cls, m.site(call.span)) if type(cls := call.get(0)) is Class else UNKNOWN
+    if type(cls := call.get(0)) is not Class:
+        return UNKNOWN
+    instance = Instance(m.heap.now, cls, m.site(call.span))
+    is_record = any(each.fields is not None for each in cls.own_mro)
+    if is_record and (call.args[1:] or call.kwargs or call.is_open):  # a named tuple gets its items here
+        initialise(m, instance, call.with_args(call.args[1:]), after=None)
+    return instance
 
 
 @models("type")
@@ -165,6 +173,9 @@ def is_instance(m: Machine, call: Call) -> Value:
     return join(*results)
 
 
+_NUMBERS = {"builtins.int()": 0, "builtins.float()": 0.0}  # one of the type that each conversion gives
+
+
 def is_instance_of(m: Machine, value: Value, kind: Value) -> bool | None:
     if type(kind) is Class and (kind.is_protocol or kind.is_open):
         return True if type(value) is Instance and kind in value.cls.mro else None
@@ -178,6 +189,10 @@ def is_instance_of(m: Machine, value: Value, kind: Value) -> bool | None:
         return None if value.cls.base or not kind.origin.startswith("builtins.") else kind.name == "object"
     if isinstance(value := core(value), Foreign):
         return value.is_a(kind)
+    if type(value) in (Function, Bound, Class, Module):
+        return False if kind.origin in TYPE_NAMES.values() else None
+    if type(value) is Outside and value.origin in _NUMBERS:
+        value = _NUMBERS[value.origin]
     name = "builtins.str" if getattr(value, "kind", "any") in ("text", "filled") else TYPE_NAMES.get(type(value))
     if name is None or name == kind.origin:
         return None if name is None else True

@@ -72,11 +72,14 @@ def method(kind: type, *origins: str) -> Callable[[Method], None]:
     return register
 
 
-@models("dict", "collections.OrderedDict", "types.MappingProxyType")
+@models("dict", "collections.OrderedDict")
 def new_dict(m: Machine, call: Call) -> Dict:
     result = m.new_dict({})
     _update_from_call(m, result, call, first=0)
     return result
+
+
+models("types.MappingProxyType")(lambda m, call: call.get(0))
 
 
 @models("collections.defaultdict")
@@ -117,7 +120,7 @@ def copied(m: Machine, value: Value, depth: int) -> Value:
         return join(*(copied(m, option, depth) for option in value.options))
     if not depth or not isinstance(value, (List, Dict, Instance)) or is_exact(value):
         return value
-    if special(value, "__copy__") or special(value, "__deepcopy__"):
+    if any(special(value, name) for name in ("__copy__", "__deepcopy__", "__reduce__", "__setstate__")):
         return UNKNOWN
     m.spend(1 + len(value.data) // 8)
     if isinstance(value, List):
@@ -130,21 +133,16 @@ def copied(m: Machine, value: Value, depth: int) -> Value:
         result = (Set if type(value) is Set else Dict)(m.heap.now, m.new_dict({}).data, value.factory)
         result.data.spans = getattr(value.data, "spans", {})
     result.data.is_exposed = getattr(value.data, "is_exposed", False)
+    result.data.adopt(getattr(value.data, "objects", None))
     result.data.update({key: copied(m, item, depth - 1) for key, item in value.data.items()})
     return result
 
 
-def _view(m: Machine, items: Items) -> List:
+def _view(m: Machine, mapping: Dict, items: Items) -> List:
     m.spend(len(items) >> 3)
-    items.is_view = True
-    return m.new_list(items)
-
-
-@method(Dict, "dict.keys")
-def key_view(m: Machine, mapping: Dict, call: Call) -> List:
-    view = _view(m, keys_of(mapping))
+    view, items.is_view = m.new_list(items), True
     if type(data := mapping.data) is Entries and mapping.born.owner is view.born.owner:
-        data.key_views = (*data.key_views[-3:], view)
+        data.views = (*data.views[-3:], view)
     return view
 
 
@@ -154,8 +152,13 @@ def clear(m: Machine, mapping: Dict, call: Call) -> None:
     m.heap.replace(mapping, Entries())
 
 
-method(Dict, "dict.items")(lambda m, mapping, call: _view(m, pairs_of(mapping)))
-method(Dict, "dict.values")(lambda m, mapping, call: _view(m, (pairs := pairs_of(mapping)).like(v for _, v in pairs)))
+@method(Dict, "dict.values")
+def values(m: Machine, mapping: Dict, call: Call) -> List:
+    return _view(m, mapping, (pairs := pairs_of(mapping)).like(value for _, value in pairs))
+
+
+method(Dict, "dict.keys")(lambda m, mapping, call: _view(m, mapping, keys_of(mapping)))
+method(Dict, "dict.items")(lambda m, mapping, call: _view(m, mapping, pairs_of(mapping)))
 method(Dict, "dict.update")(lambda m, mapping, call: _update_from_call(m, mapping, call, first=1))
 method(Set, "set.add")(lambda m, members, call: put(m, members, call.get(1), True))
 method(Set, "set.discard")(lambda m, members, call: remove_key(m, members, call.get(1)))

@@ -74,7 +74,7 @@ def _when_known(origin: str, function: Callable[..., Any], gives_text: bool) -> 
             m.note_use(unknown.marks, "code", "")
             if origin in _KEEP_HOLES and not call.kwargs and (text := through_holes(m, function, call.args, call.span)):
                 return text
-            return Unknown(unknown.marks, "text") if gives_text else unknown
+            return Unknown(unknown.marks, "text") if gives_text and bytes not in map(type, call.args) else unknown
         except OverflowError:
             return m.too_large(call.span)
         except Exception as error:

@@ -1,0 +1,97 @@
+"""What may happen to a value, once code that cannot be followed has it."""
+
+from __future__ import annotations
+
+from functools import cache
+
+from dagcheck.evaluate.contents import LARGE
+from dagcheck.evaluate.machine import Machine
+from dagcheck.evaluate.mappings import open_up
+from dagcheck.evaluate.values import (
+    REST,
+    UNKNOWN,
+    Bound,
+    Dict,
+    Function,
+    Instance,
+    Iterator,
+    List,
+    Module,
+    Outside,
+    Scope,
+    Value,
+    loose,
+)
+from dagcheck.records import NamedTuple
+from dagcheck.syntax import nodes
+
+_FILLERS = frozenset(("append", "extend", "insert", "update", "setdefault", "__setitem__"))
+
+
+def hand_over(m: Machine, value: Value, depth: int = 2) -> None:
+    """So is what a small container holds, such as a thread's `args`."""
+    kind = type(value)
+    if kind is Dict or kind is List or kind is tuple:
+        if kind is not tuple:
+            m.heap.expose(value)
+        items = value if kind is tuple else value.data.values() if kind is Dict else value.data
+        for item in tuple(items) if depth and len(items) <= LARGE else ():
+            hand_over(m, item, depth - 1)
+    elif kind is Instance:
+        m.heap.expose(value)
+        hand_over(m, value.core, 0)
+    elif kind is Function:
+        _allow_for_call(m, value)
+    elif kind is Bound and type(value.function) is Outside and value.function.name in _FILLERS:  # `lines.append`
+        _fill(m, value.receiver)
+    elif kind is Iterator:
+        m.heap.own(value)["taken"] = UNKNOWN
+    elif kind is Scope or (kind is Module and value.is_main):
+        m.heap.own(value if kind is Scope else value.scope)[REST] = UNKNOWN
+
+
+def _allow_for_call(m: Machine, callback: Function) -> None:
+    """It may leave its results in the function around it, or in a container of its module."""
+    home, module = callback.closure, callback.closure.module.scope
+    is_nested = home.function is not None and not home.is_over
+    if not is_nested and module.born.owner is not m.heap.now.owner:
+        return
+    rebound, filled = _effects(callback.code)
+    for name in rebound & home.data.keys() if is_nested else ():
+        m.heap.own(home)[name] = UNKNOWN
+    for name in filled:
+        if is_nested and name in home.data:
+            _fill(m, home.data[name])
+        elif isinstance(container := module.data.get(name), (Dict, List)):  # mostly a task, which runs later
+            m.heap.expose(container)
+
+
+class _Effects(NamedTuple):
+    """What a function does to the names around it."""
+
+    rebound: frozenset[str]
+    filled: frozenset[str]
+
+
+@cache
+def _effects(code: nodes.Function) -> _Effects:
+    inside = [node for statement in code.body for node in nodes.walk(statement)]
+    owners = (owner for node in inside for owner in _filled_by(node))
+    return _Effects(
+        frozenset(node.name for node in inside if type(node) is nodes.Outer and not node.is_global),
+        frozenset(owner.name for owner in owners if type(owner) is nodes.Name) - code.local_names,
+    )
+
+
+def _filled_by(node: nodes.Node) -> list[nodes.Expression]:
+    if type(node) is nodes.Attribute and node.name in _FILLERS:
+        return [node.owner]
+    targets = node.targets if type(node) is nodes.Assign else (node.target,) if type(node) is nodes.Augment else ()
+    return [target.owner for target in targets if type(target) is nodes.Subscript]
+
+
+def _fill(m: Machine, container: Value) -> None:
+    if type(container) is Dict:
+        open_up(m, container, UNKNOWN)
+    elif type(container) is List:
+        m.heap.replace(container, loose(*container.data, UNKNOWN))
