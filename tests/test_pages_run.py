@@ -53,7 +53,7 @@ for folder in sys.argv[1:]:
 
 HEAD = """import sys
 from airflow.providers.standard.operators.python import ExternalPythonOperator
-from airflow.sdk import DAG, BaseOperator, task
+from airflow.sdk import DAG, BaseOperator, BaseSensorOperator, task
 with DAG("more"):
 """
 # Faults that no page shows: the rule, the code, and what to replace in it to make it good.
@@ -101,6 +101,91 @@ MORE = {
         ExternalPythonOperator(task_id="add", python=sys.executable, python_callable=add, op_args=[1])""",
         ("[1]", "[1, 2]"),
     ),
+    "command": (
+        "invalid-template",
+        """@task.bash
+        def stamp(table): return "echo {{ table }} {{ execution_date }}"
+        stamp(table="orders")""",
+        ("execution_date", "logical_date"),
+    ),
+    "arithmetic": (
+        "invalid-template",
+        """@task
+        def show(day): print(day)
+        show("{{ ds - macros.timedelta(1) }}")""",
+        ("ds -", "logical_date -"),
+    ),
+    "param": (
+        "callable-mismatch",
+        """@task(params={"table": "orders"})
+        def load(params): print(params["tables"])
+        load()""",
+        ("tables", "table"),
+    ),
+    "taken": (
+        "callable-mismatch",
+        """@task
+        def load(ti, **context): print(context["ti"])
+        load()""",
+        ('context["ti"]', "ti"),
+    ),
+    "poke": (
+        "callable-mismatch",
+        """class Ready(BaseSensorOperator):
+            def poke(self): return True
+        Ready(task_id="ready")""",
+        ("(self)", "(self, context)"),
+    ),
+    "database": (
+        "task-crash",
+        """@task
+        def day(ti): print(ti.get_dagrun())
+        day()""",
+        ("get_dagrun()", "run_id"),
+    ),
+    "rendered": (
+        "task-crash",
+        """@task
+        def follow(count): print(count + 1)
+        follow("{{ 12 }}")""",
+        ("count +", "int(count) +"),
+    ),
+    "whole": (
+        "task-crash",
+        """@task(retries=0)
+        def count(): return {"rows": 12}
+        @task
+        def show(rows): print(rows)
+        show(count()["rows"])""",
+        ("retries=0", "multiple_outputs=True"),
+    ),
+    "nested": (
+        "task-crash",
+        """@task
+        def count(): return 12
+        @task
+        def check(): assert count() == 12
+        check()""",
+        ("count() ==", "count.function() =="),
+    ),
+    "choice": (
+        "task-crash",
+        """@task.branch
+        def choose(): return True
+        @task
+        def load(): pass
+        choose() >> load()""",
+        ("True", "'load'"),
+    ),
+    "in-code": (
+        "unrendered-template",
+        """@task
+        def check(ds):
+            import subprocess
+            subprocess.run("test '{{ ds }}' = " + ds, shell=True, check=True)
+        check()""",
+        ("{{ ds }}", "2025-06-02"),
+    ),
 }
 
 
@@ -113,7 +198,8 @@ def more(name, heading):
 @pytest.mark.parametrize("name", MORE)
 def test_only_the_bad_one_of_each_further_pair_is_reported(name, heading, write):
     report = Analyser(load_project(write(more(name, heading)), rules=RULES), use_cache=False).run()
-    assert [each.rule for each in report.findings if each.level == "error"] == [MORE[name][0]] * (heading == "Bad")
+    found = [each.rule for each in report.findings if each.level == "error" or each.rule in NAMES]
+    assert found == [MORE[name][0]] * (heading == "Bad")
 
 
 def test_bad_examples_fail_and_good_ones_work(airflow, write):

@@ -73,6 +73,8 @@ class _Freezer:
             tuple(task.references),
             task.given and self._map(task.given),
             task.touched,
+            task.key_reads,
+            task.commands and tuple(each._replace(value=self.value(each.value)) for each in task.commands),
         )
 
     def _task_pattern(self, task: TaskValue) -> Text | None:

@@ -23,12 +23,18 @@ BASE_OPERATOR = "airflow.models.BaseOperator"
 BASE_SENSOR = "airflow.sensors.base.BaseSensorOperator"
 TASK_INSTANCE = "airflow.models.taskinstance.TaskInstance()"
 TASK_GROUP = "airflow.utils.task_group.TaskGroup"
+# The classes of the context's objects in Airflow 2, and in Airflow 3.
+_RUN_CLASSES = {
+    "ti": ("airflow.models.TaskInstance", "airflow.sdk.execution_time.task_runner.RuntimeTaskInstance"),
+    "dag_run": ("airflow.models.DagRun", "airflow.sdk.api.datamodels._generated.DagRun"),
+}
 
 
 class Index:
     def __init__(self, airflow: Airflow, requirements: Requirements) -> None:
         self._names = Names(Packages(airflow, requirements))
         self.is_indexed = airflow.newest <= newest_airflow()
+        self._is_airflow_3 = airflow.oldest >= (3, 0)
         self._unjudged = ("airflow.", "pendulum.") if airflow.may_be_1 else ()  # it came with pendulum 1
         self._constructors = Constructors(self._names)
         self.absence = cache(self._absence)
@@ -81,6 +87,16 @@ class Index:
         """What only a DAG takes. One that it took in Airflow 2 is no more a task's for having been removed."""
         earlier = index_for(Airflow((2, 11), (2, 11), ""), Requirements())
         return (self.parameters(DAG) | earlier.parameters(DAG)) - self.parameters(BASE_OPERATOR)
+
+    def has_dropped(self, owner: str, member: str) -> bool:
+        """Whether the `ti` or `dag_run` that tasks get has lost this member of Airflow 2's."""
+        if not self._is_airflow_3 or owner not in _RUN_CLASSES or member.startswith("_"):
+            return False
+        before, now = _RUN_CLASSES[owner]
+        was = index_for(Airflow((2, 11), (2, 11), ""), Requirements()).class_info(before)
+        info = self.class_info(now)
+        is_sure = self.is_indexed or member == "execution_date"  # a later release may bring others back
+        return bool(is_sure and was and info and was.has_member(member) and not info.has_member(member))
 
     def loads(self, module: str) -> frozenset[str]:
         """The candidates of imports.toml that importing one of Airflow's or a provider's modules always loads."""

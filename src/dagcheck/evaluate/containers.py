@@ -225,4 +225,6 @@ def set_item(m: Machine, owner: Value, index: Value, value: Value, span: Span) -
     else:
         if type(owner) is Outside and owner.origin == "sys.modules":
             m.change("imports")
+        elif isinstance(owner, Foreign):
+            owner.set_item(m, span)
         escape([value])

@@ -50,7 +50,9 @@ def tolerance(*values: Value) -> Doubt:
 
 
 def advice(*values: Value) -> str:
-    if any(map(is_looked_up_text, values)):
+    if text := next(filter(is_looked_up_text, values), None):
+        if not text.marks:  # it is `ds`, or a rendered argument
+            return "`ds` and rendered arguments are text: convert it, or pass the date or the task's result itself"
         return "a Variable is text: convert it, or pass `deserialize_json=True`"
     if any(map(is_placeholder, values)):
         return "it has no value while the file is parsed: do this inside a task"

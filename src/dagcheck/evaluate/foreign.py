@@ -33,6 +33,9 @@ class Foreign:
     def item(self, m: Machine, index: Value, span: Span) -> Value:
         return UNKNOWN
 
+    def set_item(self, m: Machine, span: Span) -> None:
+        pass
+
     def items(self, m: Machine, span: Span) -> Items:
         if not self.is_iterable:
             help = "if its value comes later, loop over it inside a task, or map a task over it with `.expand()`"

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from dagcheck.project.types import Project
 from dagcheck.rules._base import Draft, Rule
+from dagcheck.rules._failures import draft_of
 
 if TYPE_CHECKING:
     from dagcheck.snapshot.files import Snapshot
@@ -18,6 +19,7 @@ def check(snapshot: Snapshot, project: Project) -> Iterator[Draft]:
         finder = Finder(dag, index_for(project.airflow, project.requirements), snapshot)
         for site, message, help, subject, start in finder.find():
             yield Draft(site, message, help, subject, data=start)
+    yield from map(draft_of, snapshot.in_tasks.failures("unrendered"))
 
 
 RULE = Rule(

@@ -42,6 +42,19 @@ class Reference(NamedTuple):
     is_from_earlier_runs: bool = False  # `include_prior_dates` may be on
 
 
+class KeyRead(NamedTuple):
+    """`params["day"]` in a task's Python code."""
+
+    mapping: str  # its name in the context
+    key: str
+    site: Site
+
+
+class Returned(NamedTuple):
+    value: Val
+    site: Site
+
+
 class Task(NamedTuple):
     number: int  # its position in `Snapshot.tasks`
     task_id: str | None  # with its group's prefix; None if it is not known
@@ -58,6 +71,8 @@ class Task(NamedTuple):
     references: tuple[Reference, ...] = ()
     given: Map | None = None  # the keywords of a project's own constructor, which makes `arguments` of them
     touched: frozenset[str] = frozenset()  # attributes that may have changed in place; "*" if unseen code had it
+    key_reads: tuple[KeyRead, ...] = ()
+    commands: tuple[Returned, ...] = ()  # of a `@task.bash`; Airflow renders them
 
     @property
     def arguments(self) -> Map:

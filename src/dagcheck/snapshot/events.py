@@ -17,6 +17,7 @@ Cause = Literal[
     "duplicate",  # a task id
     "called",  # `python_callable=f()`
     "callable",  # it does not fit what Airflow passes
+    "unrendered",  # Jinja in task code, which raises nothing
     "crash",  # anything else
 ]
 

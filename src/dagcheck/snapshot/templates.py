@@ -22,7 +22,9 @@ class Read(NamedTuple):
     is_conditional: bool = False  # it is in an `if`, a loop or a macro
     follows_hole: bool = False  # which might have defined it
     keywords: tuple[str, ...] = ()  # of its call
+    positional: int | None = None  # how many other arguments its call has
     filter: str = ""  # the first that is applied to it
+    is_in_arithmetic: bool = False  # something is taken from it, or a duration is added to it
 
     def is_among(self, paths: Container[tuple[str, ...]]) -> bool:
         return self.kind == "name" and any(self.path[: end + 1] in paths for end in range(len(self.path)))

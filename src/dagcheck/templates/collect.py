@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
 
+from dagcheck.api.classes import Words
 from dagcheck.api.index import Index
 from dagcheck.snapshot.dags import Dag, Task
-from dagcheck.snapshot.sites import Site
+from dagcheck.snapshot.sites import Site, is_certain
 from dagcheck.snapshot.templates import Broken, Outline, Template
-from dagcheck.templates.fields import Rendering, rendering_of
+from dagcheck.snapshot.values import Map
+from dagcheck.templates.fields import COMMAND, Rendering, rendering_of
 from dagcheck.templates.lookup import Files, SearchPath
 from dagcheck.templates.scope import has_usual_syntax
 from dagcheck.templates.texts import arguments, has_jinja, texts
@@ -26,19 +28,35 @@ class Collector:
 
     def templates(self, task: Task, index: Index, has_braces: bool) -> tuple[Template, ...]:
         rendering = rendering_of(task, index)
-        return tuple(self._templates(task, rendering)) if has_braces or rendering.endings.sometimes else ()
+        if not (has_braces or rendering.endings.sometimes):
+            return ()
+        found = tuple(self._templates(task, rendering))
+        # An argument that names a file reaches the function as that file's content, which we did not pass on.
+        if task.commands and not any(each.path or each.is_missing for each in found):
+            found += tuple(self._commands(task, rendering.endings))
+        return found
 
     def _templates(self, task: Task, rendering: Rendering) -> Iterator[Template]:
         fields, endings = rendering
         possible_endings = tuple(endings.sometimes)
         for argument, text in [(each, text) for each in arguments(task, fields.always) for text in texts(each.value)]:
-            if text.endswith(possible_endings):
-                found = self._file(argument.name, argument.site_of(task, text), text)
-                # Where releases differ, it may as well be plain text.
-                yield from (each for each in found if each.path or text.endswith(tuple(endings.always)))
-            elif has_jinja(text):
-                template = Template(argument.name, argument.site_of(task, text), text, self._parse(text))
-                yield from self._with_includes(template)
+            if text.endswith(possible_endings) or has_jinja(text):
+                yield from self._of_text(argument.name, argument.site_of(task, text), text, endings)
+
+    def _commands(self, task: Task, endings: Words) -> Iterator[Template]:
+        """What a `@task.bash` returns is rendered with the function's keywords among the names."""
+        layers = task.settings.value("op_kwargs"), task.mapped
+        given = frozenset((name,) for layer in layers if isinstance(layer, Map) for name in layer.names())
+        for value, site in task.commands:
+            for template in (each for text in texts(value) for each in self._of_text(COMMAND, site, text, endings)):
+                outline = template.outline.within(Outline(provided=given), not is_certain(site.guard))
+                yield template._replace(outline=outline)
+
+    def _of_text(self, field: str, site: Site, text: str, endings: Words) -> Iterable[Template]:
+        if text.endswith(tuple(endings.sometimes)):
+            # Where releases differ, it may as well be plain text.
+            return [each for each in self._file(field, site, text) if each.path or text.endswith(tuple(endings.always))]
+        return self._with_includes(Template(field, site, text, self._parse(text))) if has_jinja(text) else ()
 
     def _file(self, field: str, site: Site, name: str) -> Iterable[Template]:
         template = self._load(field, site, name)

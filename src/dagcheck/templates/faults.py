@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from datetime import datetime, timedelta
 
 from dagcheck.records import NamedTuple
 from dagcheck.snapshot.dags import Dag, Task
@@ -12,11 +13,12 @@ from dagcheck.snapshot.templates import HOLE, Broken, Read, Template
 from dagcheck.snapshot.values import Text
 from dagcheck.spelling import edits, near_miss
 from dagcheck.templates.scope import Scope, scope_of
-from dagcheck.templates.vocabulary import SUCCESSORS, Vocabulary
+from dagcheck.templates.vocabulary import SUCCESSORS, Vocabulary, instead_of_member
 
 TRAILING_SPACE = " "
 _SHELL_FIELDS = ("bash_command", "command")
-_RUN_OBJECTS, _OLD_DATE = ("ti", "task_instance", "dag_run"), "execution_date"
+_INSTANCE = ("ti", "task_instance")
+_CLASSES = {"datetime": datetime, "timedelta": timedelta}  # in `macros`
 _RAW = "if the braces are not meant for Airflow, put them between `{% raw %}` and `{% endraw %}`"
 
 
@@ -75,11 +77,13 @@ class Judge:
             return self._name(read, scope)
         if self._is_undated and name in self._words.dated and not read.is_conditional:
             return None if scope.macros is None or name in scope.macros else _undated(name)
-        if name in _RUN_OBJECTS and inner[:1] == [_OLD_DATE] and _OLD_DATE in self._words.other_releases:
-            message = f"Airflow 3 has no `{name}.{_OLD_DATE}`, so the task fails"
-            return _Complaint(f"{name}.{_OLD_DATE}", message, "use `logical_date`")
-        if name in _RUN_OBJECTS[:2] and len(inner) == 1:
+        if inner and self._words.api.has_dropped("ti" if name in _INSTANCE else name, inner[0]):
+            message = f"Airflow 3 has no `{name}.{inner[0]}`, so the task fails"
+            return _Complaint(f"{name}.{inner[0]}", message, instead_of_member(inner[0]))
+        if name in _INSTANCE and len(inner) == 1:
             return self._xcom(name, inner[0], read)
+        if name in self._words.texts and not inner and read.is_in_arithmetic:
+            return _text_arithmetic(name)
         if name in self._words.texts and not inner and read.filter in self._words.filters:
             return None if scope.filters is None or read.filter in scope.filters else _text_filter(name, read.filter)
         if name == "params" and inner:
@@ -124,7 +128,7 @@ class Judge:
         if scope.params is None or key in scope.params or hasattr(dict, key) or key in ("dump", "get_param"):
             return None
         is_sure = self._is_scheduled and not (read.is_conditional or read.follows_hole)
-        slips = [each for each in sorted(scope.params) if _is_slip(key, each)]
+        slips = slips_for(key, scope.params)
         if not (is_sure or slips):
             return None
         help = _suggest(key, slips or scope.params) or "declare it in `params`, or read it with `params.get`"
@@ -146,10 +150,27 @@ class Judge:
         """A plugin's macros lie one level down, under the plugin's name."""
         macros = self._words.macros
         may_be_plugin = len(read.path) > 2 or not (read.is_called or name in (scope.macros or ()))
-        if name in macros or (may_be_plugin and not any(_is_slip(name, each) for each in macros)):
+        if name in macros:
+            return self._use_of_macro(name, read)
+        if may_be_plugin and not slips_for(name, macros):
             return None
         help = _suggest(name, macros) or f"a plugin's macro is `macros.<plugin>.{name}`, and a DAG's own just `{name}`"
         return _Complaint(f"macros.{name}", f"Airflow has no macro `macros.{name}`, so the task fails", help)
+
+    def _use_of_macro(self, name: str, read: Read) -> _Complaint | None:
+        if inner := read.path[2:3]:
+            if name not in _CLASSES or hasattr(_CLASSES[name], inner[0]):
+                return None
+            message = f"`macros.{name}` is the class, and has no `{inner[0]}`, so the task fails"
+            help = f"write `macros.{inner[0]}`" if inner[0] in _CLASSES else "use a name that it has"
+            return _Complaint(f"macros.{name}.{inner[0]}", message, help)
+        signatures = self._words.signatures_of(name)
+        if read.positional is None or not signatures:
+            return None
+        if not all(each.mismatch(read.positional, read.keywords) for each in signatures):
+            return None
+        message = f"the arguments do not fit `macros.{name}`, so the task fails"
+        return _Complaint(f"macros.{name}()", message, f"it takes `{', '.join(signatures[0].keywords)}`")
 
 
 def _undated(name: str) -> _Complaint:
@@ -176,6 +197,15 @@ def _text_attribute(name: str, attribute: str) -> _Complaint | None:
 def _text_filter(name: str, filter: str) -> _Complaint:
     message = f"`{name}` is text, and the filter `{filter}` needs a date, so the task fails"
     return _Complaint(f"{name}|{filter}", message, f"write `logical_date | {filter}`")
+
+
+def _text_arithmetic(name: str) -> _Complaint:
+    message = f"`{name}` is text, and this arithmetic needs a date, so the task fails"
+    return _Complaint(f"{name}-", message, "use `logical_date`, or `macros.ds_add(ds, days)`")
+
+
+def slips_for(name: str, choices: Iterable[str]) -> list[str]:
+    return [each for each in sorted(choices) if _is_slip(name, each)]
 
 
 def _is_slip(name: str, meant: str) -> bool:

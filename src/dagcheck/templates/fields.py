@@ -22,6 +22,7 @@ class Rendering(NamedTuple):
     endings: Words = Words()
 
 
+COMMAND = "bash_command"  # where the result of a `@task.bash` goes
 _UNKNOWN = Rendering()
 _CALL = frozenset(("op_args", "op_kwargs"))
 

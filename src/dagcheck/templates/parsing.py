@@ -14,6 +14,7 @@ _BUILT_IN = {(name,) for name in (*_JINJA.globals, "self", "super", "loop", "cal
 _PULL_PARAMETERS = ("task_ids", "dag_id", "key", "include_prior_dates")
 _IS_UNFINISHED = re.compile(r"end of template|Missing end|unexpected char ['\"]['\"]")
 _ENDS_EARLIER_PART = re.compile(r"#}|{%[-+]?\s*(end|el)")
+_DURATIONS = (("timedelta",), ("relativedelta",))
 _Path = tuple[str, ...]
 
 
@@ -71,7 +72,7 @@ class _Reader:
         return Outline(None, tuple(reads), tuple(self._pulls), tuple(self._includes), frozenset(self._provided))
 
     def _visit(self, node: nodes.Node, is_conditional: bool, user: nodes.Node | None = None) -> None:
-        """`user` is the call of this node, or the filter that is applied to it."""
+        """`user` is the call of this node, or the filter or the sum that is applied to it."""
         if isinstance(node, nodes.Name) and node.ctx != "load":
             self._provided.add((node.name,))
         elif path := _path(node):
@@ -87,6 +88,9 @@ class _Reader:
             self._note_call(node, is_conditional)
             for child in node.iter_child_nodes():
                 self._visit(child, is_conditional, node if child is node.node else None)
+        elif isinstance(node, (nodes.Add, nodes.Sub)):
+            self._visit(node.left, is_conditional, node)
+            self._visit(node.right, is_conditional)
         else:
             self._note(node, is_conditional)
             for child in node.iter_child_nodes():
@@ -96,7 +100,8 @@ class _Reader:
         first = {nodes.For: "iter", nodes.And: "left", nodes.Or: "left"}.get(type(node), "test")
         tests, was_optional = self._tests, self._is_optional
         self._visit(getattr(node, first), is_conditional)
-        self._is_optional |= self._tests > tests
+        # In `logical_date or execution_date`, the second is there for another release.
+        self._is_optional |= self._tests > tests or (isinstance(node, nodes.Or) and isinstance(node.left, nodes.Name))
         for child in node.iter_child_nodes(exclude=[first]):
             self._visit(child, True)
         self._is_optional = was_optional
@@ -145,7 +150,12 @@ class _Reader:
 
 def _as_used(read: Read, user: nodes.Node | None) -> Read:
     if isinstance(user, nodes.Call):
-        return read._replace(is_called=True, keywords=tuple(each.key for each in user.kwargs if HOLE not in each.key))
+        keywords = tuple(each.key for each in user.kwargs if HOLE not in each.key)
+        is_open = user.dyn_args or user.dyn_kwargs or HOLE in repr(user)
+        return read._replace(is_called=True, keywords=keywords, positional=None if is_open else len(user.args))
+    if isinstance(user, (nodes.Add, nodes.Sub)):
+        adds_time = isinstance(user.right, nodes.Call) and _path(user.right.node)[-1:] in _DURATIONS
+        return read._replace(is_in_arithmetic=adds_time or isinstance(user, nodes.Sub))
     return read._replace(filter=user.name) if isinstance(user, nodes.Filter) else read
 
 

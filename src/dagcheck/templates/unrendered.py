@@ -14,7 +14,7 @@ from dagcheck.snapshot.files import Snapshot
 from dagcheck.snapshot.sites import Site
 from dagcheck.snapshot.templates import HOLE, Template
 from dagcheck.snapshot.values import External, Map, Object, Unknown, Val, walk
-from dagcheck.templates.fields import class_of, rendering_of
+from dagcheck.templates.fields import COMMAND, class_of, rendering_of
 from dagcheck.templates.scope import default_of, has_jinja_in_params, has_usual_syntax, params_of
 from dagcheck.templates.texts import Argument, arguments, has_jinja, texts
 
@@ -44,7 +44,7 @@ class Finder:
         self._index = index
         self._braced = snapshot.braced
         self._templates = snapshot.templates
-        self._eaten = snapshot.at_import.of(EatenBraces)
+        self._eaten = [*snapshot.at_import.of(EatenBraces), *snapshot.in_tasks.of(EatenBraces)]
         self._has_jinja_in_params = has_jinja_in_params(dag)
         self._may_render_by_hand = snapshot.may_render_by_hand
         self._has_usual_syntax = has_usual_syntax(dag)
@@ -56,6 +56,8 @@ class Finder:
         for task in self._dag.tasks:
             if task.number in self._braced and self._has_usual_syntax:
                 yield from self._in_arguments(task)
+            for value, site in task.commands if self._has_usual_syntax else ():
+                yield from (each for text in texts(value) for each in self._halved(task, COMMAND, site, text))
             if self._has_jinja_in_params:
                 yield from self._in_params(task, self._templates.get(task.number, ()))
 
@@ -65,7 +67,8 @@ class Finder:
             for text in texts(argument.value) if not _APART.fullmatch(argument.name) else ():
                 if "{" in text:
                     yield from self._outside_fields(task, argument, text) if argument.name not in rendered else ()
-                    yield from self._halved(task, argument, text) if self._eaten else ()
+                    if self._eaten:
+                        yield from self._halved(task, argument.name, argument.site_of(task, text), text)
 
     def _outside_fields(self, task: Task, argument: Argument, text: str) -> Iterator[Unrendered]:
         name, operator = argument.name, task.operator
@@ -126,21 +129,21 @@ class Finder:
                 return owner.site.at(setting.place)
         return task.site
 
-    def _halved(self, task: Task, argument: Argument, text: str) -> Iterator[Unrendered]:
+    def _halved(self, task: Task, field: str, site: Site, text: str) -> Iterator[Unrendered]:
         """`{ds}` may be meant for the shell, after a `$`, or for code that calls `format`. `{ ds }` is for neither."""
         for tag in _HALVED_TAG.finditer(text):
             space, name, rest = tag.groups()
-            is_for_code = argument.name in _FOR_CODE or task.operator.own_classes
+            is_for_code = field in _FOR_CODE or task.operator.own_classes
             if not self._is_airflows(name, rest) or (not space and (is_for_code or text[: tag.start()].endswith("$"))):
                 continue
             start = f"{{{space}{name}"
             is_eaten = any(each.text.startswith(start) for each in self._eaten)
-            if is_eaten and argument.name in rendering_of(task, self._index).fields.always:
+            if is_eaten and field in rendering_of(task, self._index).fields.always:
                 message = (
                     f"Python makes single braces of the double ones here, so the task gets `{_short(tag[0])}` as it is"
                 )
                 help = f"in an f-string, or before `.format()`, write `{{{{{{{_short(tag[0])}}}}}}}`"
-                yield Unrendered(argument.site_of(task, text), message, help, argument.name, start)
+                yield Unrendered(site, message, help, field, start)
 
     def _first_tag(self, text: str) -> str | None:
         tags = _TAG.finditer(text) if has_jinja(text) else ()
@@ -152,7 +155,17 @@ class Finder:
         return "{%" not in text and any(name not in known for name, _ in _TAG.findall(text))
 
     def _is_airflows(self, name: str, rest: str) -> bool:
-        return name in self._macros or (name in _names() and bool(re.match(_SHARED_NAMES.get(name, ""), rest)))
+        return name in self._macros or _is_built_in(name, rest)
+
+
+def tag_for_airflow(text: str) -> str | None:
+    """The first of a text's tags, in short, if they all use Airflow's own names."""
+    tags = list(_TAG.finditer(text))
+    return _short(tags[0][0]) if tags and all(_is_built_in(*tag.groups()) for tag in tags) else None
+
+
+def _is_built_in(name: str, rest: str) -> bool:
+    return name in _names() and bool(re.match(_SHARED_NAMES.get(name, ""), rest))
 
 
 @cache

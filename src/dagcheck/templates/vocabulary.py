@@ -6,6 +6,7 @@ from functools import cache
 
 from dagcheck.api.index import TASK_INSTANCE, Index, every_release
 from dagcheck.records import NamedTuple
+from dagcheck.signatures import Signature
 
 
 class Successor(NamedTuple):
@@ -28,6 +29,13 @@ SUCCESSORS = {
 }
 
 
+def instead_of_member(name: str) -> str:
+    """Advice about one that `ti` or `dag_run` had in Airflow 2."""
+    if name == "execution_date":
+        return "use `logical_date`"
+    return "a task has no database there, so take it from the context, or ask Airflow's REST API"
+
+
 class Vocabulary(NamedTuple):
     """Of any release that the project may run on."""
 
@@ -37,11 +45,16 @@ class Vocabulary(NamedTuple):
     other_releases: frozenset[str]  # the names that only they have
     is_complete: bool  # False for a release that is newer than the index
     of_xcom_pull: frozenset[str]  # its parameters; empty if they are not known
+    api: Index
 
     @property
     def texts(self) -> frozenset[str]:
         """`ds`, `ts` and their like, each of which is the filter of its name applied to the logical date."""
         return self.context & self.filters
+
+    def signatures_of(self, macro: str) -> tuple[Signature, ...]:
+        homes = "airflow.macros", "airflow.sdk.execution_time.macros"
+        return tuple(each for home in homes for each in self.api.signatures(f"{home}.{macro}"))
 
     @property
     def dated(self) -> frozenset[str]:
@@ -55,4 +68,4 @@ def vocabulary(index: Index) -> Vocabulary:
     ever = every_release().words("context").sometimes
     names = context.sometimes if context.is_complete else ever  # the oldest releases keep no list
     of_pull = frozenset(name for each in index.signatures(f"{TASK_INSTANCE}.xcom_pull") for name in each.keywords)
-    return Vocabulary(names, filters.sometimes, macros.sometimes, ever - names, macros.is_complete, of_pull)
+    return Vocabulary(names, filters.sometimes, macros.sometimes, ever - names, macros.is_complete, of_pull, index)

@@ -10,6 +10,8 @@ from dagcheck.airflow.builders.results import result_of
 from dagcheck.airflow.builders.tasks import make_task
 from dagcheck.airflow.objects.nodes import METHODS, DagValue, GroupValue, TaskValue
 from dagcheck.airflow.state import reject, state_of
+from dagcheck.airflow.task_phase.context import TaskCode
+from dagcheck.airflow.task_phase.outlines import names_in
 from dagcheck.airflow.validation import taskflow as checks
 from dagcheck.evaluate.arguments import Call
 from dagcheck.evaluate.foreign import Native
@@ -17,6 +19,7 @@ from dagcheck.evaluate.machine import Machine, Modelled
 from dagcheck.evaluate.uncertainty import join, options
 from dagcheck.evaluate.values import REST, UNKNOWN, Dict, Value
 from dagcheck.snapshot.dags import Operator, Role
+from dagcheck.snapshot.events import Failure
 from dagcheck.snapshot.sites import Span
 
 _TEMPLATE_FIELDS = ("op_args", "op_kwargs", "templates_dict")
@@ -36,6 +39,10 @@ class TaskFunction(Decorated):
         if self.flavour in _PLAIN and not mapped and not state.is_task_time:
             placement = place_task(m, settings)
             checks.check_call(m, self.function, call, placement.sure_defaults)
+        if state.is_task_time and _is_in_plain_task_code(m):
+            message = "a `@task` function is called inside a task, where Airflow does not run it"
+            help = "call its `.function(...)`, or call it in the DAG and pass its result on"
+            m.note(Failure("crash", "", message, help, m.site(span), "@task"))
         if self.role == "teardown":
             self._check_unused(m, span)
             m.heap.own(self.used)[self] = True
@@ -71,6 +78,12 @@ class TaskFunction(Decorated):
         if self.used.data.get(self) is True:
             advice = "call `.override(task_id=...)` on it for every use, the first too"
             reject(m, "ValueError", span, "Airflow cannot call a `@teardown` function twice", advice)
+
+
+def _is_in_plain_task_code(m: Machine) -> bool:
+    """A task may build a DAG of its own, or import a file that does."""
+    function = m.caller.function
+    return isinstance(m.record, TaskCode) and function is not None and "DAG" not in names_in(function.code)
 
 
 def _forget_suffixes(m: Machine, group: GroupValue, label: str | None) -> None:

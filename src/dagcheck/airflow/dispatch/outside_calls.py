@@ -17,6 +17,7 @@ from dagcheck.airflow.objects.nodes import DagValue, known_text
 from dagcheck.airflow.state import building, reject, state_of
 from dagcheck.airflow.task_phase.context import instance_in, pull
 from dagcheck.airflow.validation.logs import check_log_call
+from dagcheck.airflow.validation.unrendered import check_for_jinja
 from dagcheck.evaluate.arguments import Call
 from dagcheck.evaluate.calls import call_value, opaque_result
 from dagcheck.evaluate.contents import marks_of
@@ -64,6 +65,7 @@ def call_outside(m: Machine, callee: Outside, call: Call) -> Value:
     meaning = state.library.meaning(origin)
     if m.is_in_task:
         check_log_call(m, origin, call)
+        check_for_jinja(m, origin, call)
     if meaning.api == "get_current_context" and state.is_task_time:
         return m.new_dict(state.context)
     if state.is_task_time and callee.name == "xcom_pull" and instance_in(call.get(0, "context")):  # an operator's

@@ -13,7 +13,7 @@ from dagcheck.evaluate.uncertainty import join
 from dagcheck.evaluate.values import MISSING, REST, TEXT, UNKNOWN, Dict, Items, Mark, Outside, Value, core, loose
 from dagcheck.findings import Link
 from dagcheck.records import NamedTuple
-from dagcheck.snapshot.dags import Edge, Loss, Operator, Reference, Role
+from dagcheck.snapshot.dags import Edge, KeyRead, Loss, Operator, Reference, Returned, Role
 from dagcheck.snapshot.events import Failure
 from dagcheck.snapshot.settings import Settings
 from dagcheck.snapshot.sites import Condition, Gap, Guard, Site, Span, is_certain
@@ -26,6 +26,7 @@ SETTERS: dict[type, Callable[[Machine, Value, str, Value, Span], None]] = {}
 COPIERS: dict[type, Callable[[Machine, Value], Value]] = {}
 # The settings that decide what templates can use. Code that gets hold of one can add to it.
 FOR_TEMPLATES = frozenset(("params", "user_defined_macros", "user_defined_filters", "template_searchpath"))
+MAX_KEYS = 50  # of one result that are judged
 MAX_NAMESAKES = 50  # earlier takers of an id that a new one is compared with
 
 
@@ -289,6 +290,9 @@ class GroupValue(Node):
 class TaskValue(Configured):
     class_name, noun, is_iterable = "BaseOperator", "a task", False
     given: Map | None = None
+    key_reads: tuple[KeyRead, ...] = ()
+    commands: tuple[Returned, ...] = ()
+    keys_taken: Mapping[str, Site] = MappingProxyType({})  # from its result, with `[...]`
 
     def __init__(
         self,
@@ -369,7 +373,10 @@ class Output(Node):
         if type(index) in (int, slice):
             help = "return a dict and take its keys, or pass the whole result to the next task"
             return m.fail("ValueError", span, "Airflow takes only a string in `[...]` of a task's result", help)
-        return Output(*self.tasks, key=None if index == "return_value" else known_text(index))
+        key = None if index == "return_value" else known_text(index)
+        if key and len(self.tasks) == 1 and not self.key and len(taken := self.tasks[0].keys_taken) < MAX_KEYS:
+            self.tasks[0].keys_taken = {key: m.site(span), **taken}
+        return Output(*self.tasks, key=key)
 
     def text_pieces(self) -> list[Value]:
         """A template that pulls it, which sets no dependency. Its key is not kept."""

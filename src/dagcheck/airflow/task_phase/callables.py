@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dagcheck.airflow.names import CALLBACKS
 from dagcheck.airflow.objects.nodes import Configured, DagValue, TaskValue
 from dagcheck.airflow.state import state_of
-from dagcheck.airflow.task_phase.context import OCCASIONAL_KEYS, context_entries
+from dagcheck.airflow.task_phase.context import CONTEXT_TEXT, MAPPINGS, OCCASIONAL_KEYS, context_entries
 from dagcheck.api.index import every_release, index_for
 from dagcheck.evaluate.arguments import Call
 from dagcheck.evaluate.binding import mismatch
@@ -15,7 +15,7 @@ from dagcheck.evaluate.calls import special
 from dagcheck.evaluate.foreign import Partial
 from dagcheck.evaluate.machine import Machine
 from dagcheck.evaluate.uncertainty import may_be_missing
-from dagcheck.evaluate.values import REST, Bound, Dict, Function, Instance, List, Value
+from dagcheck.evaluate.values import REST, Bound, Dict, Function, Instance, List, Unknown, Value
 from dagcheck.findings import Link
 from dagcheck.project.types import Project
 from dagcheck.records import NamedTuple
@@ -23,10 +23,12 @@ from dagcheck.signatures import Mismatch, Signature
 from dagcheck.snapshot.events import Failure
 from dagcheck.snapshot.sites import Site, Span
 from dagcheck.spelling import near_miss
+from dagcheck.templates.vocabulary import vocabulary
 
 # A subclass that defines one of these may call the function in any way.
 _OWN_WAYS = frozenset(("execute", "execute_callable", "determine_kwargs", "pre_execute", "poke"))
-_MAY_ADD_KEYS = ("python_callable", "pre_execute", "post_execute", "on_execute_callback")
+_RUN_BEFORE = ("pre_execute", "on_execute_callback")  # they get the very context that the function will
+_MAY_ADD_KEYS = ("python_callable", "post_execute", *_RUN_BEFORE)
 _CALLED = frozenset((*CALLBACKS, "sla_miss_callback", "pre_execute"))
 _PLAIN_FLAVOURS = ("@task", "@task.python", "@task.branch", "@task.short_circuit", "@task.bash", "@task.sensor")
 _OF_SLA_MISS = ("dag", "task_list", "blocking_task_list", "slas", "blocking_tis")
@@ -43,12 +45,16 @@ class Keys:
     """Those of the context, in the releases that the project may run on."""
 
     def __init__(self, project: Project) -> None:
-        words = index_for(project.airflow, project.requirements).words("context")
+        index = index_for(project.airflow, project.requirements)
+        words = index.words("context")
         are_known = words.is_complete  # the oldest releases do not declare theirs
         self.possible = (words if are_known else every_release().words("context")).sometimes | OCCASIONAL_KEYS
         self.reserved = words.always - OCCASIONAL_KEYS
         self.strict = context_entries(self.possible, is_strict=True)
         self.lenient = context_entries(self.possible, is_strict=False)
+        self.strict |= dict.fromkeys(sorted(vocabulary(index).texts), CONTEXT_TEXT)
+        self.of_callable = self.strict | {name: MAPPINGS[name] for name in MAPPINGS if name in self.possible}
+        self.current = self.lenient | {"params": MAPPINGS["params"]}  # what `get_current_context` gives
 
     def were_removed(self, key: str) -> bool:
         return key not in self.possible and key in every_release().words("context").sometimes
@@ -71,7 +77,10 @@ def python_callable(m: Machine, keys: Keys, task: TaskValue) -> Entry | None:
     args, given = _positional(task), _keywords(task)
     is_known = args is not None and given is not None and not fixed.is_open and _calls_as_python_operator(m, task)
     call = Call(code.span, fixed.args + (args or []), dict(given or {}), is_open=not is_known)
-    context = keys.strict if is_known else keys.lenient
+    if is_known and (args or given):
+        call.args[len(fixed.args) :] = [_rendered(task, value) for value in args or ()]
+        call.kwargs = {name: _rendered(task, value) for name, value in call.kwargs.items()}
+    context = keys.of_callable if is_known else keys.lenient
     if signature.double_star:
         call.kwargs = fixed.kwargs | context | call.kwargs
     elif call.kwargs or fixed.kwargs or not context.keys().isdisjoint(signature.keywords):
@@ -87,6 +96,15 @@ def python_callable(m: Machine, keys: Keys, task: TaskValue) -> Entry | None:
         return Entry(function, call.opened())
     call.is_checked = is_known and (inner is not target or not mismatch(signature, call))
     return Entry(function, call)
+
+
+def _rendered(task: TaskValue, value: Value) -> Value:
+    """A template gives text, whatever it pulls or computes, unless Airflow is told otherwise."""
+    parts = value.parts if type(value) is Unknown else (value,)
+    if not any(type(part) is str and "{{" in part for part in parts) or not task.dag or task.dag.is_foreign:
+        return value
+    is_text = all(_written(each, "render_template_as_native_obj") in (None, False) for each in (task, task.dag))
+    return CONTEXT_TEXT if is_text and not task.operator.own_classes and "*" not in task.dag.touched else value
 
 
 def _written(node: Configured, name: str) -> Value:
@@ -140,7 +158,7 @@ def _keywords(task: TaskValue) -> dict[str, Value] | None:
 
 def _calls_as_python_operator(m: Machine, task: TaskValue) -> bool:
     operator = task.operator
-    if _written(task, "pre_execute") is not None or not _OWN_WAYS.isdisjoint(operator.own_members):
+    if any(_written(task, name) is not None for name in _RUN_BEFORE) or not _OWN_WAYS.isdisjoint(operator.own_members):
         return False
     if operator.is_taskflow:  # some flavours pass arguments of their own
         return operator.name in _PLAIN_FLAVOURS
@@ -200,6 +218,8 @@ def _misfit_of(
 def how_to_supply(keys: Keys, name: str, given: set[str]) -> str:
     if keys.were_removed(name):
         return "this release of Airflow has no such key; use `logical_date` or the data interval, or pass it yourself"
+    if name in keys.reserved:
+        return f"a parameter named `{name}` has taken it out of the dict: use that parameter"
     if name == "context":
         return "write `**context` to get the whole context"
     if meant := near_miss(name, given):

@@ -10,17 +10,21 @@ from dagcheck.airflow.validation.names import check_method
 from dagcheck.api.index import TASK_INSTANCE
 from dagcheck.evaluate.arguments import Call
 from dagcheck.evaluate.binding import fail_to_bind, mismatch_of_all
+from dagcheck.evaluate.exceptions import ancestry
 from dagcheck.evaluate.foreign import Foreign, Native
 from dagcheck.evaluate.machine import Machine
 from dagcheck.evaluate.uncertainty import options
 from dagcheck.evaluate.values import MISSING, UNKNOWN, Dict, List, Set, Unknown, Value, core
 from dagcheck.records import NamedTuple
 from dagcheck.snapshot import values as frozen
-from dagcheck.snapshot.dags import Reference
+from dagcheck.snapshot.dags import KeyRead, Reference
 from dagcheck.snapshot.events import Event, Failure
 from dagcheck.snapshot.sites import Span
+from dagcheck.templates.vocabulary import instead_of_member
 
 FROM_CONTEXT = Unknown()
+CONTEXT_TEXT = Unknown(kind="text")  # `ds` and its like, and what a template renders to
+CONTEXT_TEXT.is_text_if_set = True
 # Only callbacks get these, in every release, whether or not the context's type lists them.
 OCCASIONAL_KEYS = frozenset(("exception", "reason", "try_number"))
 _XCOM = ("xcom_pull", "xcom_push")
@@ -32,6 +36,13 @@ class Notes(NamedTuple):
     references: list[Reference]
     misses: list[Failure]  # keys that it reads from the context, and that nothing supplies
     self_inspections: list[Span]  # where it asks which task or DAG it is in, and so may act differently in each
+    key_reads: list[KeyRead]
+    key_writes: list[Span]  # where it may add to `params` or `templates_dict`
+    pushes: list[Span]
+
+    @staticmethod
+    def empty() -> Notes:
+        return Notes([], [], [], [], [], [])
 
 
 class TaskCode:
@@ -43,7 +54,7 @@ class TaskCode:
 
 def _notes(m: Machine) -> Notes:
     """A module that task code imports has no task of its own."""
-    return m.record.notes if isinstance(m.record, TaskCode) else Notes([], [], [])
+    return m.record.notes if isinstance(m.record, TaskCode) else Notes.empty()
 
 
 def named_ids(value: Value) -> list[str]:
@@ -65,7 +76,8 @@ class RunObject(Foreign):
 
     noun = "a run or a task instance"
 
-    def __init__(self, is_strict: bool = False) -> None:
+    def __init__(self, key: str, is_strict: bool = False) -> None:
+        self.key = key  # in the context
         self.is_strict = is_strict  # a context that holds it has no keys but the known ones
 
     def get(self, m: Machine, name: str, span: Span) -> Value:
@@ -73,7 +85,7 @@ class RunObject(Foreign):
             return Native(partial(_use_xcom, name))
         if name == "xcom_pull" and self is not _TASK:
             return Native(pull)
-        if name == "execution_date" and self is not _TASK and state_of(m).library.airflow.oldest >= (3, 0):
+        if state_of(m).library.index.has_dropped(self.key, name):
             return FROM_CONTEXT if may_be_for_another_release(m) else MISSING
         if name in ("get_task", "get_task_instance"):
             return Native(_look_up)
@@ -81,20 +93,58 @@ class RunObject(Foreign):
             _notes(m).self_inspections.append(span)
         if self in (_STRICT, _LENIENT):
             check_method(m, "the task instance", name, _XCOM, span)
-        return _OTHER if name in ("dag", "dag_run") else FROM_CONTEXT
+        return _DAG if name == "dag" else _RUN if name == "dag_run" else FROM_CONTEXT
 
     def instead_of(self, name: str) -> str:
-        return "Airflow 3 removed it: use `logical_date` of the context or of the run"
+        return f"Airflow 3 removed it: {instead_of_member(name)}"
 
     def is_a(self, kind: Value) -> bool | None:
         return None
+
+
+class ContextMapping(Foreign):
+    """`params` or `templates_dict`. Each task has keys of its own, so those that are read are judged later."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self.noun = f"the dict `{name}`"
+
+    def get(self, m: Machine, name: str, span: Span) -> Value:
+        if name in ("update", "setdefault", "__setitem__"):
+            self.set_item(m, span)
+        return Native(_get_key) if name == "get" else FROM_CONTEXT if hasattr(dict, name) else MISSING
+
+    def item(self, m: Machine, index: Value, span: Span) -> Value:
+        is_tested = any(str(index) in condition.test for condition in m.guard)
+        if type(index) is str and not (is_tested or m.catches(ancestry("KeyError"))):
+            _notes(m).key_reads.append(KeyRead(self.name, index, m.site(span)))
+        m.risks += 1
+        return UNKNOWN
+
+    def set_item(self, m: Machine, span: Span) -> None:
+        _notes(m).key_writes.append(span)
+
+    def instead_of(self, name: str) -> str:
+        return f'only a template can write it that way: write `{self.name}["{name}"]`'
+
+    def is_a(self, kind: Value) -> bool | None:
+        return None
+
+
+def _get_key(m: Machine, call: Call) -> Value:
+    if call.kwargs and call.is_checked:
+        m.fail("TypeError", call.span, "a dict's `get()` takes no keywords", "write `get(key, default)`", subject="get")
+    return UNKNOWN
 
 
 def _use_xcom(method: str, m: Machine, call: Call) -> Value:
     signatures = state_of(m).library.index.signatures(f"{TASK_INSTANCE}.{method}")
     if call.is_checked and (problem := mismatch_of_all(signatures, call)) and not may_be_for_another_release(m):
         fail_to_bind(m, method, signatures[0], call, problem)
-    return pull(m, call) if method == "xcom_pull" else None
+    if method == "xcom_pull":
+        return pull(m, call)
+    _notes(m).pushes.append(call.span)
+    return None
 
 
 def pull(m: Machine, call: Call) -> Value:
@@ -112,12 +162,15 @@ def _look_up(m: Machine, call: Call) -> Value:
     return UNKNOWN
 
 
-_STRICT, _LENIENT, _TASK, _OTHER = RunObject(is_strict=True), RunObject(), RunObject(), RunObject()
+_STRICT, _LENIENT = RunObject("ti", is_strict=True), RunObject("ti")
+_TASK, _DAG, _RUN = RunObject("task"), RunObject("dag"), RunObject("dag_run")
+MAPPINGS = {name: ContextMapping(name) for name in ("params", "templates_dict")}
+TYPED_ENTRIES = (CONTEXT_TEXT, *MAPPINGS.values())  # which no longer hold once a helper may have replaced them
 
 
 def context_entries(keys: frozenset[str], is_strict: bool) -> dict[Value, Value]:
     instance = _STRICT if is_strict else _LENIENT
-    objects = {"ti": instance, "task_instance": instance, "task": _TASK, "dag": _OTHER, "dag_run": _OTHER}
+    objects = {"ti": instance, "task_instance": instance, "task": _TASK, "dag": _DAG, "dag_run": _RUN}
     return dict.fromkeys(sorted(keys), FROM_CONTEXT) | objects
 
 

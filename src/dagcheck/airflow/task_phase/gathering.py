@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator, Sequence
 
 from dagcheck.airflow.task_phase.summaries import BASE, Callee, Summary
 from dagcheck.evaluate.exceptions import ancestry
 from dagcheck.evaluate.modules import Record
 from dagcheck.records import NamedTuple
-from dagcheck.snapshot.dags import Reference
+from dagcheck.snapshot.dags import KeyRead, Reference, Returned
 from dagcheck.snapshot.events import Event, Failure, Use
 from dagcheck.snapshot.sites import Site, Trail, is_certain
 
@@ -24,7 +24,7 @@ class _Visit(NamedTuple):
         return site._replace(trail=_onto(site.trail, self.trail))
 
     def catches(self, failure: Failure) -> bool:
-        return not self.caught.isdisjoint(ancestry(failure.exception))
+        return bool(failure.exception) and not self.caught.isdisjoint(ancestry(failure.exception))
 
     def shows(self, failure: Failure) -> bool:
         """One argument may be wrong for a line that another, which we did not pass on, keeps it from."""
@@ -77,10 +77,19 @@ def events_of(roots: Iterable[Callee], loaded: Container[str], questions: set[st
     return events
 
 
-def notes_of(root: Callee, is_branch: bool) -> tuple[list[Reference], list[Failure], list[tuple[object, Site]]]:
-    """The task ids that a task names, the keys that it misses, and what a branch may return.
+class Gathered(NamedTuple):
+    """What all the code of one task does."""
 
-    Code that is shared by tasks may tell them apart by something that we did not pass on, or by asking which task it
+    references: Sequence[Reference] = ()
+    misses: Sequence[Failure] = ()
+    key_reads: tuple[KeyRead, ...] = ()
+    returns: tuple[Returned, ...] = ()
+    writes_keys: bool = False
+    pushes: bool = False
+
+
+def notes_of(root: Callee) -> Gathered:
+    """Code that is shared by tasks may tell them apart by something that we did not pass on, or by asking which task it
     is in. Then only what it is sure to do counts.
     """
     visits = list(_visits([root], only_notes=True))
@@ -101,5 +110,14 @@ def notes_of(root: Callee, is_branch: bool) -> tuple[list[Reference], list[Failu
         for miss in visit.summary.notes.misses
         if counts(visit, miss.site) and not visit.catches(miss)
     ]
-    returns = root.summary.returns if is_branch else ()
-    return references, misses, [(value, visits[0].placed(site)) for value, site in returns if counts(visits[0], site)]
+    key_reads = tuple(
+        read._replace(site=visit.placed(read.site if visit.is_certain else read.site.perhaps))
+        for visit in visits
+        for read in visit.summary.notes.key_reads
+        if counts(visit, read.site) and visit.caught.isdisjoint(ancestry("KeyError"))
+    )
+    first = visits[0]
+    returns = tuple(Returned(value, first.placed(site)) for value, site in root.summary.returns if counts(first, site))
+    writes_keys = any(visit.summary.notes.key_writes for visit in visits)
+    pushes = any(visit.summary.notes.pushes for visit in visits)
+    return Gathered(references, misses, () if writes_keys else key_reads, returns, writes_keys, pushes)

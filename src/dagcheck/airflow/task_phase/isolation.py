@@ -16,7 +16,7 @@ from dagcheck.templates.fields import class_of
 
 _ISOLATING = {"_BasePythonVirtualenvOperator", "_DockerDecoratedOperator", "_KubernetesDecoratedOperator"}
 # What the script around the function defines, in some release.
-_OF_THE_SCRIPT = {"cloudpickle", "dill", "os", "pickle", "sys", "types", "virtualenv_string_args"}
+_OF_THE_SCRIPT = {"__file__", "cloudpickle", "dill", "os", "pickle", "sys", "types", "virtualenv_string_args"}
 
 
 def amended(m: Machine, tasks: Iterable[TaskValue], events: list[Event]) -> list[Event]:

@@ -18,14 +18,17 @@ _OWN_WAYS = (
     *("__getattr__", "__getattribute__", "__setattr__", "__new__", "render_template_fields"),
     *("_do_render_template_fields", "inherits_from_empty_operator", "start_from_trigger"),
 )
+_CALLED_BY = {"poke": "BaseSensorOperator", "choose_branch": "BaseBranchOperator"}
 
 
 def methods(m: Machine, keys: Keys, task: TaskValue) -> Iterator[Entry]:
     _check_members(m, task)
-    for name in ("execute", "poke", "choose_branch"):
+    for name in ("execute", *_CALLED_BY):
         if type(method := task.instance.cls.find(name)) is Function:
             if name == "execute":
                 _check_execute(m, method, task)
+            elif "execute" not in task.operator.own_members:
+                _check_takes_context(m, method, task)
             yield Entry(Bound(method, task.instance), Call(method.code.span, [m.new_dict(keys.lenient)], is_open=True))
 
 
@@ -35,6 +38,15 @@ def _check_execute(m: Machine, method: Function, task: TaskValue) -> None:
         message = f"Airflow calls `execute(context=...)`, which does not fit `{task.operator.name}.execute`"
         site = _site(task, method.code.span)
         m.note(Failure("callable", "TypeError", message, "write `execute(self, context)`", site, "execute(context)"))
+
+
+def _check_takes_context(m: Machine, method: Function, task: TaskValue) -> None:
+    """Airflow's own `execute` passes it by position."""
+    name = method.code.name
+    if task.operator.origin.endswith(f".{_CALLED_BY[name]}") and method.code.signature.mismatch(2, ()):
+        message = f"Airflow calls `{name}(context)`, which does not fit `{task.operator.name}.{name}`"
+        site = _site(task, method.code.span)
+        m.note(Failure("callable", "TypeError", message, f"write `{name}(self, context)`", site, f"{name}(context)"))
 
 
 def _check_members(m: Machine, task: TaskValue) -> None:

@@ -6,10 +6,11 @@ decides which code runs next: classes, functions, library objects and the contex
 
 from __future__ import annotations
 
+import re
 from collections.abc import Hashable, Iterator
 from functools import cache
 
-from dagcheck.airflow.task_phase.context import FROM_CONTEXT, RunObject, instance_in
+from dagcheck.airflow.task_phase.context import CONTEXT_TEXT, FROM_CONTEXT, ContextMapping, RunObject, instance_in
 from dagcheck.evaluate.values import (
     MISSING,
     REST,
@@ -35,6 +36,7 @@ from dagcheck.syntax import nodes
 MAX_DEPTH = 2  # of attributes and closures
 MAX_LIST = 20  # constants
 _CONSTANTS = (str, bool, int, type(None))
+_NAMES_A_TASK = re.compile(r"_task(_ids?|_name)?$")
 _NOWHERE = Site(Span("", 1, 1, 1, 1), Trail.of_module(""))
 
 # None for what is not known. Classes, modules and top-level functions stand for themselves.
@@ -80,8 +82,10 @@ class Outliner:
 
     def of(self, value: Value, depth: int = MAX_DEPTH) -> Outline:
         kind = type(value)
-        if kind is Class or kind is Module or kind is RunObject or value is FROM_CONTEXT:
+        if kind is Class or kind is Module or kind is RunObject or kind is ContextMapping:
             return value  # type: ignore[no-any-return]
+        if value is FROM_CONTEXT or value is CONTEXT_TEXT:
+            return value
         if kind is Outside:
             return Library(value.origin, value.is_guess)
         if kind in _CONSTANTS:
@@ -118,7 +122,7 @@ class Outliner:
         if function.body or depth < 0:
             return function if depth == MAX_DEPTH else None
         closure = []
-        for name in _names_in(function.code):
+        for name in names_in(function.code):
             scope = function.closure
             while scope.parent and name not in scope.data and not _is_local(scope, name):
                 scope = scope.parent
@@ -128,7 +132,7 @@ class Outliner:
 
     def _of_instance(self, instance: Instance, depth: int) -> Made:
         attributes = [
-            (name, self.of(value, depth - 1) if depth > 0 and type(value) in (Outside, Instance, RunObject) else None)
+            (name, self.of(value, depth - 1) if depth > 0 and _is_worth_keeping(instance, name, value) else None)
             for name, value in instance.data.items()
             if type(name) is str
         ]
@@ -136,12 +140,19 @@ class Outliner:
         return Made(instance.cls, tuple(attributes))
 
 
+def _is_worth_keeping(instance: Instance, attribute: str, value: Value) -> bool:
+    """Of an object's texts, only one that seems to name another task, as `source_task_id` does."""
+    if type(value) is str:
+        return bool(_NAMES_A_TASK.search(attribute)) and instance.cls.find("pre_execute") is MISSING
+    return type(value) in (Outside, Instance, RunObject, ContextMapping)
+
+
 def _is_local(scope: Scope, name: str) -> bool:
     return bool(scope.function and name in scope.function.code.local_names)
 
 
 @cache
-def _names_in(code: nodes.Function) -> tuple[str, ...]:
+def names_in(code: nodes.Function) -> tuple[str, ...]:
     found = (node.name for node in nodes.walk(code) if isinstance(node, (nodes.Name, nodes.Outer)))
     return tuple(name for name in dict.fromkeys(found) if name not in code.local_names)
 
@@ -150,7 +161,7 @@ def tells_something(outline: Outline) -> bool:
     """Whether it could make a line fail that would not fail for every caller."""
     if type(outline) is Nested:
         return any(tells_something(each) for _, each in outline.closure)
-    return type(outline) in (Constant, Listed, Keyed, Made)
+    return type(outline) in (Constant, Listed, Keyed, Made, ContextMapping) or outline is CONTEXT_TEXT
 
 
 def owners_in(outline: Outline) -> Iterator[object]:

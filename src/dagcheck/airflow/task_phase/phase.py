@@ -6,9 +6,11 @@ from functools import cached_property, partial
 
 from dagcheck.airflow.objects.nodes import DagValue, TaskValue
 from dagcheck.airflow.state import state_of
-from dagcheck.airflow.task_phase import callables, gathering, isolation, operators
+from dagcheck.airflow.task_phase import callables, gathering, isolation, operators, returns
 from dagcheck.airflow.task_phase.callables import Entry, Keys
 from dagcheck.airflow.task_phase.context import TaskCode, instance_in, named_ids
+from dagcheck.airflow.task_phase.gathering import Gathered
+from dagcheck.airflow.task_phase.outlines import names_in
 from dagcheck.airflow.task_phase.summaries import Callee, Summaries, Summariser, Summary
 from dagcheck.api.index import index_for
 from dagcheck.evaluate.arguments import Call
@@ -16,12 +18,16 @@ from dagcheck.evaluate.calls import call_value
 from dagcheck.evaluate.exceptions import Raised, ancestry
 from dagcheck.evaluate.machine import Exhausted, Machine
 from dagcheck.evaluate.modules import Record, Setup, resting_on
-from dagcheck.evaluate.values import UNKNOWN, Bound, Dict, Function, Scope, Value
+from dagcheck.evaluate.values import UNKNOWN, Bound, Dict, Either, Function, Scope, Value
 from dagcheck.project.types import Project
 from dagcheck.snapshot.dags import Operator, Reference
 from dagcheck.snapshot.events import Event, Failure
 from dagcheck.snapshot.sites import Site, Span, Trail, is_certain
 from dagcheck.spelling import near_miss
+
+# A subclass that defines one of these may change the ids that its function chooses.
+_OWN_BRANCHING = frozenset(("execute", "execute_callable", "do_branch", "skip_all_except"))
+_NOTHING = Gathered()
 
 
 class TaskPhase:
@@ -44,26 +50,30 @@ class TaskPhase:
     def run(self, m: Machine, questions: set[str]) -> list[Event]:
         """Give each task its references, and return the events. The questions that they rest on are added."""
         state, loaded = state_of(m), set(m.modules.loaded)
-        if not (state.task_code or any(task.instance for task in state.tasks)):
+        if not (state.task_code or any(task.instance or task.function for task in state.tasks)):
             return []
-        state.is_task_time, state.context = True, self._keys.lenient
+        state.is_task_time, state.context = True, self._keys.current
         run = _Run(m, summariser := Summariser(m, self._summaries.setdefault(m.setup, {})))
         m.is_in_task, m.on_missing_key = True, self._missing_key
-        notes: dict[tuple[object, bool, bool], list[Reference]] = {}
+        notes: dict[tuple[object, bool, bool, bool], Gathered] = {}
         called_back: dict[DagValue | None, set[tuple[Value, Span | None]]] = {}
         for task in state.tasks:
             for entry in self._entries(m, task):
                 for root in run.start(entry, task.site, is_branch := self._is_branch(task.operator, entry)):
-                    if (key := (root.summary, root.has_dropped, is_branch)) not in notes:
-                        notes[key] = run.take_notes(root, is_branch)
-                    task.references += notes[key]
+                    is_command = task.operator.name == "@task.bash" and not entry.call.is_open
+                    if (key := (root.summary, root.has_dropped, is_branch, is_command)) not in notes:
+                        notes[key] = run.take_notes(root, is_branch, is_command)
+                    if (gathered := notes[key]) is not _NOTHING:
+                        _give(task, entry, gathered, is_command)
+                    if task.keys_taken:
+                        run.record.events.update(dict.fromkeys(returns.missing_keys(task, root)))
         owners: list[DagValue | TaskValue] = [*state.dags, *state.tasks]
         plain = {dag for dag in state.dags if callables.has_plain_context(dag)}
         for node in filter(callables.has_callbacks, owners):
             dag, askers = (node, node.root.members[:1]) if isinstance(node, DagValue) else (node.dag, [node])
             for entry in callables.callbacks(m, self._keys, node, called_back.setdefault(dag, set()), dag in plain):
                 for root in run.start(entry, node.site):
-                    named = [_of_callback(reference) for reference in run.take_notes(root)]
+                    named = [_of_callback(reference) for reference in run.take_notes(root).references]
                     for task in askers:
                         task.references += named
         for function in state.task_code:
@@ -86,7 +96,7 @@ class TaskPhase:
             return False
         info = index_for(self._project.airflow, self._project.requirements).class_info(operator.origin)
         is_branch = bool(info and info.ancestor_names & {"BranchPythonOperator", "BaseBranchOperator"})
-        return is_branch and "execute" not in operator.own_members
+        return is_branch and _OWN_BRANCHING.isdisjoint(operator.own_members)
 
     def _missing_key(self, m: Machine, mapping: Dict, key: str, span: Span, raises: bool) -> bool:
         if not (instance := instance_in(mapping)):
@@ -102,7 +112,10 @@ class TaskPhase:
         if raises and m.catches(ancestry("KeyError")):
             return False
         is_plainly_reached = all(condition.kind not in ("except", "option") for condition in m.guard)
-        if is_wrong and key not in keys.possible and is_plainly_reached and isinstance(record, TaskCode):
+        is_taken = raises and instance.is_strict and key in keys.reserved  # out of `**kwargs`, by a parameter
+        is_taken &= not any(key in condition.test for condition in m.guard)  # as in `ds or kwargs["ds"]`
+        is_wrong = is_taken or (is_wrong and key not in keys.possible)
+        if is_wrong and is_plainly_reached and isinstance(record, TaskCode):
             message = f"nothing supplies `{key}` to this function" + ("" if raises else ", so it always gets None")
             help = callables.how_to_supply(keys, key, given)
             record.notes.misses.append(Failure("callable", "KeyError" * raises, message, help, m.site(span), key))
@@ -144,14 +157,28 @@ class _Run:
         m.run_function = at_root
         return UNKNOWN
 
-    def take_notes(self, root: Callee, is_branch: bool = False) -> list[Reference]:
-        if not (root.summary.reaches_notes or is_branch):
-            return []
-        references, misses, returns = gathering.notes_of(root, is_branch)
-        self.record.events.update(dict.fromkeys(misses))
-        return references + [
-            Reference("branch", name, site) for value, site in returns for name in named_ids(value) if name
-        ]
+    def take_notes(self, root: Callee, is_branch: bool = False, is_command: bool = False) -> Gathered:
+        if not (root.summary.reaches_notes or is_branch or is_command):
+            return _NOTHING
+        notes = gathering.notes_of(root)
+        chosen = notes.returns if is_branch else ()
+        self.record.events.update(dict.fromkeys([*notes.misses, *filter(None, map(returns.wrong_choice, chosen))]))
+        named = [Reference("branch", name, site) for value, site in chosen for name in named_ids(value) if name]
+        return notes._replace(references=[*notes.references, *named])
+
+
+def _give(task: TaskValue, entry: Entry, notes: Gathered, is_command: bool) -> None:
+    task.references += notes.references
+    if notes.key_reads and not entry.call.is_open:  # otherwise, other code may have changed the context
+        task.key_reads += notes.key_reads
+    if is_command and not notes.writes_keys and not _may_add_names(entry.function):
+        # Which of several it returns may depend on an argument that we did not pass on.
+        task.commands += tuple(each for each in notes.returns if type(each.value) is not Either)
+
+
+def _may_add_names(function: Value) -> bool:
+    """To the context with which its result is rendered."""
+    return type(function) is not Function or "get_current_context" in names_in(function.code)
 
 
 def _may_last(record: Record) -> bool:

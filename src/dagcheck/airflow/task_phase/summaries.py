@@ -7,7 +7,7 @@ from collections.abc import Hashable, Iterable
 from functools import cached_property
 
 from dagcheck.airflow.task_phase.alterations import Alterations, Seen
-from dagcheck.airflow.task_phase.context import Notes, RunObject, TaskCode, instance_in
+from dagcheck.airflow.task_phase.context import TYPED_ENTRIES, ContextMapping, Notes, RunObject, TaskCode, instance_in
 from dagcheck.airflow.task_phase.outlines import (
     Constant,
     Keyed,
@@ -54,7 +54,7 @@ class Summary(Record, TaskCode):
         self.key = key
         self.module = function.closure.module
         self.title = function.title
-        self.notes = Notes([], [], [])
+        self.notes = Notes.empty()
         self.callees: list[Callee] = []
         self.returns: list[tuple[Value, Site]] = []
         self.result: Value = UNKNOWN
@@ -192,7 +192,7 @@ def _evaluate(m: Machine, summary: Summary, function: Outline, arguments: Named)
         m.heap.touched, m.heap.changer, m.modules.roots = touched, changer, roots
     summary.attributes = {name: _lasting(value) for name, value in values.items() if type(value) is Instance}
     summary.changes_context = any(
-        type(outline) is Keyed and len(values[name].data) != len(outline.entries) + outline.is_open
+        type(outline) is Keyed and _has_changed(values[name], outline)
         for name, outline in arguments
         if name != own.code.signature.double_star
     )
@@ -202,6 +202,12 @@ def _evaluate(m: Machine, summary: Summary, function: Outline, arguments: Named)
     )
     summary.reaches_notes |= any(summary.notes)
     summary.is_done = True
+
+
+def _has_changed(context: Dict, outline: Keyed) -> bool:
+    data = context.data
+    is_resized = len(data) != len(outline.entries) + outline.is_open
+    return is_resized or any(data.get(key) is not was for key, was in outline.entries if was in TYPED_ENTRIES)
 
 
 def _enter(m: Machine, summary: Summary, scope: Scope, span: Span) -> None:
@@ -222,7 +228,7 @@ def _enter(m: Machine, summary: Summary, scope: Scope, span: Span) -> None:
 
 
 def _lasting(instance: Instance) -> dict[Value, Value]:
-    kept = (Outside, Instance, RunObject)
+    kept = (Outside, Instance, RunObject, ContextMapping)
     return {name: value if type(value) in kept else UNKNOWN for name, value in instance.data.items()} | {REST: UNKNOWN}
 
 
@@ -231,7 +237,8 @@ def _take_effects(m: Machine, scope: Scope, summary: Summary) -> None:
     for value in scope.data.values():
         if type(value) is Dict and instance_in(value):
             if summary.changes_context:
-                m.heap.own(value)[REST] = UNKNOWN
+                own = m.heap.own(value)
+                own.update({key: UNKNOWN for key, entry in own.items() if entry in TYPED_ENTRIES} | {REST: UNKNOWN})
         else:
             _forget(m, value, depth=2)
     for name, attributes in summary.attributes.items():

@@ -7,7 +7,7 @@ from collections.abc import Collection, Container
 from dagcheck.airflow.state import state_of
 from dagcheck.airflow.validation.faults import Given, own_exception_or
 from dagcheck.api.classes import ClassInfo
-from dagcheck.api.index import BASE_OPERATOR, DAG, TASK_GROUP, Index, index_for
+from dagcheck.api.index import BASE_OPERATOR, DAG, TASK_GROUP, Index, index_for, newest_airflow
 from dagcheck.api.keywords import CURRENT_NAMES, keyword_advice, meant_keyword
 from dagcheck.project.types import Airflow, Requirements, Version
 from dagcheck.project.version import is_written_for_1
@@ -122,6 +122,8 @@ def _was_removed(given: Given, name: str, origin: str) -> bool:
     if advice is None or not (name in _releases((2, 4), (2, 11)).parameters(earlier) or name == "provide_context"):
         return False
     if earlier.startswith("airflow.providers."):
+        if name in _releases(newest_airflow()).parameters(origin):  # it is too new for the provider's pin
+            return False
         message = f"the argument `{name}` is gone from the provider's releases for Airflow 3"
     else:
         minors = (minor for minor in range(oldest[1] + 1) if name not in _releases((3, minor)).parameters(origin))

@@ -7,6 +7,7 @@ from datetime import timedelta
 
 from dagcheck.airflow.state import state_of
 from dagcheck.airflow.validation.faults import Given, did_you_mean
+from dagcheck.airflow.validation.values import check_types
 from dagcheck.api.classes import ClassInfo
 from dagcheck.evaluate.values import Function, List, Outside, Value
 from dagcheck.snapshot.dags import Operator
@@ -30,6 +31,8 @@ def check_sensor(given: Given, operator: Operator, info: ClassInfo, defaults: Ma
             if len(names := [name for name in rivals if _is_set(given.get(name))]) > 1:
                 _refuse_both(given, names[0], names[1])
         _check_states(given, defaults)
+        if "poke_interval" in info.redefined:  # it only fills it in from an older name
+            check_types(given, "sensor", ["poke_interval"])
 
 
 def _refuse_both(given: Given, one: str, other: str) -> None:
