@@ -18,7 +18,8 @@ from dagcheck.evaluate.calls import call_value
 from dagcheck.evaluate.exceptions import Raised, ancestry
 from dagcheck.evaluate.machine import Exhausted, Machine
 from dagcheck.evaluate.modules import Record, Setup, resting_on
-from dagcheck.evaluate.values import UNKNOWN, Bound, Dict, Either, Function, Scope, Value
+from dagcheck.evaluate.uncertainty import options
+from dagcheck.evaluate.values import UNKNOWN, Bound, Dict, Function, Scope, Value
 from dagcheck.project.types import Project
 from dagcheck.snapshot.dags import Operator, Reference
 from dagcheck.snapshot.events import Event, Failure
@@ -173,7 +174,7 @@ def _give(task: TaskValue, entry: Entry, notes: Gathered, is_command: bool) -> N
         task.key_reads += notes.key_reads
     if is_command and not notes.writes_keys and not _may_add_names(entry.function):
         # Which of several it returns may depend on an argument that we did not pass on.
-        task.commands += tuple(each for each in notes.returns if type(each.value) is not Either)
+        task.commands += tuple(each for each in notes.returns if len(options(each.value)) == 1)
 
 
 def _may_add_names(function: Value) -> bool:
