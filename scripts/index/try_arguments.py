@@ -85,9 +85,20 @@ def refusal(make, name, samples):
     return exception
 
 
+def read_only():
+    """The attributes that a task's own constructor cannot set."""
+    task = BaseOperator(task_id="t")
+    properties = [name for name in dir(BaseOperator) if isinstance(getattr(BaseOperator, name), property)]
+
+    def assign(**given):
+        setattr(task, *given.popitem())
+
+    return [name for name in properties if name[0] != "_" and refusal(assign, name, [None, "a"]) == "AttributeError"]
+
+
 def main(output):
     logging.disable(logging.CRITICAL)
-    namespaces = {}
+    namespaces = {"attribute": {name: [["read-only", None]] for name in read_only()}}
     for owner, (cls, make) in OWNERS.items():
         names = namespaces[owner] = {}
         for name in list(inspect.signature(cls.__init__).parameters)[1:]:

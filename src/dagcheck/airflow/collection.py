@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dagcheck.airflow.builders.members import unlink
 from dagcheck.airflow.library import Library
 from dagcheck.airflow.objects.nodes import DagValue
 from dagcheck.airflow.state import state_of
@@ -30,6 +31,11 @@ def find_dags(m: Machine, module: Module) -> None:
         for dag in unfound:
             dag.loss = "contained" if dag in held else dag.loss or "local"
             dag.is_found = None if state.is_lost else False
+
+
+def allow_for_rewiring(m: Machine) -> None:
+    for task in dict.fromkeys(task for task, ids, before in state_of(m).lent_ids if ids.data != before):
+        unlink(task)
 
 
 def hiding_places(m: Machine, module: Module) -> frozenset[str]:

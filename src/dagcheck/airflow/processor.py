@@ -59,6 +59,7 @@ class DagProcessor:
             module, records = Module(m.heap.now, name, path, None), m.modules.records
             is_cut_short = not loading.run_main(m, module)
             collection.find_dags(m, module)
+            collection.allow_for_rewiring(m)
             functions = (each._replace(is_called=each.is_called or state.is_lost) for each in state.dag_functions)
             events = collection.without_free_imports(self.library, [*_events(records), *functions])
             at_import = Events(collection.without_staged_writes(events))

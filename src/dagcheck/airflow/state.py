@@ -11,7 +11,7 @@ from dagcheck.evaluate.arguments import Call
 from dagcheck.evaluate.doubt import Doubt
 from dagcheck.evaluate.foreign import Foreign
 from dagcheck.evaluate.machine import Machine
-from dagcheck.evaluate.values import Value
+from dagcheck.evaluate.values import Set, Value
 from dagcheck.snapshot.events import DagFunction
 from dagcheck.snapshot.sites import Span
 
@@ -29,6 +29,8 @@ class FileState:
         self.open_groups: list[GroupValue] = []
         self.open_contexts: list[Foreign] = []  # of setups and teardowns
         self.changes: list[Change] = []  # those made to a DAG under a condition
+        # Each set of `upstream_task_ids` or the like that the code has had, with what it held then.
+        self.lent_ids: list[tuple[TaskValue, Set, dict[Value, Value]]] = []
         self.has_results = False  # the code has got hold of a task's result
         self.patched: set[str] = set()  # the libraries' attributes that the code has replaced or added
         self.is_task_time = False

@@ -28,6 +28,11 @@ class Refusals:
         self._package = Package("apache-airflow", data, first, later if own is None else own)
         self.of = cache(self._of)
 
+    def is_read_only(self, attribute: str) -> bool:
+        """Of a task, in every release."""
+        releases = sum(entry.releases for entry in self._package.entries("attribute", attribute))
+        return not self._package.releases & ~releases
+
     def _of(self, owner: Owner, name: str) -> Mapping[str, str]:
         """Each kind that is refused by all the releases which have the argument, with the newest one's exception."""
         releases: dict[str, int] = {}

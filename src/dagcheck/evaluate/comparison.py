@@ -7,7 +7,7 @@ from collections.abc import Callable
 from functools import partial
 
 from dagcheck.evaluate.calls import apply, special
-from dagcheck.evaluate.describing import advice, describe, is_placeholder
+from dagcheck.evaluate.describing import advice, describe, is_node, is_placeholder
 from dagcheck.evaluate.exceptions import Raised
 from dagcheck.evaluate.foreign import Foreign
 from dagcheck.evaluate.iterating import iterate, stream
@@ -141,7 +141,7 @@ def _is_plain(value: Value) -> bool:
 
 
 def _have_no_order(left: Value, right: Value) -> bool:
-    return any(
+    return (is_node(left) and is_node(right)) or any(
         type(one) in (int, float) and (type(other) is str or is_placeholder(other))
         for one, other in ((left, right), (right, left))
     )

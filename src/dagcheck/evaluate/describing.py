@@ -40,6 +40,10 @@ def is_placeholder(value: Value) -> bool:
     return isinstance(value, Foreign) and value.is_placeholder
 
 
+def is_node(value: Value) -> bool:
+    return isinstance(value, Foreign) and value.is_node
+
+
 def is_looked_up_text(value: Value) -> bool:
     return getattr(value, "is_text_if_set", False) and value.kind == "text"
 
@@ -54,6 +58,8 @@ def advice(*values: Value) -> str:
         if not text.marks:  # it is `ds`, or a rendered argument
             return "`ds` and rendered arguments are text: convert it, or pass the date or the task's result itself"
         return "a Variable is text: convert it, or pass `deserialize_json=True`"
+    if len(values) > 1 and all(is_node(value) or type(value) is List for value in values):
+        return "link tasks with `>>`, and put them in square brackets to make a list"
     if any(map(is_placeholder, values)):
         return "it has no value while the file is parsed: do this inside a task"
     if any(value is None for value in values):

@@ -19,6 +19,7 @@ class Foreign:
     is_callable = False
     is_iterable = True
     is_placeholder = False  # for a value that comes later, so it has no length or order and cannot be added to
+    is_node = False  # of a graph, so that it can be linked, but has no order and cannot be added to
     binds = False  # as a class attribute it becomes a method
 
     def get(self, m: Machine, name: str, span: Span) -> Value:

@@ -14,7 +14,7 @@ from dagcheck.evaluate.calls import apply, special
 from dagcheck.evaluate.comparison import contains
 from dagcheck.evaluate.containers import new_set, update
 from dagcheck.evaluate.contents import marks_of
-from dagcheck.evaluate.describing import advice, describe, is_placeholder, tolerance
+from dagcheck.evaluate.describing import advice, describe, is_node, is_placeholder, tolerance
 from dagcheck.evaluate.foreign import Foreign
 from dagcheck.evaluate.formatting import concatenate, to_text
 from dagcheck.evaluate.iterating import iterate
@@ -164,7 +164,7 @@ def _cannot_combine(name: str, function: Callable[[Any, Any], Any], left: Value,
         # A list may stand for a tuple or a view.
         if type(side) is List and (side.data.is_loose or side.data.shuffle or name in SET_OPERATORS):
             return False
-        if is_placeholder(side):
+        if is_placeholder(side) or (is_node(side) and name == "Add"):
             samples.append(object())
         elif _is_text(side) or type(side) in CONSTANT_TYPES or type(side) in _SAMPLES:
             samples.append("" if _is_text(side) else 1 if type(side) is int else _SAMPLES.get(type(side), side))

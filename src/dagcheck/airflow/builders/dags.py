@@ -15,6 +15,7 @@ from dagcheck.evaluate.binding import bind
 from dagcheck.evaluate.calls import call_value
 from dagcheck.evaluate.comparison import truth
 from dagcheck.evaluate.contents import leaves
+from dagcheck.evaluate.describing import advice
 from dagcheck.evaluate.foreign import Foreign, name_of
 from dagcheck.evaluate.machine import Machine
 from dagcheck.evaluate.mappings import look_up
@@ -94,6 +95,12 @@ class DagParam(Foreign):
     """What the body of a `@dag` function gets for each of its parameters."""
 
     noun, is_iterable, is_placeholder = "a parameter of a `@dag` function", False, True
+
+    def get(self, m: Machine, name: str, span: Span) -> Value:
+        return MISSING if name[0] != "_" and (hasattr(str, name) or hasattr(dict, name)) else UNKNOWN
+
+    def instead_of(self, name: str) -> str:
+        return advice(self)
 
 
 class DagFactory(Foreign):

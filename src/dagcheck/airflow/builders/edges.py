@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Sequence
+from functools import partial
 from itertools import pairwise
 
 from dagcheck.airflow.builders.decorators import Decorated
@@ -27,7 +28,9 @@ from dagcheck.evaluate.values import (
     Either,
     Function,
     Items,
+    Iterator,
     List,
+    Set,
     Unknown,
     Value,
     core,
@@ -110,6 +113,8 @@ def _is_no_task(value: Value) -> bool:
 def _how_to_link(*values: Value) -> str:
     if any(isinstance(value, Decorated) for value in values):
         return "call it to make its task: add `()`"
+    if any(map(_is_no_sequence, values)):
+        return "Airflow takes only a list or a tuple here: put it in `list(...)`"
     if any(type(value) in (List, tuple) for value in values):
         return "it is inside another list: drop the outer brackets, or unpack it with `*`"
     if any(type(value) is DagValue for value in values):
@@ -120,7 +125,7 @@ def _how_to_link(*values: Value) -> str:
 def _refuse_strangers(m: Machine, sides: tuple[Items, Items], span: Span) -> bool:
     """Airflow looks at one side only once it has a task on the other."""
     for mine, other in (sides, sides[::-1]):
-        strangers = [node for node in mine if _is_no_task(node) or type(node) in (List, tuple)]
+        strangers = [node for node in mine if _is_no_task(node) or type(node) in (List, tuple, Iterator)]
         if strangers and not mine.is_loose and any(isinstance(node, Node) and not _is_no_task(node) for node in other):
             message = f"{describe(strangers[0])} is not a task, so it cannot have a dependency"
             m.fail("AttributeError", span, message, _how_to_link(strangers[0]), despite=tolerance(strangers[0]))
@@ -180,7 +185,12 @@ def _lone_task(value: Value) -> TaskValue | None:
 
 
 def _is_sequence(value: Value) -> bool:
-    return all(isinstance(core(option), (List, tuple)) for option in options(value))
+    return all(isinstance(each, (List, tuple)) and not _is_no_sequence(each) for each in map(core, options(value)))
+
+
+def _is_no_sequence(value: Value) -> bool:
+    """Though it has items."""
+    return type(value) in (Iterator, Set) or (type(value) is List and value.data.is_view)
 
 
 def _nodes(m: Machine, value: Value, span: Span) -> Items:
@@ -341,7 +351,8 @@ def chain_linear(m: Machine, call: Call) -> None:
 
 
 def cross_downstream(m: Machine, call: Call) -> None:
-    link(m, call.get(0, "from_tasks"), call.get(1, "to_tasks"), call.span)
+    sources = m.new_list(iterate(m, call.get(0, "from_tasks"), call.span))
+    link(m, sources, call.get(1, "to_tasks"), call.span)
 
 
 def combined(values: Sequence[Value]) -> Value:
@@ -366,9 +377,17 @@ def _set_dependency(m: Machine, dag: DagValue, call: Call) -> None:
     link(m, look_up(dag.by_id(m), ids[0]), look_up(dag.by_id(m), ids[1]), call.span)
 
 
+def _set_relatives(is_downstream: bool, m: Machine, node: Value, call: Call) -> None:
+    others = call.get(0, "task_or_task_list")
+    if type(node) is TaskValue and _lone_task(others) and _lone_task(call.get(1)):
+        message = f"`set_{'down' if is_downstream else 'up'}stream()` takes one task or one list, and gets two tasks"
+        reject(m, "AttributeError", call.span, message, "put them in square brackets")
+    link(m, *((node, others) if is_downstream else (others, node)), call.span)
+
+
 for _kind in (TaskValue, Output, GroupValue, Label):
-    METHODS[_kind, "set_downstream"] = lambda m, node, call: link(m, node, call.get(0, "task_or_task_list"), call.span)
-    METHODS[_kind, "set_upstream"] = lambda m, node, call: link(m, call.get(0, "task_or_task_list"), node, call.span)
+    METHODS[_kind, "set_downstream"] = partial(_set_relatives, True)
+    METHODS[_kind, "set_upstream"] = partial(_set_relatives, False)
 METHODS[Output, "map"] = lambda m, output, call: output
 METHODS[Output, "zip"] = METHODS[Output, "concat"] = lambda m, output, call: combined(
     call.with_args([output, *call.args]).positional()

@@ -25,12 +25,13 @@ from dagcheck.airflow.validation.names import check_attribute
 from dagcheck.evaluate.arguments import Call
 from dagcheck.evaluate.comparison import truth
 from dagcheck.evaluate.containers import get_item, new_set
+from dagcheck.evaluate.doubt import Doubt
 from dagcheck.evaluate.foreign import Native
 from dagcheck.evaluate.formatting import to_text
 from dagcheck.evaluate.iterating import iterate
 from dagcheck.evaluate.machine import Machine
 from dagcheck.evaluate.uncertainty import join, options, present
-from dagcheck.evaluate.values import MISSING, TEXT, UNKNOWN, Dict, Items, Outside, Value, core, loose
+from dagcheck.evaluate.values import MISSING, TEXT, UNKNOWN, Dict, Items, Outside, Set, Value, core, loose
 from dagcheck.snapshot import values as frozen
 from dagcheck.snapshot.sites import Span
 from dagcheck.templates.fields import class_of
@@ -94,6 +95,8 @@ def _of_group(m: Machine, group: GroupValue, name: str, span: Span) -> Value:
         return m.new_list(loose(*group.members, UNKNOWN) if ends is None else once_each(ends))
     if name in ("children", "get_child_by_label") and (children := _children(m, group)):
         return children if name == "children" else Native(partial(_child, group, children))
+    if name == "task_id" and group.dag:
+        return m.fail("AttributeError", span, "a task group has no `task_id`", "use its `group_id`", subject=name)
     if name in ("children", "get_child_by_label", "add"):
         group.blur(f"a group's `{name}` is not followed")
     known = {
@@ -121,7 +124,7 @@ def _relatives(m: Machine, task: TaskValue, is_upstream: bool | None) -> Items:
     return task.dag.root.listed(m, list(task.upstream if is_upstream else task.downstream))
 
 
-def _ids(m: Machine, tasks: Items) -> Value:
+def _ids(m: Machine, tasks: Items) -> Set:
     return new_set(m, tasks.like(getattr(options(task)[0], "task_id", None) or TEXT for task in tasks))
 
 
@@ -140,7 +143,9 @@ def _of_task(m: Machine, task: TaskValue, name: str, span: Span) -> Value:
     if name in ("upstream_list", "downstream_list"):
         return m.new_list(_relatives(m, task, name == "upstream_list"))
     if name in ("upstream_task_ids", "downstream_task_ids"):
-        return _ids(m, _relatives(m, task, name == "upstream_task_ids"))
+        ids = _ids(m, _relatives(m, task, name == "upstream_task_ids"))
+        state_of(m).lent_ids.append((task, ids, dict(ids.data)))
+        return ids
     if name == "get_direct_relatives":
         return Native(lambda m, call: m.new_list(_relatives(m, task, truth(m, call.get(0, "upstream", False)))))
     if name in ("roots", "leaves"):
@@ -170,11 +175,32 @@ def _set_on_task(m: Machine, task: TaskValue, name: str, value: Value, span: Spa
         adopt(m, task, dag)
     elif name == "task_id":
         task.task_id = None
+    elif name in ("upstream_task_ids", "downstream_task_ids"):
+        unlink(task)
+    elif _is_read_only(m, task, name):
+        help = "use the operator's own `self.log`" if name == "log" else "keep your value under another name"
+        message = f"`{name}` of a task is Airflow's own, and cannot be set"
+        m.fail("AttributeError", span, message, help, subject=name, despite=Doubt.MUCH)
     elif name in ("is_setup", "is_teardown"):
         task.blur(f"`{name}` is assigned", only_edges=True)
     else:
         task.assign(m, name, value, span)
         inspect_task_argument(m, task, name, value, span)
+
+
+def _is_read_only(m: Machine, task: TaskValue, name: str) -> bool:
+    library, operator = state_of(m).library, task.operator
+    if not library.refusals.is_read_only(name) or task.mapped or name in operator.own_members:
+        return False
+    info = None if operator.parameters is None else class_of(operator, library.index)
+    return bool(info and not info.overrides(name) and name not in info.constructor.accepted - library.task_parameters)
+
+
+def unlink(task: TaskValue) -> None:
+    """The code changes its dependencies by hand, so those that it has so far are no longer sure."""
+    if dag := task.dag:
+        dag.edges = [edge for edge in dag.edges if task.number not in (edge.upstream, edge.downstream)]
+        dag.blur("a task's dependencies are changed by hand", only_edges=True)
 
 
 def _copy_task(m: Machine, task: TaskValue) -> Value:

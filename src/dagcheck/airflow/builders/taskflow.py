@@ -108,6 +108,7 @@ def task_decorator(flavour: str) -> Modelled:
         return lambda m, given: Native(lambda m, call: call.get(0))
 
     def build(m: Machine, function: Value, given: Call) -> Value:
+        checks.check_function(m, function, given.span)
         made = TaskFunction(function, given)
         made.flavour = flavour
         return made

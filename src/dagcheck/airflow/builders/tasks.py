@@ -119,6 +119,7 @@ def _map(m: Machine, task: TaskValue, mapped: Call) -> None:
         reject(m, "TypeError", span, f"Airflow cannot map over `{name}`, which is already set", "give it only once")
     expanded: dict[Value, Value] = {"expand_kwargs": mapped.args[0]} if mapped.args else mapped.kwargs
     task.mapped, task.class_name = Map(expanded, mapped.spans, mapped.is_open), "MappedOperator"
+    task.is_node = False  # Airflow takes it for a data set, which `>` may declare as an output
     for name, value in expanded.items():
         inspect_task_argument(m, task, name, value, mapped.spans.get(name, task.site.span))
 

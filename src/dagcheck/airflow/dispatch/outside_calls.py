@@ -16,6 +16,7 @@ from dagcheck.airflow.library import Meaning, is_harmless
 from dagcheck.airflow.objects.nodes import DagValue, known_text
 from dagcheck.airflow.state import building, reject, state_of
 from dagcheck.airflow.task_phase.context import instance_in, pull
+from dagcheck.airflow.validation.faults import own_exception_or
 from dagcheck.airflow.validation.logs import check_log_call
 from dagcheck.airflow.validation.unrendered import check_for_jinja
 from dagcheck.evaluate.arguments import Call
@@ -66,8 +67,8 @@ def call_outside(m: Machine, callee: Outside, call: Call) -> Value:
     if m.is_in_task:
         check_log_call(m, origin, call)
         check_for_jinja(m, origin, call)
-    if meaning.api == "get_current_context" and state.is_task_time:
-        return m.new_dict(state.context)
+    if meaning.api == "get_current_context":
+        return m.new_dict(state.context) if state.is_task_time else _no_context(m, call)
     if state.is_task_time and callee.name == "xcom_pull" and instance_in(call.get(0, "context")):  # an operator's
         return pull(m, call.with_args(call.args[1:]))
     if modelled := _modelled(meaning.api):
@@ -91,6 +92,11 @@ def call_outside(m: Machine, callee: Outside, call: Call) -> Value:
     if meaning.is_transparent and can_be_called(call.get(0)):
         return _with_session(call.args[0]) if callee.name == "provide_session" else call.args[0]
     return _other_call(m, callee, call)
+
+
+def _no_context(m: Machine, call: Call) -> Value:
+    message, help = "there is no current context while Airflow parses the file", "call it inside a task's function"
+    return m.fail(own_exception_or(m, "RuntimeError"), call.span, message, help, subject="get_current_context")
 
 
 def _modelled(api: str) -> Modelled | None:

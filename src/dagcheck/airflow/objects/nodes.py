@@ -288,7 +288,7 @@ class GroupValue(Node):
 
 
 class TaskValue(Configured):
-    class_name, noun, is_iterable = "BaseOperator", "a task", False
+    class_name, noun, is_iterable, is_node = "BaseOperator", "a task", False, True
     given: Map | None = None
     key_reads: tuple[KeyRead, ...] = ()
     commands: tuple[Returned, ...] = ()
@@ -363,7 +363,7 @@ class Output(Node):
     """An XComArg: what a task will return, or what is put together from several."""
 
     class_name, noun, is_iterable = "XComArg", "a task's result", False
-    is_placeholder = True
+    is_placeholder = is_node = True
 
     def __init__(self, *tasks: TaskValue, key: str | None = None) -> None:
         self.tasks = tasks

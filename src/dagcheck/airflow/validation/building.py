@@ -9,11 +9,13 @@ from dagcheck.airflow.state import state_of
 from dagcheck.airflow.validation import keywords, schedules
 from dagcheck.airflow.validation.faults import Given
 from dagcheck.airflow.validation.mapping import check_mappable, check_not_for_scheduler, check_shape
+from dagcheck.airflow.validation.params import check_storable
 from dagcheck.airflow.validation.sensors import check_sensor
-from dagcheck.airflow.validation.values import check_choice, check_id, check_types
+from dagcheck.airflow.validation.values import check_choice, check_id, check_tags, check_types
 from dagcheck.api.classes import ClassInfo
 from dagcheck.api.refusals import Owner
 from dagcheck.evaluate.arguments import Call
+from dagcheck.evaluate.describing import describe, is_placeholder
 from dagcheck.evaluate.machine import Machine
 from dagcheck.evaluate.values import Dict, Outside, Value
 from dagcheck.snapshot.dags import Operator
@@ -30,6 +32,9 @@ def check_dag(m: Machine, dag: DagValue) -> None:
     check_id(given, "DAG", "dag_id", dag.dag_id)
     check_types(given, "dag", ("start_date",) if is_foreign else None)
     schedules.check_schedule(given, dag)
+    if not is_foreign and state_of(m).library.airflow.oldest >= (2, 4):
+        check_tags(given)
+        check_storable(given)
 
 
 def check_group(m: Machine, call: Call, site: Site, label: str | None) -> None:
@@ -78,6 +83,9 @@ def check_task(given: Given, task: TaskValue, dag: Value, is_mapped: bool) -> No
         check_id(given, "task", "task_id", task.task_id if not label or len(task.task_id or "") > 250 else label)
     elif any(type(part) is str and "{{" in part for part in getattr(given.get("task_id"), "parts", ())):
         check_id(given, "task", "task_id", "{{ ... }}")
+    elif is_placeholder(later := given.get("task_id")):
+        help = "an id is fixed when the file is parsed; to run a task for each value, use `.expand()`"
+        given.refuse("task_id", "TypeError", f"{describe(later)} cannot be a task id", help)
     library, info, defaults = state_of(m).library, _class_of(m, operator), task.settings.default_args
     judged = library.left_to_airflow(info)
     if is_mapped and not operator.is_taskflow:
@@ -93,6 +101,8 @@ def check_task(given: Given, task: TaskValue, dag: Value, is_mapped: bool) -> No
         if info.kind == "sensor":
             check_types(given, "sensor", arguments.values.keys() - info.redefined)
         _check_resources(given, info)
+        if "params" in arguments.values and "params" in judged:
+            check_storable(given)
     if info and not operator.is_taskflow:
         _check_callable(given, info)
     if type(dag) is DagValue and library.airflow.oldest < (2, 8):

@@ -21,6 +21,7 @@ _TAKE_A_ZONE = {
     "pytz.timezone": (0, "zone", "UnknownTimeZoneError"),
     **dict.fromkeys(("pendulum.timezone", "pendulum.tz.timezone"), (0, "name", "InvalidTimezone")),
     **dict.fromkeys(("pendulum.now", "pendulum.today", "pendulum.yesterday"), (0, "tz", "InvalidTimezone")),
+    "airflow.timetables.trigger.CronTriggerTimetable": (1, "timezone", "InvalidTimezone"),
     "pendulum.datetime": (7, "tz", "InvalidTimezone"),
 }
 

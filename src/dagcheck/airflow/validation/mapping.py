@@ -4,15 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Container
 
-from dagcheck.airflow.objects.nodes import Output
+from dagcheck.airflow.objects.nodes import Output, TaskValue
 from dagcheck.airflow.state import reject
 from dagcheck.airflow.validation.faults import Given
 from dagcheck.evaluate.arguments import Call
 from dagcheck.evaluate.describing import describe
 from dagcheck.evaluate.doubt import Doubt
+from dagcheck.evaluate.library.builtin import can_be_called
 from dagcheck.evaluate.machine import Machine
 from dagcheck.evaluate.uncertainty import options
-from dagcheck.evaluate.values import Dict, Set, Unknown, Value
+from dagcheck.evaluate.values import Dict, Instance, Iterator, List, Set, Unknown, Value
 
 _FOR_SCHEDULER = ("owner", "pool_slots", "priority_weight", "queue", "retries", "retry_delay", "trigger_rule")
 
@@ -36,7 +37,7 @@ def check_mappable(given: Given) -> None:
     for name, value in given.arguments.values.items():
         if all(map(_is_unmappable, options(value))):
             message = f"Airflow cannot map `{name}` over {describe(options(value)[0])}"
-            help = "give a list, a dict or a task's result, or move it to `partial()`"
+            help = _how_to_map(options(value)[0])
             given.refuse(name, "ValueError", message, help, despite=Doubt.SLIGHT if value is None else Doubt.SOME)
         elif isinstance(value, Output) and value.key:
             message = f"Airflow cannot map `{name}` over one key of a task's result"
@@ -52,4 +53,16 @@ def check_not_for_scheduler(given: Given, redefined: Container[str]) -> None:
 
 def _is_unmappable(value: Value) -> bool:
     is_text = isinstance(value, Unknown) and value.kind in ("text", "filled")
-    return is_text or value is None or type(value) in (str, int, float, bool, Set)
+    is_view = type(value) is List and value.data.is_view
+    is_plain = value is None or type(value) in (str, int, float, bool, Set, Iterator, TaskValue)
+    return is_text or is_view or is_plain or (can_be_called(value) is True and type(value) is not Instance)
+
+
+def _how_to_map(value: Value) -> str:
+    if type(value) is TaskValue:
+        return "map over what it returns: add `.output`"
+    if type(value) in (List, Set, Iterator):
+        return "put it in `list(...)`"
+    if can_be_called(value):
+        return "call it: add `()`"
+    return "give a list, a dict or a task's result, or move it to `partial()`"

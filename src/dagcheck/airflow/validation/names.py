@@ -21,6 +21,7 @@ from dagcheck.spelling import edits, near_miss
 # The evaluator keeps pendulum's values as the standard library's.
 _MAY_BE = {
     "datetime.datetime()": "pendulum.DateTime()",
+    "datetime.time()": "pendulum.Time()",
     "datetime.date()": "pendulum.Date()",
     "datetime.timedelta()": "pendulum.Duration()",
     "datetime.timezone()": "pendulum.tz.timezone.Timezone()",

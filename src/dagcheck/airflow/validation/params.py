@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping
+from datetime import date, datetime, timedelta
 
 from dagcheck.airflow.state import state_of
 from dagcheck.airflow.validation.faults import Given
-from dagcheck.evaluate.values import CONSTANT_TYPES, REST, Dict, List, Outside, Value
+from dagcheck.evaluate.values import CONSTANT_TYPES, REST, Dict, List, Outside, Set, Value
+from dagcheck.evaluate.values import Given as Arguments
 from dagcheck.snapshot.values import Map
 
 _TYPES: dict[type, tuple[str, ...]] = {
@@ -19,6 +21,7 @@ _TYPES: dict[type, tuple[str, ...]] = {
     List: ("array",),
     Dict: ("object",),
 }
+_NOW = re.compile(r"(datetime\.\w+|pendulum)\.(now|utcnow|today)\(\)")
 _LIMITS: dict[type, tuple[str, str]] = {
     str: ("minLength", "maxLength"),
     list: ("minItems", "maxItems"),
@@ -31,8 +34,7 @@ def check_params(given: Given) -> None:
     """For a DAG whose params Airflow validates."""
     params = given.get("params")
     for name, param in params.data.items() if type(params) is Dict else ():
-        is_param = type(param) is Outside and param.origin.startswith("airflow.") and param.name == "Param()"
-        if type(name) is str and is_param and param.given and not param.given.is_open:
+        if type(name) is str and _is_param(param):
             args, schema = param.given.args, param.given.kwargs
             if "schema" in schema:
                 schema = {"default": schema["default"]} if "default" in schema else {}
@@ -43,6 +45,34 @@ def check_params(given: Given) -> None:
             if problem := _problem(args[:1] or [schema[key] for key in ("default",) if key in schema], schema):
                 places = Map(spans={**given.arguments.spans, **params.data.spans})
                 _refuse(Given(given.m, given.site, places), name, problem)
+
+
+def check_storable(given: Given) -> None:
+    """Airflow 3 takes only what JSON can hold, where Airflow 2 gave a warning."""
+    params = given.get("params")
+    if type(params) is not Dict or state_of(given.m).library.airflow.oldest < (3, 0):
+        return
+    for name, param in params.data.items():
+        value = _default_of(param.given) if _is_param(param) else param
+        is_now = type(value) is Outside and _NOW.fullmatch(value.origin)
+        if type(name) is str and (is_now or type(value) in (date, datetime, timedelta, Set)):
+            places = Map(spans={**given.arguments.spans, **params.data.spans})
+            Given(given.m, given.site, places).refuse(
+                name if name in places.spans else "params",
+                "ParamValidationError",
+                f"the param `{name}` has a default that JSON cannot hold, which Airflow 3 refuses",
+                "use a list" if type(value) is Set else "give it as text or a number, and convert it in the task",
+                subject=name,
+            )
+
+
+def _is_param(value: Value) -> bool:
+    is_airflows = type(value) is Outside and value.origin.startswith("airflow.")
+    return is_airflows and value.name == "Param()" and bool(value.given) and not value.given.is_open
+
+
+def _default_of(param: Arguments) -> Value:
+    return param.args[0] if param.args else param.kwargs.get("default")
 
 
 def _refuse(given: Given, name: str, problem: str) -> None:

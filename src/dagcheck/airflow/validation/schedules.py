@@ -56,6 +56,8 @@ def _check_kind(given: Given) -> None:
     elif type(schedule) is List and not schedule.data.is_loose and any(type(each) is str for each in schedule.data):
         help = "make each an `Asset` or `Dataset`; for several cron expressions use a timetable"
         given.refuse("schedule", "ValueError", "a list in `schedule` cannot hold a string", help)
+    elif type(schedule) is tuple and len(schedule) == 1 and type(schedule[0]) is str:
+        given.refuse("schedule", "ValueError", "a tuple is not a schedule", "delete the comma after the text")
     elif schedule == "@continuous" and type(runs) is int and runs > 1:
         exception = own_exception_or(given.m, "ValueError")
         given.refuse("max_active_runs", exception, "a `@continuous` DAG has one run at a time", "set it to 1")

@@ -10,7 +10,15 @@ from dagcheck.evaluate.binding import fail_to_bind, mismatch
 from dagcheck.evaluate.machine import Machine
 from dagcheck.evaluate.uncertainty import may_be_missing
 from dagcheck.evaluate.values import CONSTANT_TYPES, MISSING, Function, Value
+from dagcheck.snapshot.sites import Span
 from dagcheck.snapshot.values import Map
+
+
+def check_function(m: Machine, function: Value, span: Span) -> None:
+    """What `@task` is given."""
+    if _is_plain(function) and "self" in function.code.signature.keywords:
+        help = "make it a `@staticmethod`, or define it inside the method that uses it"
+        reject(m, "TypeError", span, "`@task` cannot be used on a function that takes `self`", help, "self")
 
 
 def check_call(m: Machine, function: Value, call: Call, defaults: Map | None) -> None:

@@ -61,6 +61,17 @@ def check_choice(given: Given, name: str, choices: Collection[str]) -> None:
         given.refuse(name, exception, f"`{value[:80]}` is not a valid `{name}`", help, despite=_tolerance(given))
 
 
+def check_tags(given: Given) -> None:
+    tags = given.get("tags")
+    for tag in tags.data if type(tags) is List and not tags.data.is_loose else ():
+        if tag is None or type(tag) is int:
+            message, help = f"a tag cannot be {describe(tag)}", "give each tag as a string"
+            given.refuse("tags", "TypeError", message, help, despite=Doubt.SLIGHT)
+        elif type(tag) is str and len(tag) > 100:
+            exception, message = own_exception_or(given.m, "ValueError"), "a tag is longer than 100 characters"
+            given.refuse("tags", exception, message, "shorten it", despite=_tolerance(given))
+
+
 def check_types(given: Given, owner: Owner, judged: Container[str] | None = None) -> None:
     """Of the arguments in `judged`, or of all."""
     refused_as = state_of(given.m).library.refusals.of

@@ -19,6 +19,7 @@ from typing import Any
 from dagcheck.evaluate import files
 from dagcheck.evaluate.arguments import Call
 from dagcheck.evaluate.calls import apply, opaque_result
+from dagcheck.evaluate.contents import leaves
 from dagcheck.evaluate.describing import advice, describe, is_placeholder
 from dagcheck.evaluate.doubt import UNWRITTEN_TEST, Doubt
 from dagcheck.evaluate.foreign import Native
@@ -39,6 +40,7 @@ from dagcheck.evaluate.values import (
 
 MAX_REGEX_WORK = 10**8
 _CONSTANT = frozenset(CONSTANT_TYPES)
+_NEED_VALUES = ("builtins.", "datetime.", "json.", "os.path.", "pathlib.", "re.")
 _KEEP_HOLES = {
     *(f"builtins.str.{name}" for name in ("strip", "lstrip", "rstrip", "lower", "upper", "replace")),
     *("textwrap.dedent", "inspect.cleandoc", "os.path.join"),
@@ -50,7 +52,7 @@ def pure(origin: str, function: Callable[..., Any], gives_text: bool = False) ->
 
 
 def _when_known(origin: str, function: Callable[..., Any], gives_text: bool) -> Modelled:
-    takes_numbers = function in (range, int, float)
+    needs_values = origin.startswith(_NEED_VALUES)
 
     def with_first(m: Machine, call: Call, first: Value) -> Value:
         return modelled(m, call.with_args([first, *call.args[1:]]))
@@ -58,8 +60,6 @@ def _when_known(origin: str, function: Callable[..., Any], gives_text: bool) -> 
     def modelled(m: Machine, call: Call) -> Value:
         if call.args and type(first := call.args[0]) is Either:
             return m.each(first, partial(with_first, m, call))
-        if takes_numbers and (early := next(filter(is_placeholder, call.args), None)):
-            return m.fail("TypeError", call.span, f"{describe(early)} is not a number", advice(early))
         try:
             if call.is_open:
                 raise NotKnown
@@ -70,6 +70,9 @@ def _when_known(origin: str, function: Callable[..., Any], gives_text: bool) -> 
                 kwargs = {name: to_python(value, budget) for name, value in kwargs.items()}
             result = function(*args, **kwargs)
         except (NotKnown, RecursionError):
+            if needs_values and (early := _too_early(origin, call)):
+                message = f"`{origin.removeprefix('builtins.')}()` cannot take {describe(early)}"
+                return m.fail("TypeError", call.span, message, advice(early))
             unknown = opaque_result(m, Outside(origin), call)
             m.note_use(unknown.marks, "code", "")
             if origin in _KEEP_HOLES and not call.kwargs and (text := through_holes(m, function, call.args, call.span)):
@@ -83,6 +86,14 @@ def _when_known(origin: str, function: Callable[..., Any], gives_text: bool) -> 
         return from_python(result, m.heap.now)
 
     return modelled
+
+
+def _too_early(origin: str, call: Call) -> Value:
+    """An argument that only stands for a value which comes later."""
+    given = [*call.args, *call.kwargs.values()] if origin == "datetime.timedelta" else call.args
+    if origin == "json.dumps":
+        given = [] if call.kwargs.keys() & {"cls", "default"} else leaves(given)
+    return next(filter(is_placeholder, given), None)
 
 
 def _refused(m: Machine, origin: str, error: Exception, call: Call) -> Value:
