@@ -51,6 +51,8 @@ for folder in question:
             context = (context_in_2 if IS_2 else context_in_3)(task)
             try:
                 task.render_template_fields(context)
+                if task.operator_name == "@task.bash":
+                    task.render_template(task.python_callable(*task.op_args, **task.op_kwargs), context)
             except Exception as error:
                 failure = type(error).__name__
             else:
@@ -89,7 +91,8 @@ def test_each_task_that_is_accused_fails_to_render(airflow, ask_airflow, write):
     assert len(tasks) > 10
     assert {task for task in tasks if not failures[task]} == set()
     assert {failures[task] for task in tasks} <= {
-        *("UndefinedError", "TemplateNotFound", "TemplateSyntaxError", "TemplateAssertionError", "AttributeError")
+        *("UndefinedError", "TemplateNotFound", "TemplateSyntaxError", "TemplateAssertionError", "AttributeError"),
+        "TypeError",
     }
     assert sum(failure is None for failure in failures.values()) > 5
 

@@ -13,11 +13,15 @@ if TYPE_CHECKING:
 
 
 def check(snapshot: Snapshot, project: Project) -> Iterator[Draft]:
+    from dagcheck.snapshot.values import Map
+
     yield from failures_in_tasks("callable")(snapshot, project)
     for dag in snapshot.dags:
+        shared = params.values if isinstance(params := dag.settings.value("params"), Map) else {}
         for task in dag.tasks:
             for read in task.key_reads:
-                yield from _judge(read, task, dag, project)
+                if read.mapping != "params" or read.key not in shared:  # most reads are of the DAG's own
+                    yield from _judge(read, task, dag, project)
 
 
 def _judge(read: KeyRead, task: Task, dag: Dag, project: Project) -> Iterator[Draft]:

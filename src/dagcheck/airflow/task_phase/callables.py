@@ -32,6 +32,7 @@ _MAY_ADD_KEYS = ("python_callable", "post_execute", *_RUN_BEFORE)
 _CALLED = frozenset((*CALLBACKS, "sla_miss_callback", "pre_execute"))
 _PLAIN_FLAVOURS = ("@task", "@task.python", "@task.branch", "@task.short_circuit", "@task.bash", "@task.sensor")
 _OF_SLA_MISS = ("dag", "task_list", "blocking_task_list", "slas", "blocking_tis")
+_NATIVE, _OFF = "render_template_as_native_obj", (None, False)
 _NOTHING_FIXED = Call(Span("", 1, 1, 1, 1), [])
 _FAULTS = {
     "surplus": "takes no positional argument",
@@ -100,11 +101,13 @@ def python_callable(m: Machine, keys: Keys, task: TaskValue) -> Entry | None:
 
 def _rendered(task: TaskValue, value: Value) -> Value:
     """A template gives text, whatever it pulls or computes, unless Airflow is told otherwise."""
-    parts = value.parts if type(value) is Unknown else (value,)
-    if not any(type(part) is str and "{{" in part for part in parts) or not task.dag or task.dag.is_foreign:
+    if type(value) is Unknown:
+        is_template = any(type(part) is str and "{{" in part for part in value.parts)
+    else:
+        is_template = type(value) is str and "{{" in value
+    if not is_template or not (dag := task.dag) or dag.is_foreign or "*" in dag.touched or task.operator.own_classes:
         return value
-    is_text = all(_written(each, "render_template_as_native_obj") in (None, False) for each in (task, task.dag))
-    return CONTEXT_TEXT if is_text and not task.operator.own_classes and "*" not in task.dag.touched else value
+    return CONTEXT_TEXT if _written(task, _NATIVE) in _OFF and _written(dag, _NATIVE) in _OFF else value
 
 
 def _written(node: Configured, name: str) -> Value:
