@@ -483,6 +483,29 @@ asyncio.run(main())
 if sys.version_info < (3, 6) or sys.hexversion < 0x3000000: {}.iteritems()
 ---
 import tools.whole
+---
+from packaging.version import Version
+class Stage(str, enum.Enum):
+    DEV = "dev"
+class Lenient(dict):
+    def __missing__(self, key): return key
+assert isinstance(Stage.DEV, enum.Enum) and isinstance(Version("1.2"), Version)
+assert [].__class__.__name__ == "list" and "%s" % Stage.DEV == "Stage.DEV" and "%(a)s" % Lenient()
+"release %s" % Version("1.2")
+---
+class Config:
+    if os.environ.get("TRIAL"):
+        @classmethod
+        def load(cls, path): pass
+    else:
+        @classmethod
+        def load(cls, path): pass
+Config.load(path="a")
+---
+class Step: name = "a"
+def register(step): step.name
+for each in list(globals().values()):
+    if isinstance(each, type) and issubclass(each, Step): register(each)
 """
 RUN = """
 import linecache, runpy, sys, traceback

@@ -113,8 +113,7 @@ def no_attribute(m: Machine, owner: Value, name: str, span: Span) -> Value:
     if m.run_function and type(owner) in (Module, Class, Instance) and _may_be_set(m, owner, name):
         m.risks += 1
         return UNKNOWN
-    # What these have does not depend on the way here, unless that picks values by their type.
-    is_named = type(owner) is Module or (type(owner) is Class and not any(each.asks_type for each in m.choices))
+    is_named = type(owner) in (Module, Class) and not m.has_picked(owner)  # what it has does not depend on the way here
     message, help = f"{describe(owner)} has no `{name}`", advice(owner)
     if type(owner) in (Module, Class, Instance):
         help = "define it there, or use a name that it has"
@@ -215,14 +214,15 @@ def _outside_attribute(m: Machine, owner: Outside, name: str, span: Span) -> Val
         m.note_use(owner.marks, "code", name)
     if len(owner.origin) > MAX_ORIGIN:
         return Unknown(owner.marks)
-    return m.host.read(m, owner.derived(f".{name}", owner.marks), span)
+    attribute = owner.derived(f".{name}", owner.marks)
+    return m.host.read(m, attribute.unchecked() if m.choices and m.has_picked(owner) else attribute, span)
 
 
 def _builtin_attribute(m: Machine, owner: Value, name: str, span: Span) -> Value:
     kind = type(owner)
+    if name[0] == "_" and (kind in CONSTANT_TYPES or name == "__class__"):
+        return UNKNOWN
     if kind in CONSTANT_TYPES:
-        if name.startswith("_"):
-            return UNKNOWN
         if hasattr(kind, name) and not callable(member := getattr(owner, name)):
             return tuple(member) if name == "parents" else m.new_list(member) if name == "suffixes" else member
         # Dates may be pendulum's and paths concrete ones, which have more methods than ours.
@@ -304,13 +304,8 @@ def _call_on(method: Foreign, instance: Instance, m: Machine, call: Call) -> Val
 
 
 def _class_attribute(m: Machine, cls: Class, name: str, span: Span, after: Class | None = None) -> Value:
-    found = cls.find(name, after)
-    if type(found) is Descriptor and found.kind in ("classmethod", "staticmethod"):
-        return Bound(found.function, cls) if found.kind == "classmethod" else found.function
-    if method := special(found, "__get__"):
-        return apply(m, method, span, None, cls)
-    if found is not MISSING:
-        return join(found, UNKNOWN) if _may_be_remade(cls, found) else found
+    if (found := cls.find(name, after)) is not MISSING:
+        return _bound_to_class(m, found, cls, span)
     if name in ("__name__", "__qualname__"):
         return cls.name
     if name == "__members__" and cls.members is not None:
@@ -330,6 +325,16 @@ def _class_attribute(m: Machine, cls: Class, name: str, span: Span, after: Class
     )
     is_open = is_open or cls.find("__slots__") is not MISSING
     return TEXT if name == "__module__" else UNKNOWN if is_open else MISSING
+
+
+def _bound_to_class(m: Machine, found: Value, cls: Class, span: Span) -> Value:
+    if type(found) is Either:
+        return join(*(_bound_to_class(m, option, cls, span) for option in found.options))
+    if type(found) is Descriptor and found.kind in ("classmethod", "staticmethod"):
+        return Bound(found.function, cls) if found.kind == "classmethod" else found.function
+    if method := special(found, "__get__"):
+        return apply(m, method, span, None, cls)
+    return join(found, UNKNOWN) if _may_be_remade(cls, found) else found
 
 
 def _may_be_remade(cls: Class, value: Value) -> bool:

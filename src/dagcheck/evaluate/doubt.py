@@ -12,7 +12,7 @@ from dagcheck.evaluate.values import CONSTANT_TYPES, Class, Function, Module, Ou
 from dagcheck.records import NamedTuple
 from dagcheck.syntax import nodes
 
-_ASKS_TYPE = re.compile(r"\b(callable|hasattr|isinstance|is\w*class|signature|type)\(")
+_ASKS_TYPE = re.compile(r"\b(?:callable|hasattr|isinstance|is\w*class|signature|type)\((\w*)")
 _ASKS_PYTHON = re.compile(r"\bsys\.(version|hexversion)")
 
 
@@ -49,6 +49,11 @@ class Choice(NamedTuple):
     def asks_type(self) -> bool:
         return bool(self.test and _ASKS_TYPE.search(self.test.text))
 
+    def picks(self, value: Value) -> bool:
+        """Whether the test asks for the type of a variable that holds this value."""
+        asked = _ASKS_TYPE.findall(self.test.text) if self.test else []
+        return bool(asked) and any(name in asked and scope.data[name] is value for name, scope in self._reads())
+
     def may_guard(self) -> bool:
         """Whether the test is about data that we know. Then it is unknown only to us, and may keep that data out."""
         asks_type = self.asks_type  # which we may know of an unknown value
@@ -59,13 +64,20 @@ class Choice(NamedTuple):
 
     def _variables(self, with_local_code: bool = False) -> list[Value]:
         """What the test reads, apart from code and from settings such as `IS_PRODUCTION`."""
+        return [
+            scope.data[name]
+            for name, scope in self._reads()
+            if (with_local_code and scope.function) or not _is_fixed(name, scope.data[name])
+        ]
+
+    def _reads(self) -> list[tuple[str, Scope]]:
         found = []
         for name in _names(self.test.text) if self.test else ():
             scope = self.scope
             while scope and name not in scope.data:
                 scope = scope.parent
-            if scope and ((with_local_code and scope.function) or not _is_fixed(name, scope.data[name])):
-                found.append(scope.data[name])
+            if scope:
+                found.append((name, scope))
         return found
 
 

@@ -86,6 +86,8 @@ def binary(m: Machine, name: str, left: Value, right: Value, span: Span) -> Valu
         return m.each(left, lambda option: binary(m, name, option, right, span))
     if type(right) is Either:
         return m.each(right, lambda option: binary(m, name, left, option, span))
+    if name == "Modulo" and type(left) is str and type(right) is Instance and not _is_a_tuple(right):
+        return _fill_in(m, left, right, span) or Unknown(kind="text")  # it may have a text or keys of its own
     if core(left) is not left or core(right) is not right:
         return binary(m, name, core(left), core(right), span)
     if name == "Modulo" and type(left) is str:
@@ -118,6 +120,11 @@ def binary(m: Machine, name: str, left: Value, right: Value, span: Span) -> Valu
         # Libraries build conditions in this way, and the operands are all that tells one from another.
         return Outside(f"operator.{function.__name__}()", marks, Call(span, [left, right])).unchecked()
     return Unknown(marks)
+
+
+def _is_a_tuple(instance: Instance) -> bool:
+    """A library's object may only compare as one."""
+    return type(instance.core) is tuple and (instance.cls.scope is not None or instance.cls.fields is not None)
 
 
 def _has_only_its_keys(mapping: Dict) -> bool:
@@ -239,7 +246,7 @@ def _combine(m: Machine, name: str, left: Value, right: Value, span: Span) -> Va
         return sequence(m, items.like(items * min(max(times, 0), MAX_ITEMS)), tuple in kinds, span)
     if (Set in kinds and name in SET_OPERATORS) or (List in kinds and kinds <= {List, tuple} and name in SET_OPERATORS):
         return combine_sets(m, name, left, right, span)
-    if name == "BitOr" and any(isinstance(side, Dict) for side in (left, right)):
+    if name == "BitOr" and List not in kinds and any(isinstance(side, Dict) for side in (left, right)):
         merged = m.new_dict({})
         update(m, merged, left, span)
         update(m, merged, right, span)

@@ -65,6 +65,10 @@ class Reporter:
         self.note(Gap("a value is too large to compute", self.moment(span)))
         return UNKNOWN
 
+    def has_picked(self, value: Value) -> bool:
+        """Whether an enclosing test of its type, which we could not work out, may keep it from here."""
+        return any(choice.picks(value) for choice in self.choices)
+
     def catches(self, names: Iterable[str]) -> bool:
         """Whether an enclosing `try` catches an exception of these classes."""
         self.depend_on_importer()

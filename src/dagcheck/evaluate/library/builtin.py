@@ -187,6 +187,9 @@ def is_instance_of(m: Machine, value: Value, kind: Value) -> bool | None:
         return None
     if type(value) is Instance and value.core is None:
         return None if value.cls.base or not kind.origin.startswith("builtins.") else kind.name == "object"
+    if type(value) is Instance and not kind.origin.startswith("builtins."):  # its base may be more than its core
+        is_base = any(getattr(base, "origin", "") == kind.origin for base in value.cls.library_bases)
+        return is_base or is_instance_of(m, value.core, kind) or None
     if isinstance(value := core(value), Foreign):
         return value.is_a(kind)
     if type(value) in (Function, Bound, Class, Module):
