@@ -145,6 +145,34 @@ def test_task_code_that_cannot_see_a_new_value_is_evaluated_once(write, analyse,
     assert (runs["work"], runs["blind"]) == (3, 1)
 
 
+CORE = """\
+class Base: wanted = "lost"
+def by_class(ti):
+    for each in Base.__subclasses__(): ti.xcom_pull(task_ids=each.__name__)
+def by_format(ti): ti.xcom_pull(task_ids="{0.wanted}".format(Base))
+def ping(ti): pong(ti); ti.xcom_pull(task_ids="lost")
+def pong(ti):
+    if ti.try_number: ping(ti)
+"""
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "accused"),
+    [
+        (("import other", "core.by_class"), ("", "core.by_class"), "a"),
+        (("", "core.by_format"), ("core.Base.wanted = 't'", "core.by_format"), "a"),
+        (("", "core.ping"), ("", "core.pong"), "ab"),
+    ],
+)
+def test_task_code_names_the_ids_that_it_would_in_that_file_alone(write, analyse, runs, first, second, accused):
+    write({"dags/core.py": CORE, "dags/other.py": "import core\nclass Lost(core.Base): pass"})
+    paddings = ("#" * 99, "")  # larger files go first
+    for padding, name, (line, function) in zip(paddings, "ab", (first, second), strict=True):
+        write({f"dags/{name}.py": dag_file(repr(name), f"import core{padding}\n{line}", function)})
+    found = (route.dag_file for each in analyse().findings if each.rule == "unknown-task" for route in each.routes)
+    assert set(found) == {f"dags/{name}.py" for name in accused}
+
+
 NAMES = ["m0", "m1", "m2", "m3", "m4"]
 STATE = """\
 LOG, NAME = [], 'plain'

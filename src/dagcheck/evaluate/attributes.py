@@ -172,7 +172,7 @@ def find_attribute(m: Machine, owner: Value, name: str, span: Span) -> Value:
         if m.watcher:
             m.watcher.using(m, owner, span, name)
         if name == "__dict__":
-            m.record.has_opened_module = True
+            m.record.looks_around = True
             return owner.scope
         value = owner.scope.data.get(name, MISSING)
         if value is MISSING:
@@ -346,7 +346,7 @@ def _may_be_remade(cls: Class, value: Value) -> bool:
 
 
 def _subclasses(m: Machine, cls: Class) -> Value:
-    m.depend_on_importer()  # the answer depends on what else has been imported
+    m.depend_on_imports()
     return m.new_list(other for record in m.modules.records for other in record.classes if cls in other.bases)
 
 

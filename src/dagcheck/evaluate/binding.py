@@ -8,7 +8,7 @@ from dagcheck.evaluate.arguments import Call
 from dagcheck.evaluate.doubt import Doubt
 from dagcheck.evaluate.machine import Machine
 from dagcheck.evaluate.uncertainty import join, may_be_missing, present
-from dagcheck.evaluate.values import MISSING, REST, UNKNOWN, Bound, Either, Function, Scope, loose
+from dagcheck.evaluate.values import MISSING, REST, UNKNOWN, Bound, Class, Either, Function, Scope, loose
 from dagcheck.findings import Link
 from dagcheck.signatures import Mismatch, Signature
 from dagcheck.snapshot.events import Cause, Failure
@@ -66,7 +66,8 @@ def fail_to_bind(
     site = m.site(span if span and is_written_here and cause != "crash" else call.span)
     related = (Link(defined_at, "its definition"),) if defined_at else ()
     failure = Failure(cause, exception, message, help, site, f"{name}({first})", related)
-    is_chosen = _was_passed_in(m.caller, defined_at) or any(choice.asks_type for choice in m.choices)
+    picked = (each for choice in m.choices for each in choice.picked())
+    is_chosen = _was_passed_in(m.caller, defined_at) or any(type(each) in (Function, Class) for each in picked)
     m.report(failure, Doubt.SOME if call.is_spread or is_chosen else Doubt.MUCH)
 
 

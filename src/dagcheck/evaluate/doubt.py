@@ -12,7 +12,9 @@ from dagcheck.evaluate.values import CONSTANT_TYPES, Class, Function, Module, Ou
 from dagcheck.records import NamedTuple
 from dagcheck.syntax import nodes
 
-_ASKS_TYPE = re.compile(r"\b(?:callable|hasattr|isinstance|is\w*class|signature|type)\((\w*)")
+_ASKS_TYPE = re.compile(
+    r"(?:\b(?:callable|hasattr|isinstance|is\w*class|signature|type)\(|^match (?=.*: .*[(\[{]))(\w*)"
+)
 _ASKS_PYTHON = re.compile(r"\bsys\.(version|hexversion)")
 
 
@@ -49,10 +51,10 @@ class Choice(NamedTuple):
     def asks_type(self) -> bool:
         return bool(self.test and _ASKS_TYPE.search(self.test.text))
 
-    def picks(self, value: Value) -> bool:
-        """Whether the test asks for the type of a variable that holds this value."""
+    def picked(self) -> list[Value]:
+        """The values of the variables whose type the test asks for."""
         asked = _ASKS_TYPE.findall(self.test.text) if self.test else []
-        return bool(asked) and any(name in asked and scope.data[name] is value for name, scope in self._reads())
+        return [scope.data[name] for name, scope in self._reads() if name in asked] if asked else []
 
     def may_guard(self) -> bool:
         """Whether the test is about data that we know. Then it is unknown only to us, and may keep that data out."""

@@ -56,7 +56,7 @@ class Record:
         self.is_of_task_time = False  # it ran then, and so built nothing
         self.is_shareable = True  # it would do the same for any importer
         self.may_raise = False
-        self.has_opened_module = False  # through its `__dict__`, and so may have read any of its names
+        self.looks_around = False  # at which modules are loaded, or at names that it does not spell
         self.has_given_up = False  # on some guesses
 
     def needs(self) -> Iterable[Record]:

@@ -108,7 +108,7 @@ def _own_submodule(m: Machine, package: Module, name: str) -> Module | None:
     """Whoever imports a module makes it a name of its package, as `from .steps import load` does."""
     if package.folder is None:
         return None
-    m.depend_on_importer()
+    m.depend_on_imports()
     loaded = (record.module for record in m.modules.loaded.values())
     return next((module for module in loaded if module.name == f"{package.name}.{name}"), None)
 

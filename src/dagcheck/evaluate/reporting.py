@@ -46,6 +46,11 @@ class Reporter:
         """What the running module does now may differ from one importer to the next, so it cannot be shared."""
         self.record.is_shareable = False
 
+    def depend_on_imports(self) -> None:
+        """The answer depends on what else has been imported, so not even task code can be shared."""
+        self.depend_on_importer()
+        self.record.looks_around = True
+
     def site(self, span: Span) -> Site:
         return Site(span, self.trail, self.guard)
 
@@ -67,7 +72,7 @@ class Reporter:
 
     def has_picked(self, value: Value) -> bool:
         """Whether an enclosing test of its type, which we could not work out, may keep it from here."""
-        return any(choice.picks(value) for choice in self.choices)
+        return any(each is value for choice in self.choices for each in choice.picked())
 
     def catches(self, names: Iterable[str]) -> bool:
         """Whether an enclosing `try` catches an exception of these classes."""

@@ -34,7 +34,7 @@ class Alterations:
             return {}
         words = frozenset[str]().union(*map(_words, code.entered))
         may_suggest = any(type(event) is Failure for event in code.events)  # a name, in place of a misspelt one
-        reads_any = may_suggest or code.has_opened_module or not words.isdisjoint(_READ_ANY_NAME)
+        reads_any = may_suggest or not words.isdisjoint(_READ_ANY_NAME)
         return {key: value for key, value in self._rebound.items() if reads_any or key[1] in words}
 
     def differ_for(self, code: Record, seen: Seen) -> bool:

@@ -97,7 +97,7 @@ class Summariser:
         if record.module.is_main or any(self._is_another(*each) for each in record.imports.items()):
             return True
         if isinstance(record, Summary):
-            return self._alterations.differ_for(record, record.saw)
+            return record.looks_around or self._alterations.differ_for(record, record.saw)
         return self._alterations.spoil(record)
 
     def _is_another(self, key: str, imported: Record) -> bool:
@@ -114,7 +114,7 @@ class Summariser:
             callee = self.summary_of(m, scope, span)
             if isinstance(caller, Summary):
                 caller.callees.append(callee)
-                caller.reaches_notes |= callee.summary.reaches_notes
+                caller.reaches_notes |= callee.summary.reaches_notes or not callee.summary.is_done
             _take_effects(m, scope, callee.summary)
             result = callee.summary.result
         m.risks += 1

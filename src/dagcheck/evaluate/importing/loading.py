@@ -24,7 +24,7 @@ def add_root(m: Machine, path: str, first: bool) -> None:
 
 
 def loaded_module(m: Machine, name: Value) -> Value:
-    m.depend_on_importer()
+    m.depend_on_imports()
     if name == m.caller.module.name:
         return m.caller.module
     return next((record.module for record in m.modules.loaded.values() if record.module.name == name), UNKNOWN)

@@ -13,7 +13,7 @@ from dagcheck.evaluate.machine import Machine
 from dagcheck.evaluate.modules import Effects, Loaded, Record, Setup, resting_on
 from dagcheck.records import NamedTuple
 
-MAX_VARIANTS = 8  # of one module after one change, which differ in what was imported before that
+MAX_SEQUELS = 8  # of one module after one change, which differ in what was imported before that
 
 
 class Before(NamedTuple):
@@ -70,14 +70,14 @@ def offer(m: Machine, key: str, record: Record, before: Before) -> None:
     heap, shared = m.heap, m.modules.shared
     if heap.changer is before.changer and heap.touched.isdisjoint(needed.values()):
         shared.modules[key, before.setup] = Loaded(needed, m.setup)
-    elif m.host.is_task_time or not all(map(_may_last, (before.changer, *heap.touched))):
+    elif m.host.is_task_time or not all(map(_is_lasting, (before.changer, *heap.touched))):
         record.is_shareable = False
     else:
         own, saw_less = set(m.modules.records[before.records :]), resting_on(before.touched.__contains__)
         presumed = frozenset(name for name, each in needed.items() if each not in own and saw_less(each))
         effects = Effects({target: target.data.copy() for target in record.changed}, heap.touched, heap.changer)
         variants = shared.sequels.setdefault((key, before.setup, before.changer), [])
-        variants[MAX_VARIANTS - 1 :] = [Loaded(needed, m.setup, presumed, effects)]
+        variants[MAX_SEQUELS - 1 :] = [Loaded(needed, m.setup, presumed, effects)]
 
 
 def _needed(key: str, record: Record) -> dict[str, Record] | None:
@@ -95,5 +95,5 @@ def _needed(key: str, record: Record) -> dict[str, Record] | None:
     return needed
 
 
-def _may_last(owner: object) -> bool:
+def _is_lasting(owner: object) -> bool:
     return owner is None or (isinstance(owner, Record) and owner.is_shareable)

@@ -64,6 +64,7 @@ def format_text(m: Machine, call: Call) -> Value:
                 if mark.kind == "cost":
                     m.note(Use(mark.site.span, "field", name, call.span))
             for attribute, key in _ACCESS.findall(field[len(name) :]):
+                m.record.looks_around |= bool(attribute)
                 index = int(key) if key.isdecimal() else key
                 value = (
                     get_attribute(m, value, attribute, call.span) if attribute else get_item(m, value, index, call.span)
