@@ -9,7 +9,7 @@ from datetime import datetime, timedelta
 from airflow import DAG
 from airflow.decorators import dag, task, task_group
 from airflow.models import BaseOperator
-from airflow.models.baseoperator import cross_downstream
+from airflow.models.baseoperator import chain_linear, cross_downstream
 from airflow.models.param import Param
 from airflow.operators.empty import EmptyOperator
 from airflow.operators.python import get_current_context
@@ -33,6 +33,7 @@ DAG = 'other = DAG("other", start_date=datetime(2024, 1, 1), {})'.format
 PAIRS = [
     ('op("a") >> {"b": op("b")}.values()', 'op("a") >> list({"b": op("b")}.values())'),
     ('(op(name) for name in "bc") >> op("a")', 'cross_downstream((op(name) for name in "bc"), [op("a")])'),
+    ('chain_linear(op("a"), {"b": op("b")}.values())', 'chain_linear({"b": op("b")}.values(), op("a"))'),
     ('cross_downstream(op("a"), [op("b")])', 'cross_downstream([op("a")], op("b"))'),
     ('op("a").set_downstream(op("b"), op("c"))', 'op("a").set_downstream([op("b"), op("c")])'),
     ('op("a") >> op("b") > op("c")', 'op("a") >> op("b") >> op("c")'),
@@ -52,7 +53,7 @@ PAIRS = [
     ('own("log")', 'own("logger_of_mine")'),
     ('own("dag_id")', 'own("owner")'),
     ('own("output")', 'own("params_used")'),
-    ('TaskGroup("a").task_id', 'TaskGroup("a").group_id'),
+    ('TaskGroup("a").task_id', 'g = TaskGroup("a"); g.task_id = g.group_id; g.task_id'),
     (DAG("tags=[None]"), DAG('tags=["a" * 100]')),
     (DAG('tags=["a" * 101]'), DAG("tags=[]")),
     (DAG('schedule=("0 0 * * *",)'), DAG('schedule=("0 0 * * *")')),

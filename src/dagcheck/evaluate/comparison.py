@@ -216,6 +216,8 @@ def contains(m: Machine, container: Value, item: Value, span: Span) -> bool | No
         return item in container if type(item) is int else None
     if is_placeholder(container):
         m.fail("TypeError", span, f"`in` cannot look into {describe(container)}", advice(container))
+    if isinstance(container, Foreign):
+        container.searched(m, span)
     if isinstance(container, (Unknown, Foreign)) or type(container) is bytes:
         return None
     source = container if type(container) is Iterator else m.new_list(iterate(m, container, span))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dagcheck.evaluate.doubt import Doubt
 from dagcheck.evaluate.foreign import Foreign
-from dagcheck.evaluate.values import Bound, Class, Dict, Function, Instance, List, Module, Set, Unknown, Value
+from dagcheck.evaluate.values import Bound, Class, Dict, Function, Instance, Iterator, List, Module, Set, Unknown, Value
 
 _NOUNS: dict[type, str] = {
     type(None): "`None`",
@@ -17,6 +17,7 @@ _NOUNS: dict[type, str] = {
     Dict: "a dict",
     Set: "a set",
     Bound: "a method",
+    Iterator: "a generator",
 }
 
 
@@ -31,6 +32,8 @@ def describe(value: Value) -> str:
         return f"a `{value.cls.name}` object"
     if type(value) is Module:
         return "this module" if value.is_main else f"the module `{value.name}`"
+    if type(value) is List and value.data.is_view:
+        return "a view of a dict"
     if isinstance(value, Unknown):
         return "a string" if value.kind in ("text", "filled") else "this value"
     return _NOUNS.get(type(value)) or f"a `{type(value).__name__.removeprefix('PurePosix')}`"
@@ -56,9 +59,9 @@ def tolerance(*values: Value) -> Doubt:
 def advice(*values: Value) -> str:
     if text := next(filter(is_looked_up_text, values), None):
         if not text.marks:  # it is `ds`, or a rendered argument
-            return "`ds` and rendered arguments are text: convert it, or pass the date or the task's result itself"
+            return "`ds` and rendered arguments are text: convert it, or use `logical_date` or the task's result"
         return "a Variable is text: convert it, or pass `deserialize_json=True`"
-    if len(values) > 1 and all(is_node(value) or type(value) is List for value in values):
+    if len(values) > 1 and any(map(is_node, values)) and all(is_node(each) or type(each) is List for each in values):
         return "link tasks with `>>`, and put them in square brackets to make a list"
     if any(map(is_placeholder, values)):
         return "it has no value while the file is parsed: do this inside a task"

@@ -34,6 +34,9 @@ class Foreign:
     def item(self, m: Machine, index: Value, span: Span) -> Value:
         return UNKNOWN
 
+    def searched(self, m: Machine, span: Span) -> None:
+        """The code asks with `in` whether it holds something."""
+
     def set_item(self, m: Machine, span: Span) -> None:
         pass
 

@@ -50,7 +50,7 @@ class Unknown:
     """A value that only running the code would tell. Two of them are never known to be equal."""
 
     __slots__ = ("is_text_if_set", "kind", "marks", "parts")
-    is_text_if_set: bool  # given only to the result of a lookup, whose default may be of another type
+    is_text_if_set: bool  # Airflow gives it as text, though the default of a lookup may be of another type
 
     def __init__(
         self, marks: Marks = (), kind: Literal["any", "text", "filled", "flag"] = "any", parts: tuple[Value, ...] = ()

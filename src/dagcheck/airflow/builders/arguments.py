@@ -5,7 +5,7 @@ from __future__ import annotations
 from dagcheck.airflow.builders.results import follow_results
 from dagcheck.airflow.effects.costs import inspect_secret
 from dagcheck.airflow.names import CALLBACKS
-from dagcheck.airflow.objects.nodes import DagValue, TaskValue, known_text
+from dagcheck.airflow.objects.nodes import DagValue, Output, TaskValue, known_text
 from dagcheck.airflow.state import state_of
 from dagcheck.evaluate.arguments import Produced
 from dagcheck.evaluate.contents import leaves, marks_of
@@ -51,6 +51,8 @@ def inspect_task_argument(m: Machine, task: TaskValue, name: str, value: Value, 
     for leaf in parts:
         if type(leaf) is DagValue and name == "subdag":
             leaf.is_found, leaf.is_subdag = True, True
+        elif type(leaf) is Output:
+            leaf.pull()
         elif isinstance(leaf, Unknown):
             for mark in leaf.marks:
                 if mark.kind != "unstable":

@@ -345,6 +345,7 @@ def chain(m: Machine, call: Call) -> None:
 
 def chain_linear(m: Machine, call: Call) -> None:
     for before, after in pairwise(_steps(m, call)):
+        before = m.new_list(iterate(m, before, call.span)) if _is_no_sequence(before) else before  # it is looped over
         is_nested = type(before) is List and not before.data.is_loose and any(map(_is_sequence, before.data))
         for source in before.data if is_nested else (before,):
             link(m, source, after, call.span)

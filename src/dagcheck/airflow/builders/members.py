@@ -22,6 +22,7 @@ from dagcheck.airflow.objects.nodes import (
 )
 from dagcheck.airflow.state import building, state_of
 from dagcheck.airflow.validation.names import check_attribute
+from dagcheck.api.index import TASK_GROUP
 from dagcheck.evaluate.arguments import Call
 from dagcheck.evaluate.comparison import truth
 from dagcheck.evaluate.containers import get_item, new_set
@@ -95,7 +96,7 @@ def _of_group(m: Machine, group: GroupValue, name: str, span: Span) -> Value:
         return m.new_list(loose(*group.members, UNKNOWN) if ends is None else once_each(ends))
     if name in ("children", "get_child_by_label") and (children := _children(m, group)):
         return children if name == "children" else Native(partial(_child, group, children))
-    if name == "task_id" and group.dag:
+    if name == "task_id" and group.dag and not state_of(m).has_patched(name):
         return m.fail("AttributeError", span, "a task group has no `task_id`", "use its `group_id`", subject=name)
     if name in ("children", "get_child_by_label", "add"):
         group.blur(f"a group's `{name}` is not followed")
@@ -106,6 +107,11 @@ def _of_group(m: Machine, group: GroupValue, name: str, span: Span) -> Value:
         "default_args": group.default_args,
     }
     return known.get(name) or UNKNOWN
+
+
+def _set_on_group(m: Machine, group: GroupValue, name: str, value: Value, span: Span) -> None:
+    if name == "task_id":
+        m.host.patching(m, f"{TASK_GROUP}().{name}")
 
 
 def _children(m: Machine, group: GroupValue) -> Dict | None:
@@ -219,5 +225,5 @@ def _of_output(m: Machine, output: Output, name: str, span: Span) -> Value:
 
 
 GETTERS.update({DagValue: _of_dag, GroupValue: _of_group, TaskValue: _of_task, Output: _of_output})
-SETTERS.update({DagValue: _set_on_dag, TaskValue: _set_on_task})
+SETTERS.update({DagValue: _set_on_dag, GroupValue: _set_on_group, TaskValue: _set_on_task})
 COPIERS.update({DagValue: _copy_dag, TaskValue: _copy_task})

@@ -21,6 +21,7 @@ from dagcheck.airflow.validation.logs import check_log_call
 from dagcheck.airflow.validation.unrendered import check_for_jinja
 from dagcheck.evaluate.arguments import Call
 from dagcheck.evaluate.calls import call_value, opaque_result
+from dagcheck.evaluate.classes.coercion import converting
 from dagcheck.evaluate.contents import marks_of
 from dagcheck.evaluate.foreign import Native
 from dagcheck.evaluate.handing import hand_over
@@ -90,6 +91,8 @@ def call_outside(m: Machine, callee: Outside, call: Call) -> Value:
         source = Mark("unstable", meaning.subject, m.moment(call.span))
         return callee.derived("()", (source, *opaque_result(m, callee, call).marks))
     if meaning.is_transparent and can_be_called(call.get(0)):
+        if origin.startswith("pydantic.") and type(function := call.args[0]) is Function:
+            return converting(function)
         return _with_session(call.args[0]) if callee.name == "provide_session" else call.args[0]
     return _other_call(m, callee, call)
 

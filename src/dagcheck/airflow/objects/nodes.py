@@ -292,7 +292,7 @@ class TaskValue(Configured):
     given: Map | None = None
     key_reads: tuple[KeyRead, ...] = ()
     commands: tuple[Returned, ...] = ()
-    keys_taken: Mapping[str, Site] = MappingProxyType({})  # from its result, with `[...]`
+    keys_taken: Mapping[str, Site] = MappingProxyType({})  # from its result, with `[...]`, and given to other tasks
 
     def __init__(
         self,
@@ -364,6 +364,7 @@ class Output(Node):
 
     class_name, noun, is_iterable = "XComArg", "a task's result", False
     is_placeholder = is_node = True
+    taken_at: Site | None = None  # of `result["key"]`
 
     def __init__(self, *tasks: TaskValue, key: str | None = None) -> None:
         self.tasks = tasks
@@ -374,9 +375,14 @@ class Output(Node):
             help = "return a dict and take its keys, or pass the whole result to the next task"
             return m.fail("ValueError", span, "Airflow takes only a string in `[...]` of a task's result", help)
         key = None if index == "return_value" else known_text(index)
-        if key and len(self.tasks) == 1 and not self.key and len(taken := self.tasks[0].keys_taken) < MAX_KEYS:
-            self.tasks[0].keys_taken = {key: m.site(span), **taken}
-        return Output(*self.tasks, key=key)
+        result = Output(*self.tasks, key=key)
+        result.taken_at = m.site(span) if key and len(self.tasks) == 1 and not self.key else None
+        return result
+
+    def pull(self) -> None:
+        """A task is given it."""
+        if self.key and self.taken_at and len(taken := self.tasks[0].keys_taken) < MAX_KEYS:
+            self.tasks[0].keys_taken = {self.key: self.taken_at, **taken}
 
     def text_pieces(self) -> list[Value]:
         """A template that pulls it, which sets no dependency. Its key is not kept."""

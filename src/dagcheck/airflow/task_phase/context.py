@@ -19,7 +19,7 @@ from dagcheck.records import NamedTuple
 from dagcheck.snapshot import values as frozen
 from dagcheck.snapshot.dags import KeyRead, Reference
 from dagcheck.snapshot.events import Event, Failure
-from dagcheck.snapshot.sites import Span
+from dagcheck.snapshot.sites import Span, is_certain
 from dagcheck.templates.vocabulary import instead_of_member
 
 FROM_CONTEXT = Unknown()
@@ -38,11 +38,12 @@ class Notes(NamedTuple):
     self_inspections: list[Span]  # where it asks which task or DAG it is in, and so may act differently in each
     key_reads: list[KeyRead]
     key_writes: list[Span]  # where it may add to `params` or `templates_dict`
+    key_tests: list[Span]  # where it asks whether they have a key, and so may do without
     pushes: list[Span]
 
     @staticmethod
     def empty() -> Notes:
-        return Notes([], [], [], [], [], [])
+        return Notes([], [], [], [], [], [], [])
 
 
 class TaskCode:
@@ -115,14 +116,16 @@ class ContextMapping(Foreign):
         return Native(_get_key) if name == "get" else FROM_CONTEXT if hasattr(dict, name) else MISSING
 
     def item(self, m: Machine, index: Value, span: Span) -> Value:
-        is_tested = any(str(index) in condition.test for condition in m.guard)
-        if type(index) is str and not (is_tested or m.catches(ancestry("KeyError"))):
+        if type(index) is str and is_certain(m.guard) and not m.catches(ancestry("KeyError")):
             _notes(m).key_reads.append(KeyRead(self.name, index, m.site(span)))
         m.risks += 1
         return UNKNOWN
 
     def set_item(self, m: Machine, span: Span) -> None:
         _notes(m).key_writes.append(span)
+
+    def searched(self, m: Machine, span: Span) -> None:
+        _notes(m).key_tests.append(span)
 
     def instead_of(self, name: str) -> str:
         return f'only a template can write it that way: write `{self.name}["{name}"]`'

@@ -120,4 +120,5 @@ def notes_of(root: Callee) -> Gathered:
     returns = tuple(Returned(value, first.placed(site)) for value, site in root.summary.returns if counts(first, site))
     writes_keys = any(visit.summary.notes.key_writes for visit in visits)
     pushes = any(visit.summary.notes.pushes for visit in visits)
-    return Gathered(references, misses, () if writes_keys else key_reads, returns, writes_keys, pushes)
+    may_do_without = writes_keys or any(visit.summary.notes.key_tests for visit in visits)
+    return Gathered(references, misses, () if may_do_without else key_reads, returns, writes_keys, pushes)

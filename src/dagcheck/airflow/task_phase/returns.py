@@ -17,6 +17,7 @@ from dagcheck.snapshot.dags import Returned
 from dagcheck.snapshot.events import Failure
 from dagcheck.spelling import near_miss
 
+_HOOKS = ("pre_execute", "post_execute", "on_execute_callback", "on_success_callback")  # which may push too
 _WAYS_TO_PUSH = frozenset(("ti", "task_instance", "task", "get_current_context"))
 
 
@@ -36,6 +37,8 @@ def missing_keys(task: TaskValue, root: Callee) -> Iterator[Failure]:
         return
     if not results or any(type(each) is not Dict or each.factory for each in results) or notes_of(root).pushes:
         return
+    if any(task.settings.value(hook) is not None for hook in _HOOKS):
+        return
     name, related = function.code.name, (Link(function.code.span, "its definition"),)
     is_split = task.settings.value("multiple_outputs")
     is_whole = is_split is False or (is_split is None and function.code.returns is None)
@@ -45,14 +48,15 @@ def missing_keys(task: TaskValue, root: Callee) -> Iterator[Failure]:
             meant = near_miss(key, (known for each in results for known in each.data if type(known) is str))
             if not are_closed or (_may_push_unseen(function) and not meant):
                 continue
-            message = f"`{name}()` returns no key `{key}`, so there is no such XCom"
+            outcome = "there is no such XCom" if is_whole else "the task gets None"
+            message = f"`{name}()` returns no key `{key}`, so {outcome}"
             help = f"did you mean `{meant}`?" if meant else "take a key that it returns"
-        elif is_whole:
+        elif is_whole and not _may_push_unseen(function):
             message = f"Airflow stores the dict that `{name}()` returns whole, so there is no XCom `{key}`"
             help = "write `@task(multiple_outputs=True)`"
         else:
             continue
-        yield Failure("crash", "XComNotFound", message, help, site, key, related)
+        yield Failure("crash", "XComNotFound" * is_whole, message, help, site, key, related)
 
 
 def _may_push_unseen(function: Function) -> bool:

@@ -15,7 +15,7 @@ _TAKE_TEXT_AS_IT_IS = re.compile(r"airflow\..*Hook\(\)\.|(subprocess|requests|pa
 
 
 def check_for_jinja(m: Machine, origin: str, call: Call) -> None:
-    if not _TAKE_TEXT_AS_IT_IS.match(origin) or origin.endswith((".replace", ".format")):
+    if not _TAKE_TEXT_AS_IT_IS.match(origin) or hasattr(str, origin.rpartition(".")[2]):
         return
     for value in (*call.args, *call.kwargs.values()):
         parts = value.parts if type(value) is Unknown else (value,)

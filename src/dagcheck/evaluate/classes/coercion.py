@@ -1,4 +1,4 @@
-"""What pydantic makes of a field's value, which it converts to the annotated type."""
+"""What pydantic makes of a field or an argument, which it converts to the annotated type."""
 
 from __future__ import annotations
 
@@ -7,8 +7,9 @@ import re
 from dagcheck.evaluate.arguments import Call
 from dagcheck.evaluate.calls import call_value
 from dagcheck.evaluate.contents import marks_of
+from dagcheck.evaluate.foreign import Native
 from dagcheck.evaluate.machine import Machine
-from dagcheck.evaluate.values import REST, Class, Dict, Instance, List, Scope, Unknown, Value
+from dagcheck.evaluate.values import REST, Class, Dict, Function, Instance, List, Scope, Unknown, Value
 from dagcheck.snapshot.sites import Span
 from dagcheck.syntax import nodes
 
@@ -26,15 +27,36 @@ def words_of(annotation: nodes.Expression | None) -> set[str]:
 
 
 def coerced(m: Machine, value: Value, owner: Class | None, field: str, span: Span) -> Value:
-    words = words_of(owner.annotated.get(field)) if owner else set()
+    return _converted(m, value, owner.annotated.get(field) if owner else None, owner.scope if owner else None, span)
+
+
+def converting(function: Function) -> Native:
+    """What `@validate_call` makes of a function."""
+    annotations, positional, scope = function.code.annotations, function.code.signature.positional, function.closure
+
+    def convert(m: Machine, call: Call) -> Value:
+        def given(name: str, value: Value) -> Value:
+            return _converted(m, value, annotations[name], scope, call.span) if name in annotations else value
+
+        converted = call.with_args([*map(given, positional, call.args), *call.args[len(positional) :]])
+        converted.kwargs = {name: given(name, value) for name, value in call.kwargs.items()}
+        return call_value(m, function, converted)
+
+    return Native(convert, function, binds=True)
+
+
+def _converted(m: Machine, value: Value, annotation: nodes.Expression | None, scope: Scope | None, span: Span) -> Value:
+    words = words_of(annotation)
+    if type(value) is Unknown and value.kind != "any" and not ("str" in words and words <= _PLAIN):
+        return Unknown(value.marks)  # text may become a date or a number
     if value is None or isinstance(value, (Unknown, Instance)) or words == {"Any"}:
         return value
     if type(value) in _SCALARS:
         is_kept = words & {_SCALARS[type(value)], "Literal"} and words <= _PLAIN
     elif type(value) in (List, Dict):
         is_kept = words & (_LISTS if type(value) is List else _DICTS) and words <= _PLAIN - {"int", "float", "bool"}
-        if len(others := words - _PLAIN) == 1 and owner and not words & _DICTS:
-            return _as_models(m, value, _model_named(others.pop(), owner.scope), span)
+        if len(others := words - _PLAIN) == 1 and not words & _DICTS:
+            return _as_models(m, value, _model_named(others.pop(), scope), span)
     else:
         is_kept = not words <= _PLAIN and type(value) is not tuple
     return value if is_kept else Unknown(marks_of(value))
