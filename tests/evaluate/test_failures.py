@@ -26,6 +26,17 @@ FILES = {
 }
 HEAD = "import csv, dataclasses, enum, json, os, pathlib, sys, yaml; here = pathlib.Path(__file__).parent\n"
 FAILING = r"""
+class One(type):
+    made = {}
+    def __call__(cls, *args):
+        if cls not in cls.made:
+            cls.made[cls] = type.__call__(cls, *args)
+        return cls.made[cls]
+class Config(metaclass=One):
+    def __init__(self, region=None): self.region = region
+Config()
+Config("eu").region.upper()
+---
 import contextlib
 with contextlib.ExitStack() as stack:
     stack.enter_context(contextlib.suppress(KeyError))
@@ -198,6 +209,17 @@ for row in csv.DictReader(open(here / "rows.csv")):
     row["name"]
 """
 WORKING = r"""
+class One(type):
+    made = {}
+    def __call__(cls, *args):
+        if cls not in cls.made:
+            cls.made[cls] = super().__call__(*args)
+        return cls.made[cls]
+class Config(metaclass=One):
+    def __init__(self, region=None): self.region = region
+Config("eu")
+Config().region.upper()
+---
 if sys.version_info[1] > 5:
     from typing import TextIO
 else:

@@ -10,7 +10,7 @@ from functools import cache, lru_cache, partial
 
 from dagcheck.evaluate import files
 from dagcheck.evaluate.arguments import Call
-from dagcheck.evaluate.calls import MAX_ORIGIN, apply, initialise, special
+from dagcheck.evaluate.calls import MAX_ORIGIN, apply, initialise, instantiate, of_metaclass, special
 from dagcheck.evaluate.contents import escape
 from dagcheck.evaluate.describing import advice, describe, is_looked_up_text, tolerance
 from dagcheck.evaluate.doubt import Doubt
@@ -90,7 +90,7 @@ class Super(Foreign):
             if name == "__new__":
                 return Outside("builtins.object.__new__")
             if self.after not in receiver.mro:  # it is a metaclass's
-                return UNKNOWN
+                return Native(lambda m, call: instantiate(m, receiver, call)) if name == "__call__" else UNKNOWN
             return present(_class_attribute(m, receiver, name, span, self.after), UNKNOWN)
         return UNKNOWN
 
@@ -306,6 +306,8 @@ def _call_on(method: Foreign, instance: Instance, m: Machine, call: Call) -> Val
 def _class_attribute(m: Machine, cls: Class, name: str, span: Span, after: Class | None = None) -> Value:
     if (found := cls.find(name, after)) is not MISSING:
         return _bound_to_class(m, found, cls, span)
+    if type(table := of_metaclass(cls, name)) is Dict:  # where a singleton's keeps the instances
+        return table
     if name in ("__name__", "__qualname__"):
         return cls.name
     if name == "__members__" and cls.members is not None:

@@ -64,6 +64,8 @@ def call_value(m: Machine, callee: Value, call: Call) -> Value:
         modelled = m.host.functions.get(callee.origin)
         return modelled(m, call) if modelled else m.host.call(m, callee, call)
     if kind is Class:
+        if type(hook := of_metaclass(callee, "__call__")) is Function:  # as a singleton's
+            return call_value(m, hook, call.with_args([callee, *call.args]))
         return instantiate(m, callee, call)
     if isinstance(callee, Foreign):
         return callee.call(m, call)
@@ -198,6 +200,11 @@ def enter(m: Machine, scope: Scope, span: Span) -> Value:
     if ending & GOES_ON:
         return join(*scope.returns, None)
     return scope.returns[0] if len(scope.returns) == 1 else join(*scope.returns)
+
+
+def of_metaclass(cls: Class, name: str) -> Value:
+    metaclass = cls.find("<metaclass>") if cls.is_open else None
+    return metaclass.find(name) if type(metaclass) is Class else MISSING
 
 
 def instantiate(m: Machine, cls: Class, call: Call) -> Value:

@@ -14,7 +14,7 @@ from dagcheck.evaluate.attributes import (
     set_attribute,
     store_attribute,
 )
-from dagcheck.evaluate.calls import apply, initialise, opaque_result, special
+from dagcheck.evaluate.calls import apply, initialise, instantiate, opaque_result, special
 from dagcheck.evaluate.comparison import known, truth
 from dagcheck.evaluate.contents import escape, marks_of
 from dagcheck.evaluate.control import deliberately, protect
@@ -120,6 +120,11 @@ def parent(m: Machine, call: Call) -> Value:
         scope = scope.parent
     body = scope and scope.function and scope.function.body
     return Super(body.built, scope.receiver) if scope and body and hasattr(body, "built") else UNKNOWN
+
+
+@models("builtins.type.__call__")
+def call_class(m: Machine, call: Call) -> Value:
+    return instantiate(m, cls, call.with_args(call.args[1:])) if type(cls := call.get(0)) is Class else UNKNOWN
 
 
 @models("object.__new__", "builtins.type.__new__")
