@@ -66,7 +66,7 @@ class TaskPhase:
                         notes[key] = run.take_notes(root, is_branch, is_command)
                     if (gathered := notes[key]) is not _NOTHING:
                         _give(task, entry, gathered, is_command)
-                    if task.keys_taken:
+                    if task.keys_taken and not gathered.pushes:
                         run.record.events.update(dict.fromkeys(returns.missing_keys(task, root)))
         owners: list[DagValue | TaskValue] = [*state.dags, *state.tasks]
         plain = {dag for dag in state.dags if callables.has_plain_context(dag)}

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from dagcheck.airflow.objects.nodes import TaskValue
-from dagcheck.airflow.task_phase.gathering import notes_of
 from dagcheck.airflow.task_phase.outlines import names_in
 from dagcheck.airflow.task_phase.summaries import Callee
 from dagcheck.evaluate.describing import describe
@@ -35,7 +34,7 @@ def missing_keys(task: TaskValue, root: Callee) -> Iterator[Failure]:
     function, results = task.function, [value for value, _ in root.summary.returns]
     if task.operator.name != "@task" or task.mapped or type(function) is not Function or function.data:
         return
-    if not results or any(type(each) is not Dict or each.factory for each in results) or notes_of(root).pushes:
+    if not results or any(type(each) is not Dict or each.factory for each in results):
         return
     if any(task.settings.value(hook) is not None for hook in _HOOKS):
         return
@@ -56,7 +55,7 @@ def missing_keys(task: TaskValue, root: Callee) -> Iterator[Failure]:
             help = "write `@task(multiple_outputs=True)`"
         else:
             continue
-        yield Failure("crash", "XComNotFound" * is_whole, message, help, site, key, related)
+        yield Failure("crash", "XComNotFound" if is_whole else "", message, help, site, key, related)
 
 
 def _may_push_unseen(function: Function) -> bool:
