@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from datetime import date, datetime, timedelta
 
 from dagcheck.airflow.state import state_of
-from dagcheck.airflow.validation.faults import Given
+from dagcheck.airflow.validation.faults import Given, own_exception_or
 from dagcheck.evaluate.values import CONSTANT_TYPES, REST, Dict, List, Outside, Set, Value
 from dagcheck.evaluate.values import Given as Arguments
 from dagcheck.snapshot.values import Map
@@ -43,8 +43,7 @@ def check_params(given: Given) -> None:
                     continue
                 schema |= {key: value for key, value in whole.data.items() if key != "default"}
             if problem := _problem(args[:1] or [schema[key] for key in ("default",) if key in schema], schema):
-                places = Map(spans={**given.arguments.spans, **params.data.spans})
-                _refuse(Given(given.m, given.site, places), name, problem)
+                _refuse(given, name, _raised_for_schema(given), problem, "give it a default that its schema allows")
 
 
 def check_storable(given: Given) -> None:
@@ -56,14 +55,9 @@ def check_storable(given: Given) -> None:
         value = _default_of(param.given) if _is_param(param) else param
         is_now = type(value) is Outside and _NOW.fullmatch(value.origin)
         if type(name) is str and (is_now or type(value) in (date, datetime, timedelta, Set)):
-            places = Map(spans={**given.arguments.spans, **params.data.spans})
-            Given(given.m, given.site, places).refuse(
-                name if name in places.spans else "params",
-                "ParamValidationError",
-                f"the param `{name}` has a default that JSON cannot hold, which Airflow 3 refuses",
-                "use a list" if type(value) is Set else "give it as text or a number, and convert it in the task",
-                subject=name,
-            )
+            problem = "has a default that JSON cannot hold, which Airflow 3 refuses"
+            help = "use a list" if type(value) is Set else "give it as text or a number, and convert it in the task"
+            _refuse(given, name, "ParamValidationError", problem, help)
 
 
 def _is_param(value: Value) -> bool:
@@ -75,12 +69,16 @@ def _default_of(param: Arguments) -> Value:
     return param.args[0] if param.args else param.kwargs.get("default")
 
 
-def _refuse(given: Given, name: str, problem: str) -> None:
-    newest = state_of(given.m).library.airflow.newest
-    exception = "ParamValidationError" if newest < (2, 8) else "AirflowException" if newest < (3, 0) else "ValueError"
-    keyword = name if name in given.arguments.spans else "params"
-    help = "give it a default that its schema allows"
-    given.refuse(keyword, exception, f"the param `{name}` {problem}", help, subject=name)
+def _raised_for_schema(given: Given) -> str:
+    is_before_2_8 = state_of(given.m).library.airflow.newest < (2, 8)
+    return "ParamValidationError" if is_before_2_8 else own_exception_or(given.m, "ValueError")
+
+
+def _refuse(given: Given, name: str, exception: str, problem: str, help: str) -> None:
+    """At the param's own entry, if its place is known."""
+    places = Map(spans={**given.arguments.spans, **given.get("params").data.spans})
+    keyword = name if name in places.spans else "params"
+    Given(given.m, given.site, places).refuse(keyword, exception, f"the param `{name}` {problem}", help, subject=name)
 
 
 def _problem(defaults: list[Value], schema: Mapping[str, Value]) -> str | None:
