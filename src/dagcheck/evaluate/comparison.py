@@ -31,6 +31,7 @@ from dagcheck.evaluate.values import (
     Unknown,
     Value,
     core,
+    is_view,
 )
 from dagcheck.snapshot.sites import Span
 
@@ -190,7 +191,7 @@ def equal(left: Value, right: Value) -> bool | None:
         return True
     if is_exact(left) and is_exact(right):
         return bool(left == right)
-    if any(type(side) is List and side.data.is_view for side in (left, right)):  # it compares as a set
+    if is_view(left) or is_view(right):  # it compares as a set
         return None
     if type(left) is not type(right):
         return None if Instance in (type(left), type(right)) and None not in (left, right) else False

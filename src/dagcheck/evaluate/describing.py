@@ -4,7 +4,20 @@ from __future__ import annotations
 
 from dagcheck.evaluate.doubt import Doubt
 from dagcheck.evaluate.foreign import Foreign
-from dagcheck.evaluate.values import Bound, Class, Dict, Function, Instance, Iterator, List, Module, Set, Unknown, Value
+from dagcheck.evaluate.values import (
+    Bound,
+    Class,
+    Dict,
+    Function,
+    Instance,
+    Iterator,
+    List,
+    Module,
+    Set,
+    Unknown,
+    Value,
+    is_view,
+)
 
 _NOUNS: dict[type, str] = {
     type(None): "`None`",
@@ -32,7 +45,7 @@ def describe(value: Value) -> str:
         return f"a `{value.cls.name}` object"
     if type(value) is Module:
         return "this module" if value.is_main else f"the module `{value.name}`"
-    if type(value) is List and value.data.is_view:
+    if is_view(value):
         return "a view of a dict"
     if isinstance(value, Unknown):
         return "a string" if value.kind in ("text", "filled") else "this value"

@@ -40,8 +40,7 @@ def raised_names(exception: Value) -> tuple[str, ...]:
         exception = exception.cls
     if type(exception) is Class:
         own = (ancestor.name for ancestor in exception.own_mro)
-        bases = (ancestor for ancestor in exception.mro if type(ancestor) is not Class)
-        return (*own, *(name for base in bases for name in raised_names(base)))
+        return (*own, *(name for base in exception.library_bases for name in raised_names(base)))
     return ancestry(exception.name.removesuffix("()") if type(exception) is Outside else "an exception")
 
 

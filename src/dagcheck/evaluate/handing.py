@@ -29,7 +29,7 @@ _FILLERS = frozenset(("append", "extend", "insert", "update", "setdefault", "__s
 
 
 def hand_over(m: Machine, value: Value, depth: int = 2) -> None:
-    """So is what a small container holds, such as a thread's `args`."""
+    """What a small container holds is handed over with it, as a thread's `args` are."""
     kind = type(value)
     if kind is Dict or kind is List or kind is tuple:
         if kind is not tuple:

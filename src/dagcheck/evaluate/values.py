@@ -411,6 +411,10 @@ class Attributes(Dict):
         self.instance.data = entries
 
 
+def is_view(value: Value) -> bool:
+    return type(value) is List and value.data.is_view
+
+
 def core(value: Value) -> Value:
     return value.core if type(value) is Instance and value.core is not None else value
 

@@ -25,19 +25,19 @@ def scope_of(task: Task, dag: Dag) -> Scope:
         return Scope(None, None, None, is_strict=False)
     undefined = dag.settings.value("template_undefined", External("jinja2.StrictUndefined"))
     return Scope(
-        keys_in([setting(dag, "user_defined_macros")]),
-        keys_in([setting(dag, "user_defined_filters")]),
-        keys_in(params_of(task, dag)),
+        _keys([setting(dag, "user_defined_macros")]),
+        _keys([setting(dag, "user_defined_filters")]),
+        _keys(params_of(task, dag)),
         isinstance(undefined, External) and undefined.origin.endswith(".StrictUndefined"),
     )
 
 
 def declared_keys(mapping: str, task: Task, dag: Dag) -> frozenset[str] | None:
     """Of the `params` or the `templates_dict` that a task's function gets."""
-    passed = keys_in([task.settings.value("op_kwargs"), task.mapped])
+    passed = _keys([task.settings.value("op_kwargs"), task.mapped])
     if passed is None or mapping in passed or mapping in task.touched or dag.is_foreign:
         return None
-    return keys_in(params_of(task, dag) if mapping == "params" else [task.settings.value(mapping)])
+    return _keys(params_of(task, dag) if mapping == "params" else [task.settings.value(mapping)])
 
 
 def setting(dag: Dag, name: str) -> Val:
@@ -78,11 +78,11 @@ def _group_defaults(task: Task, dag: Dag) -> Iterator[Map]:
 
 
 def has_usual_syntax(dag: Dag) -> bool:
-    given = keys_in([setting(dag, "jinja_environment_kwargs")])
+    given = _keys([setting(dag, "jinja_environment_kwargs")])
     return given is not None and given <= _HARMLESS
 
 
-def keys_in(mappings: Iterable[Val]) -> frozenset[str] | None:
+def _keys(mappings: Iterable[Val]) -> frozenset[str] | None:
     keys: set[str] = set()
     for mapping in (option for each in mappings for option in options(each)):
         if isinstance(mapping, Map) and not mapping.is_open:

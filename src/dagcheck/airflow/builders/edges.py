@@ -34,6 +34,7 @@ from dagcheck.evaluate.values import (
     Unknown,
     Value,
     core,
+    is_view,
 )
 from dagcheck.snapshot.dags import Edge
 from dagcheck.snapshot.events import Unstable
@@ -190,7 +191,7 @@ def _is_sequence(value: Value) -> bool:
 
 def _is_no_sequence(value: Value) -> bool:
     """Though it has items."""
-    return type(value) in (Iterator, Set) or (type(value) is List and value.data.is_view)
+    return type(value) in (Iterator, Set) or is_view(value)
 
 
 def _nodes(m: Machine, value: Value, span: Span) -> Items:

@@ -13,7 +13,7 @@ from dagcheck.evaluate.doubt import Doubt
 from dagcheck.evaluate.library.builtin import can_be_called
 from dagcheck.evaluate.machine import Machine
 from dagcheck.evaluate.uncertainty import options
-from dagcheck.evaluate.values import Dict, Instance, Iterator, List, Set, Unknown, Value
+from dagcheck.evaluate.values import Dict, Instance, Iterator, List, Set, Unknown, Value, is_view
 
 _FOR_SCHEDULER = ("owner", "pool_slots", "priority_weight", "queue", "retries", "retry_delay", "trigger_rule")
 
@@ -53,9 +53,8 @@ def check_not_for_scheduler(given: Given, redefined: Container[str]) -> None:
 
 def _is_unmappable(value: Value) -> bool:
     is_text = isinstance(value, Unknown) and value.kind in ("text", "filled")
-    is_view = type(value) is List and value.data.is_view
     is_plain = value is None or type(value) in (str, int, float, bool, Set, Iterator, TaskValue)
-    return is_text or is_view or is_plain or (can_be_called(value) is True and type(value) is not Instance)
+    return is_text or is_view(value) or is_plain or (can_be_called(value) is True and type(value) is not Instance)
 
 
 def _how_to_map(value: Value) -> str:

@@ -52,6 +52,7 @@ from dagcheck.evaluate.values import (
     Unknown,
     Value,
     core,
+    is_view,
 )
 from dagcheck.snapshot.sites import Span
 
@@ -188,7 +189,7 @@ def is_instance_of(m: Machine, value: Value, kind: Value) -> bool | None:
         return (
             kind in value.cls.mro if type(value) is Instance else None if isinstance(value, (Unknown, Class)) else False
         )
-    if type(kind) is not Outside or type(value) is Either or (type(value) is List and value.data.is_view):
+    if type(kind) is not Outside or type(value) is Either or is_view(value):
         return None
     if type(value) is Instance and value.core is None:
         return None if value.cls.base or not kind.origin.startswith("builtins.") else kind.name == "object"
