@@ -33,6 +33,14 @@ def test_each_item_is_done_once_though_the_queue_grows():
     assert sorted(item for share in shares for item in share) == list(range(60))
 
 
+def test_each_process_begins_with_its_own_share_and_then_helps():
+    with workers.crew(3, []) as crew:
+        list(crew.share_out(list.extend, [range(40), [40], []]))
+        shares = crew.ask_all(list.copy)
+    assert [share[0] for share in shares] == [0, 40, 39]
+    assert sorted(item for share in shares for item in share) == list(range(41))
+
+
 def test_a_result_larger_than_a_pipe_holds():
     with workers.crew(2, 1 << 20) as crew:
         assert crew.ask_all(bytes) == [bytes(1 << 20)] * 2

@@ -66,7 +66,7 @@ class DagProcessor:
             entered = frozenset(code.span for record in records for code in record.entered)
             hiding_places = collection.hiding_places(m, module)
             questions: set[str] = set()
-            task_events = self._task_phase.run(m, questions) if is_parsed else []
+            task_events = self._task_phase.run(m, path, questions) if is_parsed else []
             in_tasks = Events(collection.without_staged_writes(task_events))
             dags, tasks = freeze(state, at_import)
             snapshot = Snapshot(path, is_parsed, dags, tasks, at_import, in_tasks, is_cut_short, hiding_places, entered)

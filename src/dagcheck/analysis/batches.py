@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import gc
-from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 from dagcheck.analysis import workers
@@ -22,10 +21,13 @@ ALLOWANCE = 1_000_000
 class Job:
     """One process's part of the work."""
 
-    def __init__(self, checker: Checker, products: Sequence[Product[Any]], files: Files) -> None:
+    def __init__(
+        self, checker: Checker, products: Sequence[Product[Any]], files: Files, quiet: Mapping[str, frozenset[bytes]]
+    ) -> None:
         self.files = files
         self._checker = checker
         self._products = products
+        self._quiet = quiet
         self._pool = Pool()
         self._made: dict[str, list[Made]] = {}
         self._is_collecting = False
@@ -35,7 +37,8 @@ class Job:
             self._is_collecting |= gc.get_count()[0] > ALLOWANCE
             if self._is_collecting:
                 gc.collect(0)
-            self._made[path] = self._checker.make(self._products, self.files, path, self._pool)
+            quiet = self._quiet.get(path, ())
+            self._made[path] = self._checker.make(self._products, self.files, path, self._pool, quiet)
 
     def stocks(self) -> list[Stock]:
         """One of each product. They are sent only at the end, so that what files have in common is sent once."""
@@ -44,14 +47,21 @@ class Job:
 
 
 def make_all(job: Job, paths: list[str], progress: Callable[[int], object]) -> list[list[Stock]]:
-    """The stocks that each process made. Large files go first, so that the processes tend to finish together."""
-    largest_first = sorted(paths, key=lambda path: -len(job.files.source(path)))
+    """The stocks that each process made."""
     if (processes := workers.processes_for(len(paths))) < 2:
-        return [on_deep_stack(_alone, job, largest_first, progress)]
+        return [on_deep_stack(_alone, job, paths, progress)]
     with workers.crew(processes, job) as crew:
-        for done, _ in enumerate(crew.deal(Job.do, deque(largest_first), most=1), 1):
+        for done, _ in enumerate(crew.share_out(Job.do, _shares(job.files, paths, processes)), 1):
             progress(done)
         return crew.ask_all(Job.stocks)
+
+
+def _shares(files: Files, paths: list[str], count: int) -> Iterator[list[str]]:
+    """Neighbours stay together, as they import the same modules. Large files go first, so that all finish together."""
+    paths = sorted(paths)
+    for number in range(count):
+        share = paths[number * len(paths) // count : (number + 1) * len(paths) // count]
+        yield sorted(share, key=lambda path: -len(files.source(path)))
 
 
 def _alone(job: Job, paths: list[str], progress: Callable[[int], object]) -> list[Stock]:

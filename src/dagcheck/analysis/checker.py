@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from dagcheck.airflow.processor import DagProcessor
@@ -34,13 +34,16 @@ class Checker:
     def evaluate(self, world: ProjectWorld, path: str) -> tuple[Snapshot, set[str]]:
         return self.processor.evaluate(world, path, self._is_parsed(world, path))
 
-    def make(self, products: Sequence[Product[Any]], files: Files, path: str, pool: Pool) -> list[Made]:
+    def make(
+        self, products: Sequence[Product[Any]], files: Files, path: str, pool: Pool, quiet_calls: Iterable[bytes] = ()
+    ) -> list[Made]:
         world = self.world(files)
+        world.quiet_calls = frozenset(quiet_calls)
         if not self._is_parsed(world, path) and _calls_nothing(world.form(path)):
             return [Made.of(None, [f"data:{path}"], path, pool)] * len(products)
         snapshot, questions = self.evaluate(world, path)
         values = [product.make(Evaluation(snapshot, self._project, world, questions, pool)) for product in products]
-        return [Made.of(value, questions, path, pool) for value in values]
+        return [Made.of(value, questions, path, pool, world.quiet_calls) for value in values]
 
     def _is_parsed(self, world: ProjectWorld, path: str) -> bool:
         return not self._project.cluster.safe_mode or might_contain_dag(world.source(path), self._project.airflow)

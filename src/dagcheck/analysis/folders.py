@@ -97,9 +97,11 @@ class Folder:
         yield [Stock.of(bystanders, files)] * len(products)
         if not (paths := [path for path in paths if path not in bystanders]):
             return
-        before = Stock({}, {})
+        before, quiet = Stock({}, {}), {}
         for other in self._known(products[0]):
-            before, _ = before.joined([other.only(path for path in paths if path not in before.made)])
+            part = other.only(path for path in paths if path not in before.made)
+            before, _ = before.joined([part])
+            quiet.update(part.quiet_calls(files))
         edited = {path for path in before.read() if before.answers[f"data:{path}"] != files.digest(path)}
         wanted = {*paths, *(path for path in edited if path.endswith(".py"))}
         results = ((path, made.value) for path, made in before.made.items() if isinstance(made.value, Result))
@@ -114,7 +116,7 @@ class Folder:
 
         from dagcheck.analysis.batches import Job, make_all
 
-        job = Job(self._get_checker(files), products, files)
+        job = Job(self._get_checker(files), products, files, quiet)
         for batch in make_all(job, paths, lambda done: progress("checking", done, len(paths))):
             self._checker_saw.update(batch[0].answers)
             yield batch

@@ -44,10 +44,12 @@ class Made(NamedTuple):
 
     value: object  # None for a file that Airflow skips and that cannot make a DAG
     questions: Groups[str]  # to the file system; the value holds while their answers do
+    quiet_calls: frozenset[bytes]  # which save work after an edit to the file itself
 
     @staticmethod
-    def of(value: object, questions: Iterable[str], path: str, pool: Pool) -> Made:
-        return Made(value, pool.groups(sorted(questions), lambda question: question.partition(":")[2], path))
+    def of(value: object, questions: Iterable[str], path: str, pool: Pool, quiet: Iterable[bytes] = ()) -> Made:
+        groups = pool.groups(sorted(questions), lambda question: question.partition(":")[2], path)
+        return Made(value, groups, pool.one(frozenset(quiet)))
 
 
 class Stock(NamedTuple):
@@ -73,6 +75,15 @@ class Stock(NamedTuple):
         groups = distinct(made.questions for made in self.made.values())
         touched = {id(group) for group in groups if not wanted.isdisjoint(group)}
         return {path for path, made in self.made.items() if not touched.isdisjoint(map(id, made.questions))}
+
+    def quiet_calls(self, files: Files) -> dict[str, frozenset[bytes]]:
+        """Of the files for which nothing has changed but their own text."""
+        news = changed(self.answers, files)
+        return {
+            path: made.quiet_calls
+            for path, made in self.made.items()
+            if made.quiet_calls and all(news.intersection(group) <= {f"data:{path}"} for group in made.questions)
+        }
 
     def only(self, paths: Iterable[str]) -> Stock:
         """The part that is about these paths."""

@@ -69,15 +69,33 @@ class Crew(Generic[S]):
 
     def deal(self, work: Callable[[S, list[T]], R], queue: deque[T], most: int) -> Iterator[R]:
         """Hand out batches of at most so many items, the first at once. The queue may grow as the results are read."""
+
+        def batch_for(line: Line) -> list[T]:
+            # Batches shrink with the queue, so that the processes finish together.
+            size = min(most, len(queue), 1 + len(queue) // (2 * len(self._lines)))
+            return [queue.popleft() for _ in range(size)]
+
+        return self._keep_busy(work, batch_for)
+
+    def share_out(self, work: Callable[[S, list[T]], R], shares: Iterable[Iterable[T]]) -> Iterator[R]:
+        """Each process works through a share of its own, item by item, and then helps with the end of the longest."""
+        queues = dict(zip(self._lines, map(deque, shares), strict=True))
+
+        def batch_for(line: Line) -> list[T]:
+            if queues[line]:
+                return [queues[line].popleft()]
+            return [longest.pop()] if (longest := max(queues.values(), key=len)) else []
+
+        return self._keep_busy(work, batch_for)
+
+    def _keep_busy(self, work: Callable[[S, list[T]], R], batch_for: Callable[[Line], list[T]]) -> Iterator[R]:
         from dagcheck.analysis.processes import with_news
 
         idle = list(self._lines)
 
         def hand_out() -> None:
-            while idle and queue:
-                # Batches shrink with the queue, so that the processes finish together.
-                size = min(most, 1 + len(queue) // (2 * len(self._lines)))
-                _ask(idle.pop(), work, [queue.popleft() for _ in range(size)])
+            while idle and (batch := batch_for(idle[-1])):
+                _ask(idle.pop(), work, batch)
 
         def results() -> Iterator[R]:
             while busy := [line for line in self._lines if line not in idle]:

@@ -8,7 +8,6 @@ from collections.abc import Iterable
 from enum import Enum
 from functools import cache, lru_cache, partial
 
-from dagcheck.evaluate import files
 from dagcheck.evaluate.arguments import Call
 from dagcheck.evaluate.calls import MAX_ORIGIN, apply, initialise, instantiate, of_metaclass, special
 from dagcheck.evaluate.contents import escape
@@ -130,7 +129,7 @@ def _may_be_set(m: Machine, owner: Value, name: str) -> bool:
     if any(name in each.annotated for each in ancestors):
         return True
     modules = [owner] if type(owner) is Module else [each.scope.module for each in ancestors if each.scope]
-    sources = {module: files.data(m, module.path) or b"" for module in (*modules, m.caller.module)}
+    sources = {module: m.modules.world.source(module.path) for module in (*modules, m.caller.module)}
     if any(word in sources[module] for module in modules for word in (b"setattr", b"__dict__", b"vars(", b"globals(")):
         return True
     return any(name in _set_or_quoted(module) for module in sources)

@@ -36,8 +36,9 @@ def class_of(operator: Operator, index: Index) -> ClassInfo | None:
 
 def rendering_of(task: Task, index: Index) -> Rendering:
     operator, settings = task.operator, task.settings
+    assigned, given = settings.assigned.values, settings.value("templates_exts")
     fields, endings = inherited = _of_class(class_of(operator, index), operator.is_taskflow)
-    if inherited is _UNKNOWN:
+    if inherited is _UNKNOWN or not (operator.own_classes or assigned or given is not None):
         return inherited
     if operator.own_classes:
         if operator.parameters is None or not _OWN_TAKE_OVER.isdisjoint(operator.own_members):
@@ -47,9 +48,8 @@ def rendering_of(task: Task, index: Index) -> Rendering:
             fields = Words(own, own | (fields.sometimes - fields.always), fields.is_complete)
         if "template_ext" in operator.own_members:
             endings = _words(Seq("tuple", operator.template_ext))
-    if "templates_dict" in fields.sometimes and (given := settings.value("templates_exts")) is not None:
+    if "templates_dict" in fields.sometimes and given is not None:
         endings = _words(given) if not settings.arguments.is_open else endings
-    assigned = settings.assigned.values
     fields = _words(assigned["template_fields"]) if "template_fields" in assigned else fields
     endings = _words(assigned["template_ext"]) if "template_ext" in assigned else endings
     # A property may hold anything, and be made from any argument.

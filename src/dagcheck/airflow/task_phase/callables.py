@@ -245,7 +245,7 @@ def has_plain_context(dag: DagValue) -> bool:
 
 def has_callbacks(node: Configured) -> bool:
     assigned, arguments, defaults = node.settings.layers
-    return not all(map(_CALLED.isdisjoint, (assigned.values, arguments.values, defaults.values)))
+    return not _CALLED.isdisjoint((*assigned.values, *arguments.values, *defaults.values))
 
 
 def callbacks(

@@ -43,6 +43,7 @@ def _visits(roots: Iterable[Callee], only_notes: bool = False) -> Iterator[_Visi
     pending = [
         _Visit(summary, Trail(site.trail, site.span, summary.title, "runs"), caught, True, has_dropped)
         for summary, site, caught, has_dropped in roots
+        if only_notes or not summary.is_quiet
     ]
     seen = set()  # by key, as a shared summary may call a twin of one that was made for this file
     for visit in pending:
@@ -52,7 +53,7 @@ def _visits(roots: Iterable[Callee], only_notes: bool = False) -> Iterator[_Visi
         yield visit
         for summary, site, caught, has_dropped in visit.summary.callees:
             caught = visit.caught | caught if caught else visit.caught
-            if (summary.reaches_notes or not only_notes) and (summary.key, caught) not in seen:
+            if (summary.reaches_notes if only_notes else not summary.is_quiet) and (summary.key, caught) not in seen:
                 trail = Trail(_onto(site.trail, visit.trail), site.span, summary.title)
                 is_sure = visit.is_certain and is_certain(site.guard)
                 pending.append(_Visit(summary, trail, caught, is_sure, visit.has_dropped or has_dropped))

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Container, Hashable, Iterable
+from contextlib import suppress
 from functools import cached_property, partial
 
 from dagcheck.airflow.objects.nodes import DagValue, TaskValue
@@ -10,8 +12,10 @@ from dagcheck.airflow.task_phase import callables, gathering, isolation, operato
 from dagcheck.airflow.task_phase.callables import Entry, Keys
 from dagcheck.airflow.task_phase.context import TaskCode, instance_in, named_ids
 from dagcheck.airflow.task_phase.gathering import Gathered
+from dagcheck.airflow.task_phase.likeness import Likenesses
 from dagcheck.airflow.task_phase.outlines import names_in
-from dagcheck.airflow.task_phase.summaries import Callee, Summaries, Summariser, Summary
+from dagcheck.airflow.task_phase.quiet import QuietCalls
+from dagcheck.airflow.task_phase.summaries import Callee, Summaries, Summariser, Summary, depends_on_constants
 from dagcheck.api.index import index_for
 from dagcheck.evaluate.arguments import Call
 from dagcheck.evaluate.calls import call_value
@@ -48,42 +52,55 @@ class TaskPhase:
     def _keys(self) -> Keys:
         return Keys(self._project)
 
-    def run(self, m: Machine, questions: set[str]) -> list[Event]:
+    def run(self, m: Machine, path: str, questions: set[str]) -> list[Event]:
         """Give each task its references, and return the events. The questions that they rest on are added."""
         state, loaded = state_of(m), set(m.modules.loaded)
         if not (state.task_code or any(task.instance or task.function for task in state.tasks)):
             return []
         state.is_task_time, state.context = True, self._keys.current
-        run = _Run(m, summariser := Summariser(m, self._summaries.setdefault(m.setup, {})))
+        summariser, quiet = Summariser(m, self._summaries.setdefault(m.setup, {})), QuietCalls(m, path)
+        run = _Run(m, summariser, quiet)
         m.is_in_task, m.on_missing_key = True, self._missing_key
-        notes: dict[tuple[object, bool, bool, bool], Gathered] = {}
-        called_back: dict[DagValue | None, set[tuple[Value, Span | None]]] = {}
-        for task in state.tasks:
-            for entry in self._entries(m, task):
-                for root in run.start(entry, task.site, is_branch := self._is_branch(task.operator, entry)):
-                    is_command = task.operator.name == "@task.bash" and not entry.call.is_open
-                    if (key := (root.summary, root.has_dropped, is_branch, is_command)) not in notes:
-                        notes[key] = run.take_notes(root, is_branch, is_command)
-                    if (gathered := notes[key]) is not _NOTHING:
-                        _give(task, entry, gathered, is_command)
-                    if task.keys_taken and not gathered.pushes:
-                        run.record.events.update(dict.fromkeys(returns.missing_keys(task, root)))
         owners: list[DagValue | TaskValue] = [*state.dags, *state.tasks]
-        plain = {dag for dag in state.dags if callables.has_plain_context(dag)}
-        for node in filter(callables.has_callbacks, owners):
+        with_callbacks = dict.fromkeys(filter(callables.has_callbacks, owners))
+        started = self._start_tasks(m, run, with_callbacks)
+        self._call_back(m, run, with_callbacks)
+        for function in state.task_code:
+            if _identity(function) not in run.started and (span := _span_of(function)):
+                run.start(Entry(function, Call(span, [], is_open=True)))
+        summariser.share()
+        quiet.keep(summary.key for summary, _ in run.roots if summary.is_quiet and summariser.is_shared(summary))
+        questions |= run.record.reads
+        events = [*run.record.events, *gathering.events_of(run.roots.values(), loaded, questions)]
+        return isolation.amended(m, started, events)
+
+    def _start_tasks(self, m: Machine, run: _Run, with_callbacks: Container[object]) -> list[TaskValue]:
+        """Returns them, apart from those that repeat one which came to nothing of its own."""
+        likenesses, started = Likenesses(), []
+        uneventful: set[Hashable] = set()
+        for task in state_of(m).tasks:
+            # A callback may change what the function gets.
+            if (likeness := None if task in with_callbacks else likenesses.of(task)) in uneventful:
+                run.started.add(task.function)
+                continue
+            started.append(task)
+            particulars, entries = run.particulars, self._entries(m, task)
+            for entry in entries:
+                run.start_task(task, entry, self._is_branch(task.operator, entry))
+            if likeness and entries and run.particulars == particulars:
+                uneventful.add(likeness)
+        return started
+
+    def _call_back(self, m: Machine, run: _Run, owners: Iterable[DagValue | TaskValue]) -> None:
+        called_back: dict[DagValue | None, set[tuple[Value, Span | None]]] = {}
+        plain = {dag for dag in state_of(m).dags if callables.has_plain_context(dag)}
+        for node in owners:
             dag, askers = (node, node.root.members[:1]) if isinstance(node, DagValue) else (node.dag, [node])
             for entry in callables.callbacks(m, self._keys, node, called_back.setdefault(dag, set()), dag in plain):
                 for root in run.start(entry, node.site):
                     named = [_of_callback(reference) for reference in run.take_notes(root).references]
                     for task in askers:
                         task.references += named
-        for function in state.task_code:
-            if _identity(function) not in run.started and (span := _span_of(function)):
-                run.start(Entry(function, Call(span, [], is_open=True)))
-        summariser.share()
-        questions |= run.record.reads
-        events = [*run.record.events, *gathering.events_of(run.roots.values(), loaded, questions)]
-        return isolation.amended(m, state.tasks, events)
 
     def _entries(self, m: Machine, task: TaskValue) -> list[Entry]:
         entry = callables.python_callable(m, self._keys, task)
@@ -126,31 +143,58 @@ class TaskPhase:
 class _Run:
     """The calls that Airflow makes into one file's code."""
 
-    def __init__(self, m: Machine, summariser: Summariser) -> None:
+    def __init__(self, m: Machine, summariser: Summariser, quiet: QuietCalls) -> None:
         self._m = m
         self._summariser = summariser
+        self._quiet = quiet
         self.roots: dict[tuple[Summary, frozenset[str]], Callee] = {}  # the first call of each
         self._reached: list[Callee] = []  # from the entry at hand
         self._owned: dict[Summary, Trail] = {}  # the way to the first task that runs each
+        self._notes: dict[tuple[Summary, bool, bool, bool], Gathered] = {}
+        self.particulars = 0  # how often a call came to something that another of the same outlines might not
         self.started: set[Value] = set()
         self.record = m.record = Record()
 
-    def start(self, entry: Entry, owner: Site | None = None, wants_constants: bool = False) -> list[Callee]:
+    def start_task(self, task: TaskValue, entry: Entry, is_branch: bool) -> None:
+        is_command = task.operator.name == "@task.bash" and not entry.call.is_open
+        self.particulars += entry.call.is_open
+        for root in self.start(entry, task.site, is_branch, is_branch or is_command or bool(task.keys_taken)):
+            if (key := (root.summary, root.has_dropped, is_branch, is_command)) not in self._notes:
+                self._notes[key] = self.take_notes(root, is_branch, is_command)
+            if (gathered := self._notes[key]) is not _NOTHING:
+                self.particulars += 1
+                _give(task, entry, gathered, is_command)
+            if task.keys_taken and not gathered.pushes:
+                self.record.events.update(dict.fromkeys(returns.missing_keys(task, root)))
+
+    def start(
+        self, entry: Entry, owner: Site | None = None, wants_constants: bool = False, wants_result: bool = False
+    ) -> list[Callee]:
         """`owner` is where the task or DAG is made."""
         m, self._reached = self._m, []
-        m.run_function, m.steps = partial(self._at_root, owner, wants_constants, m.trail), 1000
+        m.run_function, m.steps = partial(self._at_root, owner, wants_constants, wants_result, m.trail), 1000
         self.started.add(_identity(entry.function))
-        try:  # noqa: SIM105  (it runs for every task, and `suppress` is slow)
+        with suppress(Raised, Exhausted):
             call_value(m, entry.function, entry.call)
-        except (Raised, Exhausted):
-            pass
         return self._reached
 
     def _at_root(
-        self, owner: Site | None, wants_constants: bool, trail: Trail, m: Machine, scope: Scope, span: Span
+        self,
+        owner: Site | None,
+        wants_constants: bool,
+        wants_result: bool,
+        trail: Trail,
+        m: Machine,
+        scope: Scope,
+        span: Span,
     ) -> Value:
+        wants_constants = wants_constants or depends_on_constants(scope)
+        self.particulars += wants_constants
+        key, has_dropped = self._summariser.key_of(scope, wants_constants)
+        if not wants_result and self._quiet.has(key):
+            return UNKNOWN
         at_root, m.run_function = m.run_function, self._summariser.run
-        summary, _, caught, has_dropped = self._summariser.summary_of(m, scope, span, wants_constants)
+        summary, _, caught, has_dropped = self._summariser.summary_of(m, scope, span, key, has_dropped)
         if owner and summary not in self._owned:
             self._owned[summary] = Trail(owner.trail, owner.span, summary.title, "gives Airflow")
         self._reached.append(root := Callee(summary, Site(span, self._owned.get(summary, trail)), caught, has_dropped))

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Hashable, Iterable
 from functools import cached_property
 
+from dagcheck.airflow.state import state_of
 from dagcheck.airflow.task_phase.alterations import Alterations, Seen
 from dagcheck.airflow.task_phase.context import TYPED_ENTRIES, ContextMapping, Notes, RunObject, TaskCode, instance_in
 from dagcheck.airflow.task_phase.outlines import (
@@ -30,6 +31,7 @@ from dagcheck.evaluate.machine import MAX_STEPS, Exhausted, Machine
 from dagcheck.evaluate.modules import Record, resting_on
 from dagcheck.evaluate.values import REST, UNKNOWN, Dict, Function, Instance, List, Outside, Scope, Set, Value
 from dagcheck.records import NamedTuple
+from dagcheck.snapshot.events import Cost, Event, ProviderImport, Use
 from dagcheck.snapshot.sites import Gap, Site, Span, Trail
 
 MAX_VARIANTS = 12  # sets of constants that one function is evaluated with for one DAG file
@@ -62,6 +64,7 @@ class Summary(Record, TaskCode):
         self.changes_context = False
         self.knows_arguments = False  # something of them, beyond its own class and the context
         self.reaches_notes = False  # it or a callee has any
+        self.is_quiet = False  # neither it nor a callee has anything to tell, or asks about a file
         self.saw: Seen = {}
 
     def needs(self) -> Iterable[Record]:
@@ -73,6 +76,7 @@ class Summary(Record, TaskCode):
 
 
 Summaries = dict[Hashable, Summary]
+Key = tuple[Outline, Named]  # of the function, and of each argument
 
 
 class Summariser:
@@ -90,8 +94,11 @@ class Summariser:
 
     def share(self) -> None:
         for key, summary in self._summaries.items():
-            if not self._is_private(summary):
+            if self.is_shared(summary):
                 self._shared[key] = summary
+
+    def is_shared(self, summary: Summary) -> bool:
+        return not self._is_private(summary)
 
     def _is_spoilt(self, record: Record) -> bool:
         if record.module.is_main or any(self._is_another(*each) for each in record.imports.items()):
@@ -111,7 +118,7 @@ class Summariser:
         if function.born.owner is caller:  # it was defined by the function at hand, whose variables it sees
             result = enter(m, scope, span)
         else:
-            callee = self.summary_of(m, scope, span)
+            callee = self.summary_of(m, scope, span, *self.key_of(scope, depends_on_constants(scope)))
             if isinstance(caller, Summary):
                 caller.callees.append(callee)
                 caller.reaches_notes |= callee.summary.reaches_notes or not callee.summary.is_done
@@ -120,18 +127,22 @@ class Summariser:
         m.risks += 1
         return UNKNOWN if function.code.is_generator or function.code.is_async else result
 
-    def summary_of(self, m: Machine, scope: Scope, span: Span, wants_constants: bool = False) -> Callee:
+    def key_of(self, scope: Scope, wants_constants: bool) -> tuple[Key, bool]:
+        """Of a call, and whether it tells less than the caller knows."""
+        assert scope.function
+        if wants_constants:
+            key, has_dropped = _key(scope, Outliner(keeps_constants=True))
+            variants = self._variants.setdefault(scope.function.code.span, set())
+            if len(variants) < MAX_VARIANTS:
+                variants.add(key)
+            if key in variants:
+                return key, has_dropped
+        return _key(scope, Outliner(keeps_constants=False))
+
+    def summary_of(self, m: Machine, scope: Scope, span: Span, key: Key, has_dropped: bool) -> Callee:
         function = scope.function
         assert function
         code = function.code
-        if wants_constants or not _NAMES_TASKS.isdisjoint(code.called_attributes) or _has_context(scope):
-            key, has_dropped = _key(scope, Outliner(keeps_constants=True))
-            variants = self._variants.setdefault(code.span, set())
-            if len(variants) < MAX_VARIANTS:
-                variants.add(key)
-            wants_constants = key in variants
-        if not wants_constants:
-            key, has_dropped = _key(scope, Outliner(keeps_constants=False))
         summary = self._known(key)
         # A recursive function would meet ever new outlines, and so may a dense web of calls.
         if summary is None and (code.span in self._running or self._evaluated[code.span] >= MAX_OUTLINES):
@@ -150,17 +161,20 @@ class Summariser:
 
     def _known(self, key: Hashable) -> Summary | None:
         summary = self._summaries.get(key)
-        if summary is None and (shared := self._shared.get(key)) and not self._is_private(shared):
+        if summary is None and (shared := self._shared.get(key)) and self.is_shared(shared):
             summary = self._summaries[key] = shared
         return summary
 
 
-def _has_context(scope: Scope) -> bool:
+def depends_on_constants(scope: Scope) -> bool:
+    """Whether the function may name tasks, or has the context, with which it could."""
+    if scope.function and not _NAMES_TASKS.isdisjoint(scope.function.code.called_attributes):
+        return True
     kinds = set(map(type, scope.data.values()))
     return RunObject in kinds or (Dict in kinds and any(map(instance_in, scope.data.values())))
 
 
-def _key(scope: Scope, outliner: Outliner) -> tuple[tuple[Outline, Named], bool]:
+def _key(scope: Scope, outliner: Outliner) -> tuple[Key, bool]:
     assert scope.function
     signature, arguments = scope.function.code.signature, []
     for name, value in scope.data.items():
@@ -201,7 +215,17 @@ def _evaluate(m: Machine, summary: Summary, function: Outline, arguments: Named)
         type(each) in (Function, Nested) or tells_something(each) for each in others
     )
     summary.reaches_notes |= any(summary.notes)
+    summary.events = {event: None for event in summary.events if _matters(m, event)}
+    has_news = summary.reaches_notes or summary.reads or summary.imports or summary.events
+    summary.is_quiet = not has_news and all(callee.summary.is_quiet for callee in summary.callees)
     summary.is_done = True
+
+
+def _matters(m: Machine, event: Event) -> bool:
+    """A task may take its time, so of its costs only the metadata database counts, which Airflow 3 keeps from it."""
+    if type(event) is Cost:
+        return event.kind == "metadata-db" and 3 in state_of(m).library.majors
+    return type(event) not in (Use, ProviderImport)
 
 
 def _has_changed(context: Dict, outline: Keyed) -> bool:

@@ -1,0 +1,136 @@
+"""Task code that is not followed again, as a like call or an earlier run has shown it to be in order."""
+
+import random
+
+import pytest
+
+from dagcheck.airflow.task_phase import summaries
+from dagcheck.airflow.task_phase.likeness import Likenesses
+
+HELPER = """\
+from airflow.decorators import task
+
+import limits, psycopg2
+
+class Table:
+    def name(self): return "orders"
+
+class View:
+    def title(self): return "orders"
+
+class Job:
+    def __init__(self, source): self.source = source
+
+def describe(source): return source.name()
+def plain(): return limits.size()
+
+@task
+def load(source=None): return describe(source)
+@task
+def run(job): return job.source.name()
+@task
+def count(): return limits.size()
+@task
+def double(number): return number + 1
+@task
+def log_in(password): return psycopg2.connect(password=password)
+@task
+def pull(name, ti=None): return ti.xcom_pull(task_ids=name)
+@task
+def call(function): return function()
+@task
+def split(): return {"first": 1}
+
+def nested(source):
+    @task
+    def inner(): return source.name()
+    return inner()
+
+def by_default(source):
+    @task
+    def inner(given=source): return given.name()
+    return inner()
+"""
+CALLS = [
+    *(f"helper.{name}(helper.{kind}())" for name in ("load", "nested", "by_default") for kind in ("Table", "View")),
+    *(f"helper.run(helper.Job(helper.{kind}()))" for kind in ("Table", "View")),
+    *(f"helper.double({argument})" for argument in ("1", "'one'", "'{{ ds }}'", "number='{{ ds }}'")),
+    *(f"helper.log_in({argument!r})" for argument in ("DB_PASSWORD", "hunter22")),
+    *(f"helper.pull({argument!r})" for argument in ("count", "cuont")),
+    *(f"helper.call(helper.{name})" for name in ("plain", "describe")),
+    *(f"helper.double(helper.split(){key})" for key in ("", "['first']", "['frist']")),
+    "helper.count()",
+    "helper.limits.size = lambda unit: 1",
+]
+LIMITS = ["def size(): return 1", "def size(unit): return 1"]
+
+
+def dag_file(calls):
+    return "\n    ".join(["import helper\nfrom airflow import DAG\nwith DAG('jobs'):", *calls])
+
+
+@pytest.fixture
+def write(tmp_path):
+    (tmp_path / "dags").mkdir()
+    (tmp_path / "requirements.txt").write_text("apache-airflow==2.11.0")
+
+    def write(**modules):
+        for name, text in modules.items():
+            (tmp_path / f"dags/{name}.py").write_text(text)
+
+    write(helper=HELPER, limits=LIMITS[0])
+    return write
+
+
+@pytest.fixture
+def followed(monkeypatch):
+    titles, evaluate = [], summaries._evaluate
+
+    def counted(m, summary, *key):
+        titles.append(summary.title)
+        evaluate(m, summary, *key)
+
+    monkeypatch.setattr(summaries, "_evaluate", counted)
+    return titles
+
+
+def test_like_calls_find_what_each_would(write, analyse, monkeypatch):
+    chance, rules = random.Random(1), set()
+    for _ in range(30):
+        write(jobs=dag_file(chance.choices(CALLS, k=12)))
+        findings = analyse().findings
+        with monkeypatch.context() as patch:
+            patch.setattr(Likenesses, "of", lambda self, task: None)
+            assert findings == analyse().findings
+        rules |= {finding.rule for finding in findings}
+    assert rules >= {"task-crash", "unknown-task", "hardcoded-credential"}
+
+
+def test_an_edited_file_finds_what_a_fresh_check_does(write, analyse):
+    chance = random.Random(2)
+    for _ in range(60):
+        if chance.randrange(5) == 0:
+            write(limits=chance.choice(LIMITS))
+        write(jobs=dag_file(chance.choices(CALLS, k=6)))
+        assert analyse(use_cache=True).findings == analyse().findings
+
+
+def test_edits_to_a_dag_file_do_not_follow_its_sound_helpers_again(write, analyse, followed):
+    calls = ["helper.count()", "helper.load(helper.Table())", "helper.nested(helper.Table())"]
+    write(jobs=dag_file(calls))
+    analyse(use_cache=True)
+    assert {"count", "load", "inner"} <= {*followed}
+    for number in range(2):
+        followed.clear()
+        write(jobs=dag_file([*calls, f"EDITED = {number}"]))
+        analyse(use_cache=True)
+        assert followed == []
+    write(limits=LIMITS[1])
+    assert "task-crash" in {finding.rule for finding in analyse(use_cache=True).findings}
+
+
+def test_an_edit_that_changes_a_helper_from_outside_is_followed(write, analyse):
+    write(jobs=dag_file(["helper.count()"]))
+    analyse(use_cache=True)
+    write(jobs=dag_file(["helper.count()", "helper.limits.size = lambda unit: 1"]))
+    assert "task-crash" in {finding.rule for finding in analyse(use_cache=True).findings}
