@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from functools import partial
+from typing import Literal
 
 from dagcheck.airflow.state import state_of
 from dagcheck.airflow.validation.faults import may_be_for_another_release
@@ -30,20 +31,29 @@ OCCASIONAL_KEYS = frozenset(("exception", "reason", "try_number"))
 _XCOM = ("xcom_pull", "xcom_push")
 
 
+Habit = Literal[
+    "inspects itself",  # it asks which task or DAG it is in, and so may act differently in each
+    "writes keys",  # it may add to `params` or `templates_dict`
+    "tests keys",  # it asks whether they have a key, and so may do without
+    "pushes",
+]
+
+
 class Notes(NamedTuple):
     """What one function does that depends on which task runs it."""
 
     references: list[Reference]
     misses: list[Failure]  # keys that it reads from the context, and that nothing supplies
-    self_inspections: list[Span]  # where it asks which task or DAG it is in, and so may act differently in each
     key_reads: list[KeyRead]
-    key_writes: list[Span]  # where it may add to `params` or `templates_dict`
-    key_tests: list[Span]  # where it asks whether they have a key, and so may do without
-    pushes: list[Span]
+    habits: set[Habit]  # which only decide how far the rest can be believed
 
     @staticmethod
     def empty() -> Notes:
-        return Notes([], [], [], [], [], [], [])
+        return Notes([], [], [], set())
+
+    @property
+    def may_be_wrong(self) -> bool:
+        return bool(self.references or self.misses or self.key_reads)
 
 
 class TaskCode:
@@ -91,7 +101,7 @@ class RunObject(Foreign):
         if name in ("get_task", "get_task_instance"):
             return Native(_look_up)
         if name in ("dag_id", "task_id", "has_task", "task_ids", "task_dict", "tasks", "task_group", "task"):
-            _notes(m).self_inspections.append(span)
+            _notes(m).habits.add("inspects itself")
         if self in (_STRICT, _LENIENT):
             check_method(m, "the task instance", name, _XCOM, span)
         return _DAG if name == "dag" else _RUN if name == "dag_run" else FROM_CONTEXT
@@ -122,10 +132,10 @@ class ContextMapping(Foreign):
         return UNKNOWN
 
     def set_item(self, m: Machine, span: Span) -> None:
-        _notes(m).key_writes.append(span)
+        _notes(m).habits.add("writes keys")
 
     def searched(self, m: Machine, span: Span) -> None:
-        _notes(m).key_tests.append(span)
+        _notes(m).habits.add("tests keys")
 
     def instead_of(self, name: str) -> str:
         return f'only a template can write it that way: write `{self.name}["{name}"]`'
@@ -146,7 +156,7 @@ def _use_xcom(method: str, m: Machine, call: Call) -> Value:
         fail_to_bind(m, method, signatures[0], call, problem)
     if method == "xcom_pull":
         return pull(m, call)
-    _notes(m).pushes.append(call.span)
+    _notes(m).habits.add("pushes")
     return None
 
 

@@ -94,7 +94,8 @@ def notes_of(root: Callee) -> Gathered:
     is in. Then only what it is sure to do counts.
     """
     visits = list(_visits([root], only_notes=True))
-    inspects = any(visit.summary.notes.self_inspections for visit in visits)
+    habits = {habit for visit in visits for habit in visit.summary.notes.habits}
+    inspects = "inspects itself" in habits
 
     def counts(visit: _Visit, site: Site) -> bool:
         return not (inspects or visit.has_dropped) or (visit.is_certain and is_certain(site.guard))
@@ -119,7 +120,6 @@ def notes_of(root: Callee) -> Gathered:
     )
     first = visits[0]
     returns = tuple(Returned(value, first.placed(site)) for value, site in root.summary.returns if counts(first, site))
-    writes_keys = any(visit.summary.notes.key_writes for visit in visits)
-    pushes = any(visit.summary.notes.pushes for visit in visits)
-    may_do_without = writes_keys or any(visit.summary.notes.key_tests for visit in visits)
+    writes_keys, pushes = "writes keys" in habits, "pushes" in habits
+    may_do_without = writes_keys or "tests keys" in habits
     return Gathered(references, misses, () if may_do_without else key_reads, returns, writes_keys, pushes)

@@ -162,7 +162,7 @@ class _Run:
             if (key := (root.summary, root.has_dropped, is_branch, is_command)) not in self._notes:
                 self._notes[key] = self.take_notes(root, is_branch, is_command)
             if (gathered := self._notes[key]) is not _NOTHING:
-                self.particulars += 1
+                self.particulars += is_command or not root.summary.is_quiet
                 _give(task, entry, gathered, is_command)
             if task.keys_taken and not gathered.pushes:
                 self.record.events.update(dict.fromkeys(returns.missing_keys(task, root)))

@@ -216,7 +216,7 @@ def _evaluate(m: Machine, summary: Summary, function: Outline, arguments: Named)
     )
     summary.reaches_notes |= any(summary.notes)
     summary.events = {event: None for event in summary.events if _matters(m, event)}
-    has_news = summary.reaches_notes or summary.reads or summary.imports or summary.events
+    has_news = summary.notes.may_be_wrong or summary.reads or summary.imports or summary.events
     summary.is_quiet = not has_news and all(callee.summary.is_quiet for callee in summary.callees)
     summary.is_done = True
 
