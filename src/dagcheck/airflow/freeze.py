@@ -156,7 +156,7 @@ class _Freezer:
         return self._frozen[key]
 
     def _all(self, values: Iterable[Value]) -> tuple[Val, ...]:
-        return tuple(map(self.value, values))
+        return tuple([value if type(value) is str else self.value(value) for value in values])
 
     def _convert(self, value: Value) -> Val:
         kind = type(value)

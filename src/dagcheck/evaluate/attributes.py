@@ -6,7 +6,7 @@ import sys
 from collections import OrderedDict, defaultdict
 from collections.abc import Iterable
 from enum import Enum
-from functools import cache, lru_cache, partial
+from functools import cache, partial
 
 from dagcheck.evaluate.arguments import Call
 from dagcheck.evaluate.calls import MAX_ORIGIN, apply, initialise, instantiate, of_metaclass, special
@@ -45,7 +45,6 @@ from dagcheck.evaluate.values import (
     Value,
 )
 from dagcheck.snapshot.sites import Span
-from dagcheck.syntax import nodes
 
 # What has one of these is plain data, so calling it runs no code that could do more than give a value.
 _OF_DATA = {*(name for name in dir(str) if name[0] != "_"), "keys", "items", "values", "strftime", "isoformat"}
@@ -132,19 +131,8 @@ def _may_be_set(m: Machine, owner: Value, name: str) -> bool:
     sources = {module: m.modules.world.source(module.path) for module in (*modules, m.caller.module)}
     if any(word in sources[module] for module in modules for word in (b"setattr", b"__dict__", b"vars(", b"globals(")):
         return True
-    return any(name in _set_or_quoted(module) for module in sources)
-
-
-@lru_cache(64)
-def _set_or_quoted(module: Module) -> set[str]:
-    names = set()
-    for node in (inner for statement in module.body for inner in nodes.walk(statement)):
-        for field, child in nodes.children(node):
-            if type(child) is nodes.Attribute and field in ("target", "targets"):
-                names.add(child.name)
-            elif (text := nodes.text_of(child)) is not None:
-                names.add(text)
-    return names
+    quoted = f'"{name}"'.encode(), f"'{name}'".encode()
+    return any(name in module.outline.set_attributes or any(map(sources[module].count, quoted)) for module in sources)
 
 
 def _names_of(m: Machine, owner: Value) -> Iterable[Value]:

@@ -180,6 +180,8 @@ def _is_name(value: Value) -> bool:
 
 
 def equal(left: Value, right: Value) -> bool | None:
+    if type(left) in CONSTANT_TYPES and type(right) in CONSTANT_TYPES:
+        return left is right or bool(left == right)
     if type(left) is Either or type(right) is Either:
         return _agreed({equal(a, b) for a in options(left) for b in options(right)})
     if special(left, "__eq__") or special(right, "__eq__"):

@@ -22,6 +22,7 @@ from dagcheck.evaluate.uncertainty import join, may_be_missing, options, present
 from dagcheck.evaluate.values import (
     CONSTANT_TYPES,
     MISSING,
+    NO_SPANS,
     UNKNOWN,
     Dict,
     Either,
@@ -77,7 +78,7 @@ def prepare_call(m: Machine, node: nodes.Call, scope: Scope) -> tuple[Value, Cal
     callee = HANDLERS[type(node.callee)](m, node.callee, scope)
     args: list[Value] = []
     kwargs: dict[str, Value] = {}
-    result = Call(node.span, args, kwargs, node.spans, False, True)
+    result = Call(node.span, args, kwargs, node.spans if node.keywords else NO_SPANS, False, True)
     for argument in node.arguments:
         if type(argument) is nodes.Star:
             args = _spread_items(m, result, m.eval(argument.value, scope))

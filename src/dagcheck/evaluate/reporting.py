@@ -62,7 +62,7 @@ class Reporter:
         self.record.events[event] = None
 
     def note_use(self, marks: Marks, how: Literal["structure", "code", "base-class", "annotation"], name: str) -> None:
-        for mark in marks:
+        for mark in () if self.is_in_task else marks:
             if mark.kind != "unstable":
                 self.note(Use(mark.site.span, how, name))
 

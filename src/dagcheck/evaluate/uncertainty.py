@@ -17,10 +17,12 @@ def options(value: Value) -> tuple[Value, ...]:
 
 def join(*values: Value) -> Value:
     """A value that may be any of these."""
-    if len(values) == 1 and type(values[0]) is not Either:
-        return values[0]
-    distinct: dict[object, Value] = {}
-    for value in values:
+    if len(values) < 2:
+        return values[0] if values else UNKNOWN
+    first = values[0]
+    distinct = first.distinct.copy() if type(first) is Either else {}
+    known, is_blurred = len(distinct), False
+    for value in values[1:] if known else values:
         for option in value.options if type(value) is Either else (value,):
             kind = type(option)
             if kind in _COMPARED:
@@ -29,19 +31,20 @@ def join(*values: Value) -> Value:
                 key = option.origin, option.marks
                 other: Value = distinct.setdefault(key, option)
                 if other.given is not option.given:
-                    distinct[key] = Outside(other.origin, other.marks)
+                    distinct[key], is_blurred = Outside(other.origin, other.marks), True
             else:
                 distinct[id(option)] = option
         if len(distinct) > MAX_OPTIONS:
             return _blur(values)
-    kept = tuple(distinct.values())
-    return kept[0] if len(kept) == 1 else Either(kept) if kept else UNKNOWN
+    if len(distinct) == known and not is_blurred:  # nested forks merge the same values again and again
+        return first
+    return Either(distinct) if len(distinct) > 1 else distinct.popitem()[1]
 
 
 def _blur(values: Iterable[Value]) -> Value:
     every = [option for value in values for option in options(value)]
     blurred = Unknown(escape(every))
-    return Either((blurred, MISSING)) if MISSING in every else blurred
+    return join(blurred, MISSING) if MISSING in every else blurred
 
 
 def present(value: Value, otherwise: Value = MISSING) -> Value:

@@ -105,10 +105,11 @@ class Outside(Unknown):
 class Either:
     """One of a few values, depending on a condition that is not known."""
 
-    __slots__ = ("options",)
+    __slots__ = ("distinct", "options")
 
-    def __init__(self, options: tuple[Value, ...]) -> None:
-        self.options = options
+    def __init__(self, distinct: dict[object, Value]) -> None:
+        self.distinct = distinct  # the options, each under what `join` tells it from others by
+        self.options = tuple(distinct.values())
 
 
 UNKNOWN = Unknown()

@@ -81,6 +81,8 @@ class ExpressionLowering(Context):
         return self.as_target(self.expression(node))
 
     def as_target(self, lowered: Expression) -> nodes.Target:
+        if isinstance(lowered, nodes.Attribute):
+            self.set_attributes.add(lowered.name)
         if isinstance(lowered, (nodes.Attribute, nodes.Subscript)):
             return lowered
         if isinstance(lowered, nodes.Display):

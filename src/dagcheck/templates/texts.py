@@ -86,13 +86,13 @@ def braced_arguments(tasks: Iterable[Task]) -> dict[int, frozenset[Key]]:
     answers: dict[int, bool] = {}  # by identity, as the tasks of one snapshot share many of their values
 
     def has_brace(holder: Seq | Map | OneOf | Text) -> bool:
-        if id(holder) not in answers:
-            answers[id(holder)] = False
+        if (answer := answers.get(key := id(holder))) is None:
+            answer = answers[key] = False
             for value in holder.parts if type(holder) is Text else inside(holder):
                 if "{" in value if type(value) is str else isinstance(value, _HOLDERS) and has_brace(value):
-                    answers[id(holder)] = True
+                    answer = answers[key] = True
                     break
-        return answers[id(holder)]
+        return answer
 
     def names(task: Task) -> frozenset[Key]:
         written = (entry for layer in task.settings.layers for entry in layer.values.items())

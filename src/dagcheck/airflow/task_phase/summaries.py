@@ -68,11 +68,13 @@ class Summary(Record, TaskCode):
         self.saw: Seen = {}
 
     def needs(self) -> Iterable[Record]:
-        return (*self._given, *super().needs(), *(callee.summary for callee in self.callees))
+        return self._needs
 
     @cached_property
-    def _given(self) -> set[Record]:
-        return {owner for owner in owners_in(self.key) if isinstance(owner, Record)}
+    def _needs(self) -> set[Record]:
+        """They are asked for only once it is done."""
+        given = {owner for owner in owners_in(self.key) if isinstance(owner, Record)}
+        return {*given, *super().needs(), *(callee.summary for callee in self.callees)}
 
 
 Summaries = dict[Hashable, Summary]
@@ -101,7 +103,7 @@ class Summariser:
         return not self._is_private(summary)
 
     def _is_spoilt(self, record: Record) -> bool:
-        if record.module.is_main or any(self._is_another(*each) for each in record.imports.items()):
+        if record.module.is_main or any(map(self._is_another, record.imports, record.imports.values())):
             return True
         if isinstance(record, Summary):
             return record.looks_around or self._alterations.differ_for(record, record.saw)
