@@ -13,6 +13,7 @@ from dagcheck.airflow.host import AirflowHost
 from dagcheck.airflow.library import Library
 from dagcheck.airflow.task_phase.phase import TaskPhase
 from dagcheck.airflow.templating import with_templates
+from dagcheck.api.index import DAG
 from dagcheck.evaluate.exceptions import Raised
 from dagcheck.evaluate.importing import loading
 from dagcheck.evaluate.machine import Machine
@@ -73,6 +74,12 @@ class DagProcessor:
             snapshot = with_templates(m, self.library.project, snapshot)
             questions |= m.record.reads  # the task phase has left a record of its own in place
         return snapshot, questions | _questions(m)
+
+    def prepare(self) -> None:
+        """Read what nearly every file needs to know of Airflow and other libraries."""
+        self.library.catalogue.knows("")  # which it can deny only once it has read all its data
+        self.library.index.class_info(DAG)
+        self._task_phase.prepare()
 
     def preload(self, world: World, modules: Iterable[str]) -> set[str]:
         """Evaluate these modules ahead of the file that will share them, and return the questions asked."""

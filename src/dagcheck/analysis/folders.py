@@ -142,6 +142,7 @@ class Folder:
         from dagcheck.syntax.stack import on_deep_stack
 
         checker, forms = self._get_checker(files), self._workshop.forms
+        checker.processor.prepare()
         for modules in imports:
             questions = on_deep_stack(checker.processor.preload, checker.world(files), modules)
             self._checker_saw.update({question: files.answer(question) for question in questions})

@@ -18,7 +18,11 @@ from dagcheck.project.types import DagFolder
 from dagcheck.syntax.ahead import Parsed, parse_all
 
 BATCH_SIZE = 32  # files; the first batches must last while the caller does its own work
-_LOADED_LATE = ("dagcheck.templates.parsing",)  # by the evaluation of nearly any project of this size
+# By the evaluation of nearly any project of this size.
+_LOADED_LATE = (
+    *(f"dagcheck.templates.{name}" for name in ("faults", "parsing", "references", "unrendered")),
+    *("dagcheck.rules._crons", "dagcheck.rules._links", "dagcheck.syntax.storage", "subprocess"),
+)
 
 
 @contextmanager

@@ -15,18 +15,25 @@ PRESETS = {
     "@yearly": "0 0 1 1 *",
 }
 _RANGES = (range(60), range(24), range(1, 32), range(1, 13), range(8))
+_DAYS = ("sun", "mon", "tue", "wed", "thu", "fri", "sat")
+_STEP, _SPAN = r"/[1-9][0-9]?", r"[0-9]{1,2}(-[0-9]{1,2})?"
 _LONGEST = 1000  # characters; croniter is not asked about more
 
 
 def is_plain_cron(text: str, ranges: tuple[range, ...] = _RANGES) -> bool:
     """Whether it is five fields of the forms that every release of croniter takes."""
     fields = text.split()
+    fields[4:5] = [re.sub(rf"(?<!/)\b({'|'.join(_DAYS)})\b", _number_of_day, field.lower()) for field in fields[4:5]]
     return len(fields) == len(ranges) and all(
-        re.fullmatch(r"(\*|[0-9]{1,2}(-[0-9]{1,2})?(,[0-9]{1,2}(-[0-9]{1,2})?)*)|\*/[1-9][0-9]?", field)
+        re.fullmatch(rf"(\*|{_SPAN})({_STEP})?|{_SPAN}(,{_SPAN})+", field)
         and all(int(low) < int(high) for low, high in re.findall(r"(\d+)-(\d+)", field))
         and all(int(number) in allowed for number in re.findall(r"[0-9]+", field))
         for field, allowed in zip(fields, ranges, strict=True)
     )
+
+
+def _number_of_day(name: re.Match[str]) -> str:
+    return str(_DAYS.index(name[0]))
 
 
 @lru_cache(maxsize=1024)

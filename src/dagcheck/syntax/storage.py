@@ -15,6 +15,7 @@ from dagcheck.syntax.positions import Layout
 
 _KINDS: list[Any] = list(nodes.KINDS)
 _SHAPES = {kind: (number, nodes.KINDS[kind]) for number, kind in enumerate(_KINDS)}
+_FIELDS = [range(3, 3 + len(nodes.KINDS[kind])) for kind in _KINDS]  # their places in the tuple
 _NESTED = frozenset((*_KINDS, tuple, dict, Signature))
 _PACKED = frozenset((tuple, list, dict))
 _NAME, _CONSTANT, _FUNCTION = map(_KINDS.index, (Name, Constant, Function))
@@ -44,14 +45,18 @@ def pack(value: Any) -> Any:
 
 def unpack(layout: Layout, packed: Any) -> Any:
     if type(packed) is list:
-        return tuple([unpack(layout, item) for item in packed])
+        return tuple([unpack(layout, item) for item in packed]) if packed else ()
     if type(packed) is dict:
-        return {key: unpack(layout, item) for key, item in packed.items()}
+        return {key: unpack(layout, item) for key, item in packed.items()} if packed else {}
     number = packed[0]
     if number in (_NAME, _CONSTANT):
         return _KINDS[number](layout, packed[1], packed[2], packed[3])
     if number == _SIGNATURE:
         return Signature(*packed[1:])
+    parts = [layout, *packed[1:]]
     if number == _FUNCTION:  # most functions never run
-        packed = (*packed[:_BODY], partial(unpack, layout, packed[_BODY]), *packed[_BODY + 1 :])
-    return _KINDS[number](layout, *[unpack(layout, part) if type(part) in _PACKED else part for part in packed[1:]])
+        parts[_BODY] = partial(unpack, layout, packed[_BODY])
+    for index in _FIELDS[number]:
+        if type(parts[index]) in _PACKED:
+            parts[index] = unpack(layout, parts[index])
+    return _KINDS[number](*parts)

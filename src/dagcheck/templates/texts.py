@@ -99,7 +99,9 @@ def braced_arguments(tasks: Iterable[Task]) -> dict[int, frozenset[Key]]:
         mapped = (each.name for each in _mapped(task.mapped, task)) if task.mapped else ()
         return frozenset(name for name, value in written if "{" in "".join(texts(value))).union(mapped)
 
-    return {task.number: names(task) for task in tasks if task.mapped or any(map(has_brace, task.settings.layers))}
+    layers = ((task, layer) for task in tasks for layer in task.settings.layers if layer.values or task.mapped)
+    braced = {task.number: task for task, layer in layers if task.mapped or has_brace(layer)}
+    return {number: names(task) for number, task in braced.items()}
 
 
 def known_ids(value: Val) -> Iterator[str]:

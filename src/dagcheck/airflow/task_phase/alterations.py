@@ -39,6 +39,8 @@ class Alterations:
 
     def differ_for(self, code: Record, seen: Seen) -> bool:
         """Whether task code that saw these values would not do the same here. They may hold any module's objects."""
+        if not (seen or self._rebound):
+            return False
         return seen.keys() != self.seen_by(code).keys() or bool(seen and self._changed)
 
     def spoil(self, module: Record) -> bool:

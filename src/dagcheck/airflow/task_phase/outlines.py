@@ -36,7 +36,7 @@ from dagcheck.syntax import nodes
 MAX_DEPTH = 2  # of attributes and closures
 MAX_LIST = 20  # constants
 _CONSTANTS = (str, bool, int, type(None))
-_NAMES_A_TASK = re.compile(r"_task(_ids?|_name)?$")
+_KEPT_IN_OBJECTS = frozenset((Outside, Instance, RunObject, ContextMapping))
 _NOWHERE = Site(Span("", 1, 1, 1, 1), Trail.of_module(""))
 
 # None for what is not known. Classes, modules and top-level functions stand for themselves.
@@ -131,20 +131,23 @@ class Outliner:
         return Nested(function.closure.module, function.code, tuple(closure))
 
     def _of_instance(self, instance: Instance, depth: int) -> Made:
-        attributes = [
-            (name, self.of(value, depth - 1) if depth > 0 and _is_worth_keeping(instance, name, value) else None)
-            for name, value in instance.data.items()
-            if type(name) is str
-        ]
+        attributes: dict[str, Outline] = dict.fromkeys([name for name in instance.data if type(name) is str])
+        for name in attributes if depth > 0 else ():
+            kind = type(value := instance.data[name])
+            if kind in _KEPT_IN_OBJECTS or (kind is str and _names_a_task(name) and _is_as_given(instance)):
+                attributes[name] = self.of(value, depth - 1)
         self.has_dropped |= bool(attributes)
-        return Made(instance.cls, tuple(attributes))
+        return Made(instance.cls, tuple(attributes.items()))
 
 
-def _is_worth_keeping(instance: Instance, attribute: str, value: Value) -> bool:
-    """Of an object's texts, only one that seems to name another task, as `source_task_id` does."""
-    if type(value) is str:
-        return bool(_NAMES_A_TASK.search(attribute)) and instance.cls.find("pre_execute") is MISSING
-    return type(value) in (Outside, Instance, RunObject, ContextMapping)
+@cache
+def _names_a_task(attribute: str) -> bool:
+    """Of an object's texts, only one such as `source_task_id` is kept."""
+    return bool(re.search(r"_task(_ids?|_name)?$", attribute))
+
+
+def _is_as_given(instance: Instance) -> bool:
+    return instance.cls.find("pre_execute") is MISSING
 
 
 def _is_local(scope: Scope, name: str) -> bool:

@@ -48,6 +48,9 @@ class TaskPhase:
         for setup, summaries in self._summaries.items():
             self._summaries[setup] = {key: summary for key, summary in summaries.items() if not is_stale(summary)}
 
+    def prepare(self) -> None:
+        self._keys  # noqa: B018
+
     @cached_property
     def _keys(self) -> Keys:
         return Keys(self._project)
