@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from dagcheck.analysis.bystanders import as_bystander
 from dagcheck.analysis.forms import Forms
 from dagcheck.analysis.products import Made, Product, Stock, changed
-from dagcheck.analysis.results import Result
 from dagcheck.analysis.sharing import Pool
 from dagcheck.analysis.shelf import Shelf
 from dagcheck.cache import Cache
@@ -48,7 +46,6 @@ class Folder:
         self._shelves: dict[str, Shelf] = {}  # by product
         self._latest: dict[str, Stock] = {}
         self._checker: Checker | None = None
-        self._checker_saw: dict[str, object] = {}  # the answers that its shared modules may rest on
 
     def shelf(self, product: Product[Any]) -> Shelf:
         if product.name not in self._shelves:
@@ -102,23 +99,22 @@ class Folder:
             part = other.only(path for path in paths if path not in before.made)
             before, _ = before.joined([part])
             quiet.update(part.quiet_calls(files))
-        edited = {path for path in before.read() if before.answers[f"data:{path}"] != files.digest(path)}
-        wanted = {*paths, *(path for path in edited if path.endswith(".py"))}
-        results = ((path, made.value) for path, made in before.made.items() if isinstance(made.value, Result))
-        imports = (result.imports_apart_from({path, *edited}) for path, result in results)
+        wanted = {*paths, *(path for path in before.edited(files) if path.endswith(".py"))}
         forms, progress = self._workshop.forms, self._workshop.progress
 
         from dagcheck.analysis.prefetch import prefetch
 
         with prefetch(forms, files, wanted, self._folder, partial(progress, "reading")) as is_waiting:
             if is_waiting:
-                self._warm_up(files, imports)
+                from dagcheck.analysis.warming import warm_up
+
+                warm_up(self._get_checker(files), products, files, before, self._workshop.needed_next)
 
         from dagcheck.analysis.batches import Job, make_all
 
-        job = Job(self._get_checker(files), products, files, quiet)
+        job = Job(checker := self._get_checker(files), products, files, quiet)
         for batch in make_all(job, paths, lambda done: progress("checking", done, len(paths))):
-            self._checker_saw.update(batch[0].answers)
+            checker.note(batch[0].answers)
             yield batch
 
     def _bystanders(self, files: Files, paths: list[str]) -> dict[str, Made]:
@@ -132,25 +128,8 @@ class Folder:
         from dagcheck.analysis.checker import Checker  # none of the evaluator is loaded when nothing has changed
 
         self._checker = self._checker or Checker(self._workshop.project, self._folder, self._workshop.forms)
-        if outdated := changed(self._checker_saw, files):
-            self._checker.processor.forget(outdated)
-            self._checker_saw = {key: answer for key, answer in self._checker_saw.items() if key not in outdated}
+        self._checker.catch_up(files)
         return self._checker
-
-    def _warm_up(self, files: Files, imports: Iterable[Sequence[str]]) -> None:
-        """Use the wait for the parser to load the evaluator, and to evaluate what each file imported last time."""
-        from dagcheck.syntax.stack import on_deep_stack
-
-        checker, forms = self._get_checker(files), self._workshop.forms
-        checker.processor.prepare()
-        for modules in imports:
-            questions = on_deep_stack(checker.processor.preload, checker.world(files), modules)
-            self._checker_saw.update({question: files.answer(question) for question in questions})
-            if not forms.is_awaited:
-                break
-        for name in self._workshop.needed_next:
-            if forms.is_awaited:
-                import_module(name)
 
 
 def _key(project: Project, folder: DagFolder) -> bytes:

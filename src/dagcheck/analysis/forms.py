@@ -59,6 +59,13 @@ class Forms:
         self._known[path] = _Known(digest, form)
         return form
 
+    def earlier(self, path: str, digest: object) -> Form | None:
+        """Of a content that the file no longer has, if the cache still holds it."""
+        from dagcheck.syntax.form import Form
+
+        stored = self.cache.read(self.name(path), digest) if isinstance(digest, bytes) else None
+        return Form.from_plain(marshal.loads(stored)) if stored else None
+
     def has(self, files: Files, path: str) -> bool:
         """Whether the form can be had without parsing."""
         digest = files.digest(path)

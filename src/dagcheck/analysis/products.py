@@ -67,6 +67,10 @@ class Stock(NamedTuple):
         """The files whose content it rests on."""
         return [question[5:] for question in self.answers if question.startswith("data:")]
 
+    def edited(self, files: Files) -> set[str]:
+        """Those of them that have another content now."""
+        return {path for path in self.read() if self.answers[f"data:{path}"] != files.digest(path)}
+
     def askers(self, questions: Collection[str]) -> set[str]:
         """The files that rest on any of these questions."""
         if not questions:

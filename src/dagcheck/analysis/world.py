@@ -7,6 +7,7 @@ import posixpath
 from typing import Any
 
 from dagcheck.analysis.forms import Forms
+from dagcheck.evaluate.machine import MAX_STEPS
 from dagcheck.project.files import TOO_LARGE, Files
 from dagcheck.project.paths import is_within, mounted_at
 from dagcheck.project.types import DagFolder
@@ -14,6 +15,8 @@ from dagcheck.syntax.form import Form
 
 
 class ProjectWorld:
+    max_steps = MAX_STEPS
+
     def __init__(self, files: Files, folder: DagFolder, forms: Forms) -> None:
         # A made-up parent, so that no result depends on where the project is checked out.
         self.root = f"/checkout/{os.path.basename(files.root) or 'project'}"

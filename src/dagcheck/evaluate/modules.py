@@ -20,6 +20,7 @@ class World(Protocol):
 
     root: str  # the absolute path that evaluated code sees
     dag_folder: DagFolder
+    max_steps: int  # for the DAG file's own top level
     quiet_calls: frozenset[bytes]  # what the task phase left here for this DAG file, if no other file has changed since
 
     @property

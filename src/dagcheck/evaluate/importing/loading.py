@@ -129,7 +129,8 @@ def _run(m: Machine, record: Record, module: Module) -> None:
     module.scope.data.update(__name__=module.name, __file__=posixpath.join(root, module.path), __package__=TEXT)
     if module.folder is not None:
         module.scope.data.update(__package__=module.name, __path__=(posixpath.join(root, module.folder),))
-    with m.apart(record, Trail.of_module(module.path), MAX_STEPS):
+    steps = m.modules.world.max_steps if module.is_main else MAX_STEPS
+    with m.apart(record, Trail.of_module(module.path), steps):
         m.caller, m.run_function, m.is_in_task = module.scope, None, False
         try:
             if module.path.endswith(".py"):
@@ -148,7 +149,7 @@ def _run_top_level(m: Machine, module: Module) -> None:
         span = Span(module.path, problem.line, problem.column, problem.line, problem.column + 1)
         m.note(Unreadable(problem.message, m.moment(span), problem.is_limit))
         module.scope.data[REST] = UNKNOWN
-    stops = 0
+    stops, second_wind = 0, m.steps // 20
     for statement in form.body:
         try:
             m.run((statement,), module.scope)
@@ -160,7 +161,7 @@ def _run_top_level(m: Machine, module: Module) -> None:
             m.heap.own(module.scope)[REST] = UNKNOWN
             m.host.lose_track(m, reason)
             m.is_adrift = True
-            m.steps, stops = max(m.steps, MAX_STEPS // 20), stops + 1
+            m.steps, stops = max(m.steps, second_wind), stops + 1
             if stops == MAX_STOPS:
                 return
 
