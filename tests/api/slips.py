@@ -28,6 +28,10 @@ class Dig(BaseOperator):
     def __init__(self, bed, sql, **kwargs):
         super().__init__(**kwargs)
 
+class Hoe(BaseOperator):
+    def __init__(self, bed, **kwargs):
+        self.bed = bed
+
 class Rake(BaseOperator):
     def __init__(self, bed, **kwargs):
         super().__init__(task_id=bed, **kwargs)
@@ -104,6 +108,20 @@ DAG("d", schedule=None, default_args=None)
 DAG("d", schedule=None, tags="etl")
 DAG("d", schedule=None, catchup="False")
 DAG("d", schedule=None, start_date="2024-01-01")
+DAG("d", schedule=None, start_date=dt.date.today())
+DAG("d", schedule=None, start_date=dt.date.today() - dt.timedelta(1))
+DAG("d", schedule=None, start_date=dt.datetime.now().date())
+DAG("d", schedule=None, start_date=dt.datetime.now().strftime("%Y-%m-%d"))
+DAG("d", schedule=None, start_date=dt.datetime.now() - 1)
+DAG("d", schedule=None, start_date=dt.datetime.now - dt.timedelta(1))
+DAG("d", schedule=None, start_date=dt.datetime.now)
+DAG("d", schedule=None, start_date=pendulum.today)
+DAG("d", schedule=None, start_date=pendulum.today())
+DAG("d", schedule=None, start_date=dt.datetime.now().replace(hour=0) - dt.timedelta(1))
+DAG("d", schedule=None, start_date=dt.datetime.combine(dt.date.today() - dt.timedelta(1), dt.time()))
+DAG("d", schedule=None, description="as of " + dt.datetime.now())
+DAG("d", schedule=None, description="as of " + dt.date.today().isoformat())
+DAG("d", schedule=None, description=str(dt.datetime.now(dt.timezone.utc) - pendulum.datetime(2024, 1, 1)))
 DAG("d", schedule=None, description=("a", "b"))
 DAG("d", schedule="@daily")
 DAG("d", schedule="@daily", catchup=True)
@@ -227,6 +245,10 @@ sow.expand(bed=["north"]).partial(depth=1)
 sow("north").operator.retries
 sow.override(retrys=1)("north")
 sow.override(retries=1)("north")
+sow.override("north")("north")
+sow.override(multiple_outputs=True)("north")
+Hoe(task_id="h", bed=1) >> sow("north")
+sow("north") >> Rake(bed="south")
 sow.exand(bed=["north"])
 sow.expand(["north"])
 sow.expand(bed="north")

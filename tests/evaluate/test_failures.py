@@ -209,6 +209,50 @@ for row in csv.DictReader(open(here / "rows.csv")):
     row["name"]
 """
 WORKING = r"""
+class Lazy:
+    inner = None
+    @property
+    def name(self): return self.inner.name
+    def __getattr__(self, name): return "unnamed"
+Lazy().name.upper()
+---
+import html.parser
+class Tags(html.parser.HTMLParser):
+    last = None
+    def handle_starttag(self, tag, attributes): self.last = tag
+tags = Tags()
+tags.feed("<a>")
+tags.last.upper()
+---
+import threading
+class Fetch(threading.Thread):
+    def __init__(self):
+        super().__init__()
+        self.rows = []
+    def run(self): self.rows.append(1)
+fetch = Fetch()
+fetch.start()
+fetch.join()
+fetch.rows[0]
+---
+import threading
+class Box:
+    def __init__(self): self.label = None
+    def fill(self): self.mark()
+    def mark(self): self.label = "full"
+box = Box()
+thread = threading.Thread(target=box.fill)
+thread.start()
+thread.join()
+box.label.upper()
+---
+import gettext
+gettext.NullTranslations().install()
+_("hello")
+---
+if sys.implementation.name == "pypy":
+    sys.pypy_version_info
+---
 class One(type):
     made = {}
     def __call__(cls, *args):

@@ -25,6 +25,7 @@ class FileState:
         self.tasks: list[TaskValue] = []
         self.task_code: dict[Value, None] = {}  # the functions that tasks will call
         self.first_calls: dict[Value, Call] = {}  # of the project's operators whose constructors are running
+        self.without_base: set[Value] = set()  # those for which Airflow's own constructor has not been called
         self.open_dags: list[DagValue] = []
         self.open_groups: list[GroupValue] = []
         self.open_contexts: list[Foreign] = []  # of setups and teardowns

@@ -5,6 +5,7 @@ from __future__ import annotations
 import sys
 from collections import OrderedDict, defaultdict
 from collections.abc import Iterable
+from contextlib import suppress
 from enum import Enum
 from functools import cache, partial
 
@@ -13,6 +14,7 @@ from dagcheck.evaluate.calls import MAX_ORIGIN, apply, initialise, instantiate, 
 from dagcheck.evaluate.contents import escape
 from dagcheck.evaluate.describing import advice, describe, is_looked_up_text, tolerance
 from dagcheck.evaluate.doubt import Doubt
+from dagcheck.evaluate.exceptions import Raised
 from dagcheck.evaluate.foreign import Foreign, Native, name_of
 from dagcheck.evaluate.handing import hand_over
 from dagcheck.evaluate.importing import loading, missing
@@ -272,7 +274,7 @@ def _bound(m: Machine, found: Value, instance: Instance, name: str, span: Span) 
         return Bound(found, instance)
     if kind is Descriptor:
         if found.kind in ("property", "cached"):
-            value = apply(m, found.function, span, instance)
+            value = _of_property(m, found, instance, span)
             if found.kind == "cached":
                 m.heap.own(instance)[name] = value
             return value
@@ -284,6 +286,14 @@ def _bound(m: Machine, found: Value, instance: Instance, name: str, span: Span) 
     if method := special(found, "__get__"):
         return apply(m, method, span, instance, instance.cls)
     return found
+
+
+def _of_property(m: Machine, getter: Descriptor, instance: Instance, span: Span) -> Value:
+    if not special(instance, "__getattr__"):
+        return apply(m, getter.function, span, instance)
+    with suppress(Raised), m.silenced():  # Python turns to `__getattr__` if it raises AttributeError
+        return apply(m, getter.function, span, instance)
+    return UNKNOWN
 
 
 def _call_on(method: Foreign, instance: Instance, m: Machine, call: Call) -> Value:

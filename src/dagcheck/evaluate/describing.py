@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dagcheck.evaluate.clock import sample_of
 from dagcheck.evaluate.doubt import Doubt
 from dagcheck.evaluate.foreign import Foreign
 from dagcheck.evaluate.values import (
@@ -47,6 +48,8 @@ def describe(value: Value) -> str:
         return "this module" if value.is_main else f"the module `{value.name}`"
     if is_view(value):
         return "a view of a dict"
+    if (sample := sample_of(value)) is not None:
+        return f"the function `{value.name}`" if callable(sample) else describe(sample)
     if isinstance(value, Unknown):
         return "a string" if value.kind in ("text", "filled") else "this value"
     return _NOUNS.get(type(value)) or f"a `{type(value).__name__.removeprefix('PurePosix')}`"
@@ -80,6 +83,6 @@ def advice(*values: Value) -> str:
         return "it has no value while the file is parsed: do this inside a task"
     if any(value is None for value in values):
         return "if a function should have returned this value, check that it has a `return`"
-    if any(type(value) in (Function, Bound) for value in values):
+    if any(type(value) in (Function, Bound) or callable(sample_of(value)) for value in values):
         return "if its result is meant, call it: add `()`"
     return "check what this value is, and convert it or use another"

@@ -7,6 +7,7 @@ from functools import cache
 from dagcheck.evaluate.contents import LARGE
 from dagcheck.evaluate.machine import Machine
 from dagcheck.evaluate.mappings import open_up
+from dagcheck.evaluate.uncertainty import join
 from dagcheck.evaluate.values import (
     REST,
     UNKNOWN,
@@ -42,6 +43,8 @@ def hand_over(m: Machine, value: Value, depth: int = 2) -> None:
         hand_over(m, value.core, 0)
     elif kind is Function:
         _allow_for_call(m, value)
+    elif kind is Bound and type(value.function) is Function and type(value.receiver) is Instance:
+        allow_for_methods(m, value.receiver, [value.function])
     elif kind is Bound and type(value.function) is Outside and value.function.name in _FILLERS:  # `lines.append`
         _fill(m, value.receiver)
     elif kind is Iterator:
@@ -66,6 +69,34 @@ def _allow_for_call(m: Machine, callback: Function) -> None:
             m.heap.expose(container)
 
 
+def allow_for_hooks(m: Machine, instance: Instance) -> None:
+    """A library's base class may call any method of the project's subclass, as a thread does `run`."""
+    members = (entry for cls in instance.cls.own_mro for entry in cls.data.items())
+    allow_for_methods(m, instance, [each for name, each in members if type(each) is Function and name != "__init__"])
+
+
+def allow_for_methods(m: Machine, instance: Instance, methods: list[Function]) -> None:
+    """They may have filled in what is still None or empty. Other values are kept, as they mostly stay what they are."""
+    for method in methods:
+        inner = map(instance.cls.find, sorted(method.code.called_attributes))
+        methods += [each for each in inner if type(each) is Function and each not in methods]
+        for name in _own_attributes_changed(method.code):
+            value = instance.data.get(name, instance.cls.find(name))
+            if value is None:
+                m.heap.own(instance)[name] = join(None, UNKNOWN)
+            elif type(value) in (Dict, List) and not value.data:
+                m.heap.expose(value)
+
+
+@cache
+def _own_attributes_changed(code: nodes.Function) -> tuple[str, ...]:
+    inside = [node for statement in code.body for node in nodes.walk(statement)]
+    changed = (each for node in inside for each in (*_targets_of(node), *_filled_by(node)))
+    attributes = (each for each in changed if type(each) is nodes.Attribute)
+    receiver = code.signature.positional[:1]
+    return tuple(each.name for each in attributes if type(each.owner) is nodes.Name and each.owner.name in receiver)
+
+
 class _Effects(NamedTuple):
     """What a function does to the names around it."""
 
@@ -86,8 +117,11 @@ def _effects(code: nodes.Function) -> _Effects:
 def _filled_by(node: nodes.Node) -> list[nodes.Expression]:
     if type(node) is nodes.Attribute and node.name in _FILLERS:
         return [node.owner]
-    targets = node.targets if type(node) is nodes.Assign else (node.target,) if type(node) is nodes.Augment else ()
-    return [target.owner for target in targets if type(target) is nodes.Subscript]
+    return [target.owner for target in _targets_of(node) if type(target) is nodes.Subscript]
+
+
+def _targets_of(node: nodes.Node) -> tuple[nodes.Target, ...]:
+    return node.targets if type(node) is nodes.Assign else (node.target,) if type(node) is nodes.Augment else ()
 
 
 def _fill(m: Machine, container: Value) -> None:

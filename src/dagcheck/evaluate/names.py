@@ -81,6 +81,7 @@ def _undefined(m: Machine, node: nodes.Name | nodes.Outer, scope: Scope) -> Valu
         return submodule
     is_implicit = name in _NEWER or (name.startswith("__") and name in _IMPLICIT)
     is_open = any(REST in each.data for each in _chain(scope)) or "builtins" in m.modules.has_changed
+    is_open = is_open or _may_be_made_builtin(m, module, name)
     is_probed = any(each.test and "dir()" in each.test for each in m.guard)
     if is_reported := (module.path, name) in m.undefined:
         m.depend_on_importer()  # another importer may not have met it yet
@@ -102,6 +103,14 @@ def _undefined(m: Machine, node: nodes.Name | nodes.Outer, scope: Scope) -> Valu
     if m.has_failed_since(events) and not m.is_in_task:
         m.undefined.add((module.path, name))  # its further uses have the same cause
     return UNKNOWN
+
+
+def _may_be_made_builtin(m: Machine, module: Module, name: str) -> bool:
+    """By a line that is not followed, or whose effect does not last, as in task code."""
+    source = m.modules.world.source(module.path)
+    if name == "_":
+        return b"gettext" in source and b"install(" in source
+    return b"builtins" in source and (name in module.outline.set_attributes or b"setattr(builtins" in source)
 
 
 def _own_submodule(m: Machine, package: Module, name: str) -> Module | None:

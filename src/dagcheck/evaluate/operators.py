@@ -5,12 +5,13 @@ from __future__ import annotations
 import operator
 import re
 from collections.abc import Callable
-from datetime import date
+from datetime import date, timedelta
 from functools import partial
 from typing import Any
 
 from dagcheck.evaluate.arguments import Call
 from dagcheck.evaluate.calls import apply, special
+from dagcheck.evaluate.clock import sample_of
 from dagcheck.evaluate.comparison import contains
 from dagcheck.evaluate.containers import new_set, update
 from dagcheck.evaluate.contents import marks_of
@@ -119,7 +120,10 @@ def binary(m: Machine, name: str, left: Value, right: Value, span: Span) -> Valu
     if name in ("BitOr", "BitAnd") and all(type(each) is Outside and each.given for each in (left, right)):
         # Libraries build conditions in this way, and the operands are all that tells one from another.
         return Outside(f"operator.{function.__name__}()", marks, Call(span, [left, right])).unchecked()
-    return Unknown(marks)
+    result = Unknown(marks)
+    if type(right) is timedelta and isinstance(sample := sample_of(left), date):
+        result.sample = sample
+    return result
 
 
 def _is_a_tuple(instance: Instance) -> bool:
@@ -175,15 +179,22 @@ def _cannot_combine(name: str, function: Callable[[Any, Any], Any], left: Value,
             samples.append(object())
         elif _is_text(side) or type(side) in CONSTANT_TYPES or type(side) in _SAMPLES:
             samples.append("" if _is_text(side) else 1 if type(side) is int else _SAMPLES.get(type(side), side))
+        elif (sample := sample_of(side)) is not None:
+            samples.append(sample)
         else:
             return False
     try:
         function(*samples)
     except TypeError:
-        return name != "Modulo"
+        return name != "Modulo" and not _are_dates(*samples)
     except ArithmeticError:
         pass
     return False
+
+
+def _are_dates(*sides: object) -> bool:
+    """Ours may be pendulum's, or have a time zone that we do not know of."""
+    return all(isinstance(side, date) for side in sides)
 
 
 def _refuse(m: Machine, name: str, left: Value, right: Value, span: Span) -> Value:
@@ -201,8 +212,7 @@ def _compute(m: Machine, name: str, function: Callable[[Any, Any], Any], left: A
         result = function(left, right)
     except (TypeError, ValueError, ArithmeticError, KeyError) as error:
         if type(error) is TypeError and not (name == "Modulo" and type(left) is str):
-            is_between_dates = all(isinstance(side, date) for side in (left, right))  # pendulum's mix with others
-            return UNKNOWN if is_between_dates else _refuse(m, name, left, right, span)
+            return UNKNOWN if _are_dates(left, right) else _refuse(m, name, left, right, span)
         return m.fail(type(error).__name__, span, f"`{_BINARY[name].sign}` fails: {error}", "check both sides of it")
     if type(result) is str:
         m.spend(len(result) >> 10)

@@ -49,8 +49,9 @@ Marks = tuple[Mark, ...]
 class Unknown:
     """A value that only running the code would tell. Two of them are never known to be equal."""
 
-    __slots__ = ("is_text_if_set", "kind", "marks", "parts")
+    __slots__ = ("is_text_if_set", "kind", "marks", "parts", "sample")
     is_text_if_set: bool  # Airflow gives it as text, though the default of a lookup may be of another type
+    sample: object  # of its type, if it is a time that was worked out from the clock
 
     def __init__(
         self, marks: Marks = (), kind: Literal["any", "text", "filled", "flag"] = "any", parts: tuple[Value, ...] = ()

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime, timedelta
+from pathlib import PurePosixPath
 
 from dagcheck.records import NamedTuple
 from dagcheck.snapshot.dags import Dag, Task
@@ -12,7 +13,7 @@ from dagcheck.snapshot.sites import Site
 from dagcheck.snapshot.templates import HOLE, Broken, Read, Template
 from dagcheck.snapshot.values import Text
 from dagcheck.spelling import edits, near_miss
-from dagcheck.templates.scope import Scope, scope_of
+from dagcheck.templates.scope import Scope, scope_of, setting
 from dagcheck.templates.vocabulary import SUCCESSORS, Vocabulary, instead_of_member
 
 TRAILING_SPACE = " "
@@ -52,6 +53,8 @@ class Judge:
         self._is_undated = is_undated
 
     def faults(self, task: Task, templates: Sequence[Template]) -> Iterator[Fault]:
+        if templates and isinstance(setting(self._dag, "template_searchpath"), PurePosixPath):
+            yield _lone_path(self._dag)
         scope = None
         for template in templates:
             if template.is_missing:
@@ -215,6 +218,12 @@ def _is_slip(name: str, meant: str) -> bool:
 
 def _suggest(name: str, choices: Iterable[str]) -> str:
     return f"did you mean `{meant}`?" if (meant := near_miss(name, choices)) else ""
+
+
+def _lone_path(dag: Dag) -> Fault:
+    written = dag.settings.written("template_searchpath")
+    message = "`template_searchpath` is a `Path`, so Airflow can render no template of this DAG"
+    return Fault(dag.site.at(written and written.place), message, "put it in a list, or in `str()`", "Path")
 
 
 def _broken(template: Template, error: Broken) -> Fault:

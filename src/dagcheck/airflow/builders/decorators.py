@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
+from dagcheck.airflow.state import reject
 from dagcheck.airflow.validation.mapping import check_shape
 from dagcheck.airflow.validation.names import check_method
 from dagcheck.evaluate.arguments import Call
@@ -43,6 +44,7 @@ class Decorated(Foreign):
     noun = "a decorated function that is not called"
     is_callable = True
     is_iterable = False
+    overrides: frozenset[str] = frozenset()  # the settings that `.override()` gave
 
     def __init__(self, function: Value, settings: Call) -> None:
         self.function = function
@@ -56,7 +58,7 @@ class Decorated(Foreign):
 
     def get(self, m: Machine, name: str, span: Span) -> Value:
         if name == "override":
-            return Native(lambda m, call: self.changed(settings=call.over(self.settings)))
+            return Native(self.overridden)
         if name == "partial":
             return Native(lambda m, call: self.changed(fixed=self.checked(m, name, call).over(self.fixed)))
         if name in ("expand", "expand_kwargs"):
@@ -66,6 +68,11 @@ class Decorated(Foreign):
         if name == "__name__":
             return name_of(self.function)
         return check_method(m, "a decorated function", name, ("override", "partial", "expand", "expand_kwargs"), span)
+
+    def overridden(self, m: Machine, call: Call) -> Decorated:
+        if call.args and call.is_checked:
+            reject(m, "TypeError", call.span, "`override()` takes its arguments only by name", "name each of them")
+        return self.changed(settings=call.over(self.settings), overrides=frozenset((*self.overrides, *call.kwargs)))
 
     def checked(self, m: Machine, method: str, call: Call) -> Call:
         """A call of `partial`, `expand` or `expand_kwargs`."""

@@ -10,6 +10,7 @@ from dagcheck.airflow.builders.decorators import Decorated
 from dagcheck.airflow.builders.placement import adopt
 from dagcheck.airflow.objects.nodes import METHODS, DagValue, GroupValue, Node, Output, TaskValue
 from dagcheck.airflow.state import reject, state_of
+from dagcheck.airflow.validation.building import refuse_without_base
 from dagcheck.evaluate.arguments import Call
 from dagcheck.evaluate.contents import escape, marks_of
 from dagcheck.evaluate.describing import advice, describe, tolerance
@@ -88,6 +89,8 @@ def shift(m: Machine, rightwards: bool, left: Value, right: Value, span: Span) -
     sign = ">>" if rightwards else "<<"
     if DagValue in (type(left), type(right)) and state_of(m).library.airflow.may_be_1:
         state_of(m).lose_track(m, "in Airflow 1, an arrow from a DAG puts the task into it")
+    elif refuse_without_base(m, left, span) or refuse_without_base(m, right, span):
+        state_of(m).lose_dag(_UNKNOWN_END)
     elif type(left) in (List, tuple) and type(right) in (List, tuple):
         help = "use `cross_downstream(first, second)`, or `chain` to pair them"
         message = f"Python cannot link a list to a list with `{sign}`"

@@ -39,6 +39,8 @@ class TaskFunction(Decorated):
         if self.flavour in _PLAIN and not mapped and not state.is_task_time:
             placement = place_task(m, settings)
             checks.check_call(m, self.function, call, placement.sure_defaults)
+            if "multiple_outputs" in self.overrides:
+                checks.refuse_override(m, settings, "multiple_outputs")
         if state.is_task_time and _is_in_plain_task_code(m):
             message = "a `@task` function is called inside a task, where Airflow does not run it"
             help = "call its `.function(...)`, or call it in the DAG and pass its result on"

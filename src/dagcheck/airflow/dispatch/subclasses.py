@@ -86,6 +86,7 @@ def before_init(m: Machine, instance: Instance, init: Function, call: Call) -> C
     placement = place_task(m, call)
     defaults = placement.defaults
     if instance not in state_of(m).first_calls:
+        state_of(m).without_base.add(instance)
         call = state_of(m).first_calls[instance] = _checked(m, instance.cls, init, call, placement.sure_defaults)
     unfilled = set(init.code.signature.keywords).difference(init.code.signature.positional[: len(call.args) + 1])
     found = {name: defaults.values.get(name, UNKNOWN) for name in sorted(unfilled) if defaults.may_hold(name)}
@@ -129,6 +130,7 @@ def init_base(m: Machine, instance: Instance, base: Outside, call: Call) -> None
     state, site = state_of(m), instance.site._replace(guard=m.guard)
     meaning = state.library.meaning(base.origin)
     charge(m, meaning, call)
+    state.without_base.discard(instance)
     if state.is_task_time:
         return
     if meaning.api == "DAG":

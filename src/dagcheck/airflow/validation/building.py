@@ -16,13 +16,15 @@ from dagcheck.api.classes import ClassInfo
 from dagcheck.api.refusals import Owner
 from dagcheck.evaluate.arguments import Call
 from dagcheck.evaluate.describing import describe, is_placeholder
+from dagcheck.evaluate.doubt import Doubt
 from dagcheck.evaluate.machine import Machine
-from dagcheck.evaluate.values import Dict, Outside, Value
+from dagcheck.evaluate.values import MISSING, Dict, Function, Instance, Outside, Value
 from dagcheck.snapshot.dags import Operator
 from dagcheck.snapshot.sites import Site, Span
 from dagcheck.snapshot.values import Map
 from dagcheck.templates.fields import class_of
 
+_LINKING = ("set_downstream", "set_upstream", "update_relative", "roots", "leaves", "__getattr__")
 _RESOURCES = ("cpus", "ram", "disk", "gpus")
 
 
@@ -107,6 +109,21 @@ def check_task(given: Given, task: TaskValue, dag: Value, is_mapped: bool) -> No
         _check_callable(given, info)
     if type(dag) is DagValue and library.airflow.oldest < (2, 8):
         schedules.check_start_date(given, dag, arguments, defaults)
+
+
+def refuse_without_base(m: Machine, linked: Value, span: Span) -> bool:
+    """Whether it is an operator of the project whose constructor never calls Airflow's. That is reported."""
+    if type(linked) is not Instance or linked not in state_of(m).without_base or linked.data.is_exposed:
+        return False
+    cls, init = linked.cls, linked.cls.find("__init__")
+    is_airflows = len(cls.library_bases) == 1 and getattr(cls.base, "origin", "").startswith("airflow.")
+    links_itself = any(cls.find(name) is not MISSING for name in _LINKING)
+    may_call_it = cls.is_open or type(init) is not Function or "__init__" in init.code.called_attributes
+    if not is_airflows or links_itself or may_call_it:
+        return False
+    message = f"`{cls.name}.__init__` never calls `super().__init__`, so this is no task"
+    m.fail("AttributeError", span, message, "call `super().__init__(**kwargs)` in it", despite=Doubt.MUCH)
+    return True
 
 
 def _check_values(given: Given, owner: Owner, judged: Container[str], info: ClassInfo | None) -> None:

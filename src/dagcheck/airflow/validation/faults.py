@@ -17,7 +17,9 @@ from dagcheck.snapshot.values import Map
 from dagcheck.spelling import near_miss
 from dagcheck.syntax.slots import slotted
 
-_ASKS_THE_RELEASE = r"(?i)version|_V_?\d|\bPY\d|airflow_?[123]|hasattr|getattr|find_spec|signature|platform|os\.name"
+_ASKS_THE_RELEASE = (
+    r"(?i)version|_V_?\d|\bPY\d|airflow_?[123]|hasattr|getattr|find_spec|signature|platform|implementation|os\.name"
+)
 
 
 def may_be_for_another_release(m: Machine) -> bool:

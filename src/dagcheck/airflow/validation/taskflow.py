@@ -45,6 +45,13 @@ def check_call(m: Machine, function: Value, call: Call, defaults: Map | None) ->
         fail_to_bind(m, code.name, code.signature, call, problem, code.span, cause="argument")
 
 
+def refuse_override(m: Machine, settings: Call, name: str) -> None:
+    """The decorator passes its own value of this setting as well."""
+    if not may_be_missing(settings.kwargs[name]):
+        message = f"Airflow cannot take `{name}` from `override()`"
+        Given.of(m, settings).refuse(name, "TypeError", message, f"write `@task({name}=...)` on the function")
+
+
 def _check_filled_twice(m: Machine, function: Function, call: Call, defaults: Map) -> None:
     signature = function.code.signature
     for name in signature.positional[: len(call.args)]:

@@ -11,10 +11,11 @@ from dagcheck.airflow.validation.faults import Given, own_exception_or
 from dagcheck.api.index import every_release
 from dagcheck.api.keywords import keyword_advice
 from dagcheck.api.refusals import Owner, ValueKind
+from dagcheck.evaluate.clock import sample_of
 from dagcheck.evaluate.describing import describe
 from dagcheck.evaluate.doubt import OPTION, Doubt
 from dagcheck.evaluate.uncertainty import options
-from dagcheck.evaluate.values import Dict, Either, List, Unknown, Value
+from dagcheck.evaluate.values import Dict, Either, Function, List, Outside, Unknown, Value
 
 _ID, _GROUP_ID = re.compile(r"[a-z_\w.-]{1,250}\n?"), re.compile(r"[a-z_\w-]{1,200}\n?")  # `\w` alone is slow
 _KINDS: dict[type, tuple[ValueKind, ...]] = {
@@ -78,9 +79,18 @@ def check_types(given: Given, owner: Owner, judged: Container[str] | None = None
     for name, value in given.arguments.values.items():
         if name == "execution_timeout" and owner != "dag":
             _check_timeout(given, name, value)
-        elif (judged is None or name in judged) and (refused := refused_as(owner, name)) and _is_among(value, refused):
-            first = options(value)[0]
-            _wrong_type(given, name, first, refused[_kinds_of(first)[0]], refused)
+        elif (judged is None or name in judged) and (refused := refused_as(owner, name)):
+            if _is_among(value, refused):
+                first = options(value)[0]
+                _wrong_type(given, name, first, refused[_kinds_of(first)[0]], refused)
+            elif name.endswith("_date") and "dict" in refused and _is_uncalled(given, value):
+                message = f"`{name}` is given a function, and not the time that it returns"
+                given.refuse(name, refused["dict"], message, "write a fixed date: `datetime(year, month, day)`")
+
+
+def _is_uncalled(given: Given, value: Value) -> bool:
+    is_clock = type(value) is Outside and state_of(given.m).library.meaning(value.origin).is_unstable
+    return is_clock or type(value) is Function
 
 
 def _is_among(value: Value, refused: Container[str]) -> bool:
@@ -99,6 +109,8 @@ def _check_timeout(given: Given, name: str, value: Value) -> None:
 
 def _kinds_of(value: Value) -> tuple[ValueKind, ...]:
     """The one or two that it may be. None if that is not known."""
+    if isinstance(value, Unknown) and (sample := sample_of(value)) is not None:
+        return ("text",) if type(sample) is str else _kinds_of(sample)
     if type(value) in (int, float):
         return ("zero" if not value else "fraction" if type(value) is float else "number" if value > 0 else "negative",)
     if (type(value) is str and value) or (isinstance(value, Unknown) and value.kind in ("text", "filled")):
