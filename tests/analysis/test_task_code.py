@@ -9,6 +9,7 @@ from dagcheck.airflow.task_phase.likeness import Likenesses
 
 HELPER = """\
 from airflow.decorators import task
+from airflow.models import Variable
 
 import limits, psycopg2
 
@@ -41,6 +42,13 @@ def call(function): return function()
 @task
 def split(): return {"first": 1}
 
+@task
+def fetch(): return Variable.get("a", 1, False, "surplus")
+
+NAMERS = []
+for kind in (Table, View):
+    NAMERS.append(lambda kind=kind: kind().name())
+
 def nested(source):
     @task
     def inner(): return source.name()
@@ -59,7 +67,11 @@ CALLS = [
     *(f"helper.pull({argument!r})" for argument in ("count", "cuont")),
     *(f"helper.call(helper.{name})" for name in ("plain", "describe")),
     *(f"helper.double(helper.split(){key})" for key in ("", "['first']", "['frist']")),
+    *(f"helper.call(helper.NAMERS[{number}])" for number in range(2)),
+    "helper.load(f'orders_{helper.psycopg2.version()}')",
     "helper.count()",
+    "helper.fetch()",
+    "helper.Variable.get = print",
     "helper.limits.size = lambda unit: 1",
 ]
 LIMITS = ["def size(): return 1", "def size(unit): return 1"]
@@ -134,3 +146,40 @@ def test_an_edit_that_changes_a_helper_from_outside_is_followed(write, analyse):
     analyse(use_cache=True)
     write(jobs=dag_file(["helper.count()", "helper.limits.size = lambda unit: 1"]))
     assert "task-crash" in {finding.rule for finding in analyse(use_cache=True).findings}
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        (["helper.call(helper.NAMERS[0])"], ["helper.call(helper.NAMERS[1])"]),
+        (["helper.Variable.get = print", "helper.fetch()"], ["helper.fetch()"]),
+        (["(again := lambda: again())()", "helper.double('{{ ds }}')"], ["helper.double('{{ ds }}')"]),
+    ],
+)
+def test_what_kept_a_call_quiet_goes_with_the_edit(before, after, write, analyse):
+    for calls in (before, after):
+        write(jobs=dag_file(calls))
+        rules = {finding.rule for finding in analyse(use_cache=True).findings}
+        assert ("task-crash" in rules) == (calls is after)
+
+
+def test_a_helper_may_change_while_the_dag_file_is_broken(write, analyse):
+    sound = dag_file(["helper.count()"])
+    for change in ({"jobs": sound}, {"jobs": sound + "("}, {"limits": LIMITS[1]}, {"jobs": sound}):
+        write(**change)
+        rules = {finding.rule for finding in analyse(use_cache=True).findings}
+    assert "task-crash" in rules
+
+
+def test_a_template_is_text_only_where_it_is_rendered_as_such(write, analyse):
+    dags = "\n".join(
+        f"with DAG('jobs_{flag}', render_template_as_native_obj={flag}): helper.double('{{{{ 1 }}}}')"
+        for flag in (True, False)
+    )
+    write(jobs=f"import helper\nfrom airflow import DAG\n{dags}")
+    assert "task-crash" in {finding.rule for finding in analyse().findings}
+
+
+def test_an_object_is_not_like_a_text(write, analyse):
+    write(jobs=dag_file(["helper.load(f'orders_{helper.psycopg2.version()}')", "helper.load(helper.View())"]))
+    assert "task-crash" in {finding.rule for finding in analyse().findings}

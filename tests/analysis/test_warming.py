@@ -53,3 +53,12 @@ def test_a_long_file_is_rehearsed_only_in_part(tmp_path, analyse, snapshots):
     assert first == last == 5000
     assert 0 < rehearsed < 500
     assert "incomplete-analysis" not in {finding.rule for finding in report.findings}
+
+
+def test_a_rehearsal_that_was_cut_short_hides_nothing(tmp_path, analyse, snapshots):
+    helper = "from airflow.decorators import task\n@task\ndef count(): return 'rows: ' + 1"
+    (tmp_path / "dags/helper.py").write_text(helper)
+    for name in ("old", "new"):
+        text = MANY.format(name=name).replace("    for ", "    count()\n    for ")
+        (tmp_path / "dags/many.py").write_text(f"from helper import count\n{text}")
+        assert "task-crash" in {finding.rule for finding in analyse(use_cache=True).findings}

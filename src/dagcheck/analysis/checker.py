@@ -48,12 +48,12 @@ class Checker:
         self, products: Sequence[Product[Any]], files: Files, path: str, pool: Pool, quiet_calls: Iterable[bytes] = ()
     ) -> list[Made]:
         world = self.world(files)
-        world.quiet_calls = frozenset(quiet_calls)
+        world.quiet_before = frozenset(quiet_calls)
         if not self._is_parsed(world, path) and _calls_nothing(world.form(path)):
             return [Made.of(None, [f"data:{path}"], path, pool)] * len(products)
         snapshot, questions = self.evaluate(world, path)
         values = [product.make(Evaluation(snapshot, self.project, world, questions, pool)) for product in products]
-        return [Made.of(value, questions, path, pool, world.quiet_calls) for value in values]
+        return [Made.of(value, questions, path, pool, world.quiet_now) for value in values]
 
     def _is_parsed(self, world: ProjectWorld, path: str) -> bool:
         return not self.project.cluster.safe_mode or might_contain_dag(world.source(path), self.project.airflow)

@@ -57,7 +57,7 @@ def _rehearse(checker: Checker, products: Sequence[Product[Any]], files: Files, 
     [path] = before.made
     if form := checker.forms.earlier(path, before.answers[f"data:{path}"]):
         world = _Rehearsal(checker, files, path, form)
-        world.quiet_calls = before.quiet_calls(files).get(path, frozenset())
+        world.quiet_before = before.quiet_calls(files).get(path, frozenset())
         snapshot, questions = checker.processor.evaluate(world, path, is_parsed=True)
         for product in products:
             product.make(Evaluation(snapshot, checker.project, world, questions, Pool()))

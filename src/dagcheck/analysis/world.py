@@ -22,7 +22,7 @@ class ProjectWorld:
         self.root = f"/checkout/{os.path.basename(files.root) or 'project'}"
         self.packages = dict(folder.packages)  # by dotted name, the folders that no import root gives that name
         self.dag_folder = folder
-        self.quiet_calls = frozenset[bytes]()
+        self.quiet_before = self.quiet_now = frozenset[bytes]()
         self.kind = files.kind
         self.names = files.names
         self.source = files.source

@@ -133,8 +133,7 @@ def _may_be_set(m: Machine, owner: Value, name: str) -> bool:
     sources = {module: m.modules.world.source(module.path) for module in (*modules, m.caller.module)}
     if any(word in sources[module] for module in modules for word in (b"setattr", b"__dict__", b"vars(", b"globals(")):
         return True
-    quoted = f'"{name}"'.encode(), f"'{name}'".encode()
-    return any(name in module.outline.set_attributes or any(map(sources[module].count, quoted)) for module in sources)
+    return any(name in module.outline.settable for module in sources)
 
 
 def _names_of(m: Machine, owner: Value) -> Iterable[Value]:

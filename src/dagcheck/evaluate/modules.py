@@ -21,7 +21,8 @@ class World(Protocol):
     root: str  # the absolute path that evaluated code sees
     dag_folder: DagFolder
     max_steps: int  # for the DAG file's own top level
-    quiet_calls: frozenset[bytes]  # what the task phase left here for this DAG file, if no other file has changed since
+    quiet_before: frozenset[bytes]  # the last run's `quiet_now`, if no file but the DAG file has changed since
+    quiet_now: frozenset[bytes]  # the calls in which its tasks found nothing
 
     @property
     def packages(self) -> Mapping[str, str]:

@@ -110,7 +110,7 @@ def _may_be_made_builtin(m: Machine, module: Module, name: str) -> bool:
     source = m.modules.world.source(module.path)
     if name == "_":
         return b"gettext" in source and b"install(" in source
-    return b"builtins" in source and (name in module.outline.set_attributes or b"setattr(builtins" in source)
+    return b"builtins" in source and name in module.outline.settable
 
 
 def _own_submodule(m: Machine, package: Module, name: str) -> Module | None:

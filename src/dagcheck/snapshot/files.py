@@ -20,7 +20,7 @@ class Snapshot(NamedTuple):
     dags: tuple[Dag, ...]
     tasks: tuple[Task, ...]  # in a DAG or not
     at_import: Events  # in the file and in all that it imports
-    in_tasks: Events  # what its tasks and callbacks would do when they run
+    in_tasks: Events  # what its tasks and callbacks would do; of costs, only those that Airflow refuses
     is_cut_short: bool  # the import is sure to end before the file does
     hiding_places: frozenset[str]  # unknown calls whose results it keeps; "" for other code that may make DAGs
     entered: frozenset[Span]  # the functions that run at parse time, by the spans of their names

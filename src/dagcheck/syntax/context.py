@@ -37,7 +37,7 @@ class Context(Cursor):
         self.enclosing = Enclosing()
         self.type_parameters: frozenset[str] = frozenset()
         self.global_names: set[str] = set()
-        self.set_attributes: set[str] = set()
+        self.settable: set[str] = set()
         self.imports: list[Imported] = []
         self.left_out: set[str] = set()
         self.oldest_python = (3, 10)  # that knows all the syntax met so far

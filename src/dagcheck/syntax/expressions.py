@@ -82,7 +82,7 @@ class ExpressionLowering(Context):
 
     def as_target(self, lowered: Expression) -> nodes.Target:
         if isinstance(lowered, nodes.Attribute):
-            self.set_attributes.add(lowered.name)
+            self.settable.add(lowered.name)
         if isinstance(lowered, (nodes.Attribute, nodes.Subscript)):
             return lowered
         if isinstance(lowered, nodes.Display):
@@ -115,7 +115,10 @@ class ExpressionLowering(Context):
         start = self.step(len(text))
         if text[0] not in "\"'" or "\\" in text:
             return Constant(self.layout, start, self.at, ast.literal_eval(text))
-        return Constant(self.layout, start, self.at, text[3:-3] if text[1] == text[0] and len(text) > 2 else text[1:-1])
+        value = text[3:-3] if text[1] == text[0] and len(text) > 2 else text[1:-1]
+        if value.isidentifier():
+            self.settable.add(value)
+        return Constant(self.layout, start, self.at, value)
 
     def concatenation(self, node: Any) -> Expression:
         pieces: list[Any] = [self.expression(node.left)]

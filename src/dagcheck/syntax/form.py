@@ -39,7 +39,7 @@ class Outline(NamedTuple):
     docstring: str | None = None
     imports: tuple[Imported, ...] = ()  # anywhere in it
     global_names: frozenset[str] = frozenset()  # those that any function declares `global`
-    set_attributes: frozenset[str] = frozenset()  # each `name` of an `x.name = ...` anywhere in it
+    settable: frozenset[str] = frozenset()  # each `name` of an `x.name = ...` or a `"name"` anywhere in it
     has_future_annotations: bool = False
     left_out: frozenset[str] = frozenset()  # the words of code that the form does not show, which a fix must respect
 

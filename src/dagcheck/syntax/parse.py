@@ -74,7 +74,7 @@ def _form(lowering: Lowering, tree: cst.Module) -> Form:
         docstring=docstring_of(tree),
         imports=imports,
         global_names=frozenset(lowering.global_names),
-        set_attributes=frozenset(lowering.set_attributes),
+        settable=frozenset(lowering.settable),
         has_future_annotations=any(module == "__future__" and "annotations" in names for module, _, names in imports),
         left_out=frozenset(lowering.left_out),
     )

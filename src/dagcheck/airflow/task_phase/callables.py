@@ -79,8 +79,8 @@ def python_callable(m: Machine, keys: Keys, task: TaskValue) -> Entry | None:
     is_known = args is not None and given is not None and not fixed.is_open and _calls_as_python_operator(m, task)
     call = Call(code.span, fixed.args + (args or []), dict(given or {}), is_open=not is_known)
     if is_known and (args or given):
-        call.args[len(fixed.args) :] = [_rendered(task, value) for value in args or ()]
-        call.kwargs = {name: _rendered(task, value) for name, value in call.kwargs.items()}
+        call.args[len(fixed.args) :] = [rendered(task, value) for value in args or ()]
+        call.kwargs = {name: rendered(task, value) for name, value in call.kwargs.items()}
     context = keys.of_callable if is_known else keys.lenient
     if signature.double_star:
         call.kwargs = fixed.kwargs | context | call.kwargs
@@ -99,7 +99,7 @@ def python_callable(m: Machine, keys: Keys, task: TaskValue) -> Entry | None:
     return Entry(function, call)
 
 
-def _rendered(task: TaskValue, value: Value) -> Value:
+def rendered(task: TaskValue, value: Value) -> Value:
     """A template gives text, whatever it pulls or computes, unless Airflow is told otherwise."""
     if type(value) is Unknown:
         is_template = any(type(part) is str and "{{" in part for part in value.parts)

@@ -67,7 +67,8 @@ def events_of(roots: Iterable[Callee], loaded: Container[str], questions: set[st
         questions |= visit.summary.reads
         modules.update(visit.summary.imports)
         for event in visit.summary.events:
-            if not isinstance(event, Use) and (not isinstance(event, Failure) or visit.shows(event)):
+            assert not isinstance(event, Use)  # the one kind without a site
+            if not isinstance(event, Failure) or visit.shows(event):
                 events.append(event._replace(site=visit.placed(event.site)))
     pending = [record for key, record in modules.items() if key not in loaded]
     for record in pending:

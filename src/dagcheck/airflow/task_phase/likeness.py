@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Hashable
 
 from dagcheck.airflow.objects.nodes import Output, TaskValue
+from dagcheck.airflow.task_phase.callables import rendered
 from dagcheck.airflow.task_phase.outlines import Outline, Outliner
 from dagcheck.catalogue.secrets import literal_secret
-from dagcheck.evaluate.values import Dict, Either, Function, Instance, List, Unknown, Value
+from dagcheck.evaluate.values import Dict, Either, Function, Instance, List, Value
 
 _HAVE_NO_OUTLINE = frozenset((Output, List, tuple, int, bool, type(None)))
 
@@ -28,21 +29,18 @@ class Likenesses:
         count, named = arguments
         likeness = [task.operator.name, self._outliner.of_function(function), count, len(named)]
         for name, value in (*named, *function.defaults.items()):
-            likeness += name, None if type(value) in _HAVE_NO_OUTLINE else self._of_argument(name, value)
+            likeness += name, None if type(value) in _HAVE_NO_OUTLINE else self._of_argument(task, name, value)
         return tuple(likeness)
 
-    def _of_argument(self, name: Value, value: Value) -> Hashable:
-        """What may be a template, a credential or absent is like nothing but itself."""
-        kind = type(value)
-        if kind is str:
-            return value if "{{" in value or literal_secret(str(name), value) else None
-        if kind is Instance:
+    def _of_argument(self, task: TaskValue, name: Value, value: Value) -> Hashable:
+        """A credential, and one of several values, is like nothing but itself."""
+        if type(value) is Instance:
             if value not in self._objects:
                 self._objects[value] = self._numbers.setdefault(self._outliner.of(value), len(self._numbers))
-            return self._objects[value]
-        if kind is Unknown:
-            return any(type(part) is str and "{{" in part for part in value.parts) if value.parts else None
-        return value if kind is Either else self._outliner.of(value)
+            return Instance, self._objects[value]
+        if type(value := rendered(task, value)) is str:
+            return value if literal_secret(str(name), value) else None
+        return value if type(value) is Either else self._outliner.of(value)
 
 
 def _arguments(task: TaskValue, function: Function) -> tuple[int, list[tuple[Value, Value]]] | None:

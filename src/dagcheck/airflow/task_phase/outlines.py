@@ -36,7 +36,7 @@ from dagcheck.syntax import nodes
 MAX_DEPTH = 2  # of attributes and closures
 MAX_LIST = 20  # constants
 _CONSTANTS = (str, bool, int, type(None))
-_KEPT_IN_OBJECTS = frozenset((Outside, Instance, RunObject, ContextMapping))
+KEPT_IN_OBJECTS = frozenset((Outside, Instance, RunObject, ContextMapping))
 _NOWHERE = Site(Span("", 1, 1, 1, 1), Trail.of_module(""))
 
 # None for what is not known. Classes, modules and top-level functions stand for themselves.
@@ -134,7 +134,7 @@ class Outliner:
         attributes: dict[str, Outline] = dict.fromkeys([name for name in instance.data if type(name) is str])
         for name in attributes if depth > 0 else ():
             kind = type(value := instance.data[name])
-            if kind in _KEPT_IN_OBJECTS or (kind is str and _names_a_task(name) and _is_as_given(instance)):
+            if kind in KEPT_IN_OBJECTS or (kind is str and _names_a_task(name) and _is_as_given(instance)):
                 attributes[name] = self.of(value, depth - 1)
         self.has_dropped |= bool(attributes)
         return Made(instance.cls, tuple(attributes.items()))

@@ -3,36 +3,36 @@
 from __future__ import annotations
 
 from collections.abc import Container, Hashable, Iterable
-from contextlib import suppress
-from functools import cached_property, partial
+from functools import cached_property
 
 from dagcheck.airflow.objects.nodes import DagValue, TaskValue
 from dagcheck.airflow.state import state_of
-from dagcheck.airflow.task_phase import callables, gathering, isolation, operators, returns
+from dagcheck.airflow.task_phase import callables, gathering, isolation, operators
 from dagcheck.airflow.task_phase.callables import Entry, Keys
-from dagcheck.airflow.task_phase.context import TaskCode, instance_in, named_ids
-from dagcheck.airflow.task_phase.gathering import Gathered
+from dagcheck.airflow.task_phase.context import TaskCode, instance_in
 from dagcheck.airflow.task_phase.likeness import Likenesses
-from dagcheck.airflow.task_phase.outlines import names_in
 from dagcheck.airflow.task_phase.quiet import QuietCalls
-from dagcheck.airflow.task_phase.summaries import Callee, Summaries, Summariser, Summary, depends_on_constants
+from dagcheck.airflow.task_phase.starting import Starter, identity
+from dagcheck.airflow.task_phase.summaries import (
+    Circumstances,
+    Summaries,
+    Summariser,
+    Summary,
+)
 from dagcheck.api.index import index_for
 from dagcheck.evaluate.arguments import Call
-from dagcheck.evaluate.calls import call_value
-from dagcheck.evaluate.exceptions import Raised, ancestry
-from dagcheck.evaluate.machine import Exhausted, Machine
-from dagcheck.evaluate.modules import Record, Setup, resting_on
-from dagcheck.evaluate.uncertainty import options
-from dagcheck.evaluate.values import UNKNOWN, Bound, Dict, Function, Scope, Value
+from dagcheck.evaluate.exceptions import ancestry
+from dagcheck.evaluate.machine import Machine
+from dagcheck.evaluate.modules import Record, resting_on
+from dagcheck.evaluate.values import Bound, Dict, Function, Value
 from dagcheck.project.types import Project
 from dagcheck.snapshot.dags import Operator, Reference
 from dagcheck.snapshot.events import Event, Failure
-from dagcheck.snapshot.sites import Site, Span, Trail, is_certain
+from dagcheck.snapshot.sites import Span, is_certain
 from dagcheck.spelling import near_miss
 
 # A subclass that defines one of these may change the ids that its function chooses.
 _OWN_BRANCHING = frozenset(("execute", "execute_callable", "do_branch", "skip_all_except"))
-_NOTHING = Gathered()
 
 
 class TaskPhase:
@@ -40,13 +40,13 @@ class TaskPhase:
 
     def __init__(self, project: Project) -> None:
         self._project = project
-        self._summaries: dict[Setup, Summaries] = {}  # their code may import more
+        self._summaries: dict[Circumstances, Summaries] = {}
 
     def forget(self, changed: set[str]) -> None:
         """Those that rest on a module which is not shared are of no use to the next run either."""
         is_stale = resting_on(lambda each: not (changed.isdisjoint(each.reads) and _may_last(each)))
-        for setup, summaries in self._summaries.items():
-            self._summaries[setup] = {key: summary for key, summary in summaries.items() if not is_stale(summary)}
+        for circumstances, summaries in self._summaries.items():
+            self._summaries[circumstances] = {key: each for key, each in summaries.items() if not is_stale(each)}
 
     def prepare(self) -> None:
         self._keys  # noqa: B018
@@ -61,47 +61,48 @@ class TaskPhase:
         if not (state.task_code or any(task.instance or task.function for task in state.tasks)):
             return []
         state.is_task_time, state.context = True, self._keys.current
-        summariser, quiet = Summariser(m, self._summaries.setdefault(m.setup, {})), QuietCalls(m, path)
-        run = _Run(m, summariser, quiet)
+        circumstances = Circumstances.of(m)
+        summariser = Summariser(m, self._summaries.setdefault(circumstances, {}))
+        starter = Starter(m, summariser, quiet := QuietCalls(m, path, circumstances))
         m.is_in_task, m.on_missing_key = True, self._missing_key
         owners: list[DagValue | TaskValue] = [*state.dags, *state.tasks]
         with_callbacks = dict.fromkeys(filter(callables.has_callbacks, owners))
-        started = self._start_tasks(m, run, with_callbacks)
-        self._call_back(m, run, with_callbacks)
+        started = self._start_tasks(m, starter, with_callbacks)
+        self._call_back(m, starter, with_callbacks)
         for function in state.task_code:
-            if _identity(function) not in run.started and (span := _span_of(function)):
-                run.start(Entry(function, Call(span, [], is_open=True)))
-        summariser.share()
-        quiet.keep(summary.key for summary, _ in run.roots if summary.is_quiet and summariser.is_shared(summary))
-        questions |= run.record.reads
-        events = [*run.record.events, *gathering.events_of(run.roots.values(), loaded, questions)]
+            if identity(function) not in starter.started and (span := _span_of(function)):
+                starter.start(Entry(function, Call(span, [], is_open=True)))
+        if Circumstances.of(m) == circumstances:  # a module that a task imports can change them
+            summariser.share()
+            if not summariser.has_run_out:
+                quiet.keep(each.key for each, _ in starter.roots if each.is_quiet and summariser.is_shared(each))
+        questions |= starter.record.reads
+        events = [*starter.record.events, *gathering.events_of(starter.roots.values(), loaded, questions)]
         return isolation.amended(m, started, events)
 
-    def _start_tasks(self, m: Machine, run: _Run, with_callbacks: Container[object]) -> list[TaskValue]:
+    def _start_tasks(self, m: Machine, starter: Starter, with_callbacks: Container[object]) -> list[TaskValue]:
         """Returns them, apart from those that repeat one which came to nothing of its own."""
         likenesses, started = Likenesses(), []
         uneventful: set[Hashable] = set()
         for task in state_of(m).tasks:
             # A callback may change what the function gets.
             if (likeness := None if task in with_callbacks else likenesses.of(task)) in uneventful:
-                run.started.add(task.function)
+                starter.started.add(task.function)
                 continue
             started.append(task)
-            particulars, entries = run.particulars, self._entries(m, task)
-            for entry in entries:
-                run.start_task(task, entry, self._is_branch(task.operator, entry))
-            if likeness and entries and run.particulars == particulars:
-                uneventful.add(likeness)
+            for entry in self._entries(m, task):
+                if starter.start_task(task, entry, self._is_branch(task.operator, entry)) and likeness:
+                    uneventful.add(likeness)
         return started
 
-    def _call_back(self, m: Machine, run: _Run, owners: Iterable[DagValue | TaskValue]) -> None:
+    def _call_back(self, m: Machine, starter: Starter, owners: Iterable[DagValue | TaskValue]) -> None:
         called_back: dict[DagValue | None, set[tuple[Value, Span | None]]] = {}
         plain = {dag for dag in state_of(m).dags if callables.has_plain_context(dag)}
         for node in owners:
             dag, askers = (node, node.root.members[:1]) if isinstance(node, DagValue) else (node.dag, [node])
             for entry in callables.callbacks(m, self._keys, node, called_back.setdefault(dag, set()), dag in plain):
-                for root in run.start(entry, node.site):
-                    named = [_of_callback(reference) for reference in run.take_notes(root).references]
+                for root in starter.start(entry, node.site):
+                    named = [_of_callback(reference) for reference in starter.take_notes(root).references]
                     for task in askers:
                         task.references += named
 
@@ -143,92 +144,6 @@ class TaskPhase:
         return True
 
 
-class _Run:
-    """The calls that Airflow makes into one file's code."""
-
-    def __init__(self, m: Machine, summariser: Summariser, quiet: QuietCalls) -> None:
-        self._m = m
-        self._summariser = summariser
-        self._quiet = quiet
-        self.roots: dict[tuple[Summary, frozenset[str]], Callee] = {}  # the first call of each
-        self._reached: list[Callee] = []  # from the entry at hand
-        self._owned: dict[Summary, Trail] = {}  # the way to the first task that runs each
-        self._notes: dict[tuple[Summary, bool, bool, bool], Gathered] = {}
-        self.particulars = 0  # how often a call came to something that another of the same outlines might not
-        self.started: set[Value] = set()
-        self.record = m.record = Record()
-
-    def start_task(self, task: TaskValue, entry: Entry, is_branch: bool) -> None:
-        is_command = task.operator.name == "@task.bash" and not entry.call.is_open
-        self.particulars += entry.call.is_open
-        for root in self.start(entry, task.site, is_branch, is_branch or is_command or bool(task.keys_taken)):
-            if (key := (root.summary, root.has_dropped, is_branch, is_command)) not in self._notes:
-                self._notes[key] = self.take_notes(root, is_branch, is_command)
-            if (gathered := self._notes[key]) is not _NOTHING:
-                self.particulars += is_command or not root.summary.is_quiet
-                _give(task, entry, gathered, is_command)
-            if task.keys_taken and not gathered.pushes:
-                self.record.events.update(dict.fromkeys(returns.missing_keys(task, root)))
-
-    def start(
-        self, entry: Entry, owner: Site | None = None, wants_constants: bool = False, wants_result: bool = False
-    ) -> list[Callee]:
-        """`owner` is where the task or DAG is made."""
-        m, self._reached = self._m, []
-        m.run_function, m.steps = partial(self._at_root, owner, wants_constants, wants_result, m.trail), 1000
-        self.started.add(_identity(entry.function))
-        with suppress(Raised, Exhausted):
-            call_value(m, entry.function, entry.call)
-        return self._reached
-
-    def _at_root(
-        self,
-        owner: Site | None,
-        wants_constants: bool,
-        wants_result: bool,
-        trail: Trail,
-        m: Machine,
-        scope: Scope,
-        span: Span,
-    ) -> Value:
-        wants_constants = wants_constants or depends_on_constants(scope)
-        self.particulars += wants_constants
-        key, has_dropped = self._summariser.key_of(scope, wants_constants)
-        if not wants_result and self._quiet.has(key):
-            return UNKNOWN
-        at_root, m.run_function = m.run_function, self._summariser.run
-        summary, _, caught, has_dropped = self._summariser.summary_of(m, scope, span, key, has_dropped)
-        if owner and summary not in self._owned:
-            self._owned[summary] = Trail(owner.trail, owner.span, summary.title, "gives Airflow")
-        self._reached.append(root := Callee(summary, Site(span, self._owned.get(summary, trail)), caught, has_dropped))
-        self.roots.setdefault((summary, caught), root)
-        m.run_function = at_root
-        return UNKNOWN
-
-    def take_notes(self, root: Callee, is_branch: bool = False, is_command: bool = False) -> Gathered:
-        if not (root.summary.reaches_notes or is_branch or is_command):
-            return _NOTHING
-        notes = gathering.notes_of(root)
-        chosen = notes.returns if is_branch else ()
-        self.record.events.update(dict.fromkeys([*notes.misses, *filter(None, map(returns.wrong_choice, chosen))]))
-        named = [Reference("branch", name, site) for value, site in chosen for name in named_ids(value) if name]
-        return notes._replace(references=[*notes.references, *named])
-
-
-def _give(task: TaskValue, entry: Entry, notes: Gathered, is_command: bool) -> None:
-    task.references += notes.references
-    if notes.key_reads and not entry.call.is_open:  # otherwise, other code may have changed the context
-        task.key_reads += notes.key_reads
-    if is_command and not notes.writes_keys and not _may_add_names(entry.function):
-        # Which of several it returns may depend on an argument that we did not pass on.
-        task.commands += tuple(each for each in notes.returns if len(options(each.value)) == 1)
-
-
-def _may_add_names(function: Value) -> bool:
-    """To the context with which its result is rendered."""
-    return type(function) is not Function or "get_current_context" in names_in(function.code)
-
-
 def _may_last(record: Record) -> bool:
     return record.is_shareable or type(record) is Summary
 
@@ -236,10 +151,6 @@ def _may_last(record: Record) -> bool:
 def _of_callback(reference: Reference) -> Reference:
     """It runs after any task, and is often shared by DAGs of which only some have the one that it names."""
     return reference._replace(site=reference.site.perhaps, is_from_earlier_runs=True)
-
-
-def _identity(function: Value) -> object:
-    return (function.function, function.receiver) if type(function) is Bound else function
 
 
 def _is_run_here(m: Machine, task: TaskValue) -> bool:

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Hashable, Iterable
+from collections.abc import Iterable
 from functools import cached_property
 
 from dagcheck.airflow.state import state_of
 from dagcheck.airflow.task_phase.alterations import Alterations, Seen
-from dagcheck.airflow.task_phase.context import TYPED_ENTRIES, ContextMapping, Notes, RunObject, TaskCode, instance_in
+from dagcheck.airflow.task_phase.context import TYPED_ENTRIES, Notes, RunObject, TaskCode, instance_in
 from dagcheck.airflow.task_phase.outlines import (
+    KEPT_IN_OBJECTS,
     Constant,
     Keyed,
     Listed,
@@ -28,8 +29,8 @@ from dagcheck.evaluate.doubt import Doubt
 from dagcheck.evaluate.exceptions import Raised
 from dagcheck.evaluate.importing.loading import unexpected
 from dagcheck.evaluate.machine import MAX_STEPS, Exhausted, Machine
-from dagcheck.evaluate.modules import Record, resting_on
-from dagcheck.evaluate.values import REST, UNKNOWN, Dict, Function, Instance, List, Outside, Scope, Set, Value
+from dagcheck.evaluate.modules import Record, Setup, resting_on
+from dagcheck.evaluate.values import REST, UNKNOWN, Dict, Function, Instance, List, Scope, Set, Value
 from dagcheck.records import NamedTuple
 from dagcheck.snapshot.events import Cost, Event, ProviderImport, Use
 from dagcheck.snapshot.sites import Gap, Site, Span, Trail
@@ -48,10 +49,26 @@ class Callee(NamedTuple):
     has_dropped: bool  # the callee was told less than the caller knew
 
 
+Key = tuple[Outline, Named]  # of the function, and of each argument
+
+
+class Circumstances(NamedTuple):
+    """What a DAG file's import leaves that bears on all task code. Only files that agree in it share summaries."""
+
+    setup: Setup  # task code may import more
+    is_adrift: bool
+    undefined: frozenset[tuple[str, str]]
+    patched: frozenset[str]
+
+    @staticmethod
+    def of(m: Machine) -> Circumstances:
+        return Circumstances(m.setup, m.is_adrift, frozenset(m.undefined), frozenset(state_of(m).patched))
+
+
 class Summary(Record, TaskCode):
     """What one function does, apart from what its callees do."""
 
-    def __init__(self, function: Function, key: Hashable) -> None:
+    def __init__(self, function: Function, key: Key) -> None:
         super().__init__()
         self.key = key
         self.module = function.closure.module
@@ -77,8 +94,7 @@ class Summary(Record, TaskCode):
         return {*given, *super().needs(), *(callee.summary for callee in self.callees)}
 
 
-Summaries = dict[Hashable, Summary]
-Key = tuple[Outline, Named]  # of the function, and of each argument
+Summaries = dict[Key, Summary]
 
 
 class Summariser:
@@ -90,9 +106,10 @@ class Summariser:
         self._loaded = dict(m.modules.loaded)  # by the import
         self._alterations = Alterations(m.heap)
         self._is_private = resting_on(self._is_spoilt)
-        self._variants: dict[Span, set[Hashable]] = {}
+        self._variants: dict[Span, set[Key]] = {}
         self._evaluated: Counter[Span] = Counter()
         self._running: list[Span] = []
+        self.has_run_out = False  # some function was told less, as it had been evaluated too often
 
     def share(self) -> None:
         for key, summary in self._summaries.items():
@@ -139,6 +156,7 @@ class Summariser:
                 variants.add(key)
             if key in variants:
                 return key, has_dropped
+            self.has_run_out = True
         return _key(scope, Outliner(keeps_constants=False))
 
     def summary_of(self, m: Machine, scope: Scope, span: Span, key: Key, has_dropped: bool) -> Callee:
@@ -148,6 +166,7 @@ class Summariser:
         summary = self._known(key)
         # A recursive function would meet ever new outlines, and so may a dense web of calls.
         if summary is None and (code.span in self._running or self._evaluated[code.span] >= MAX_OUTLINES):
+            self.has_run_out |= code.span not in self._running
             key, has_dropped = (key[0], tuple((name, None) for name in scope.data)), True
             summary = self._known(key)
         if summary is None:
@@ -161,7 +180,7 @@ class Summariser:
             summary.saw = self._alterations.seen_by(summary)
         return Callee(summary, m.site(span), _NOTHING.union(*m.handlers), has_dropped)
 
-    def _known(self, key: Hashable) -> Summary | None:
+    def _known(self, key: Key) -> Summary | None:
         summary = self._summaries.get(key)
         if summary is None and (shared := self._shared.get(key)) and self.is_shared(shared):
             summary = self._summaries[key] = shared
@@ -254,8 +273,8 @@ def _enter(m: Machine, summary: Summary, scope: Scope, span: Span) -> None:
 
 
 def _lasting(instance: Instance) -> dict[Value, Value]:
-    kept = (Outside, Instance, RunObject, ContextMapping)
-    return {name: value if type(value) in kept else UNKNOWN for name, value in instance.data.items()} | {REST: UNKNOWN}
+    kept = {name: value if type(value) in KEPT_IN_OBJECTS else UNKNOWN for name, value in instance.data.items()}
+    return kept | {REST: UNKNOWN}
 
 
 def _take_effects(m: Machine, scope: Scope, summary: Summary) -> None:
