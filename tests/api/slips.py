@@ -2,19 +2,21 @@
 
 START = """
 import datetime as dt, json, logging, os, pathlib, shutil, zoneinfo
-import pendulum
+import airflow, pendulum
 from airflow import DAG
 from airflow.decorators import dag, task, task_group
 from airflow.models import BaseOperator
 from airflow.models.param import Param
 from airflow.operators.bash import BashOperator
-from airflow.operators.python import PythonOperator
+from airflow.operators.python import PythonOperator, PythonVirtualenvOperator
+from airflow.operators.trigger_dagrun import TriggerDagRunOperator
 from airflow.providers.common.sql.operators.sql import SQLExecuteQueryOperator
 from airflow.sensors.time_delta import TimeDeltaSensor
 from airflow.timetables.trigger import CronTriggerTimetable
 from airflow.utils.task_group import TaskGroup
 
 DAY = dt.datetime(2024, 1, 1)
+FAST = {"fail_stop" if airflow.__version__.startswith("2.") else "fail_fast": True}
 
 @task
 def sow(bed, depth=2): ...
@@ -120,6 +122,17 @@ DAG("d", schedule=None, start_date=pendulum.today())
 DAG("d", schedule=None, start_date=dt.datetime.now().replace(hour=0) - dt.timedelta(1))
 DAG("d", schedule=None, start_date=dt.datetime.combine(dt.date.today() - dt.timedelta(1), dt.time()))
 DAG("d", schedule=None, description="as of " + dt.datetime.now())
+DAG("d", schedule=None, start_date=pendulum.now().subtract(days=1).date())
+DAG("d", schedule=None, start_date=pendulum.today().to_date_string())
+DAG("d", schedule=None, start_date=pendulum.now().start_of("day") - dt.timedelta(1))
+DAG(f"daily report {len(os.environ)}", schedule=None)
+DAG(f"daily report {len(os.environ)}".replace(" ", "_"), schedule=None)
+DAG(f"daily.report_{len(os.environ)}", schedule=None)
+with DAG("d", schedule=None, start_date=DAY, **FAST) as made: sow.override(trigger_rule="all_done")(1)
+with DAG("d", schedule=None, start_date=DAY, **FAST) as made: sow.override(trigger_rule="all_success")(1)
+with DAG("d", schedule=None, start_date=DAY, **FAST) as made: sow(1).as_teardown()
+with DAG("d", schedule=None, start_date=DAY) as made: sow(1).as_setup() >> sow.override(trigger_rule="all_done")(1)
+with DAG("d", schedule=None, start_date=DAY) as made: sow(1).as_setup() >> sow(2)
 DAG("d", schedule=None, description="as of " + dt.date.today().isoformat())
 DAG("d", schedule=None, description=str(dt.datetime.now(dt.timezone.utc) - pendulum.datetime(2024, 1, 1)))
 DAG("d", schedule=None, description=("a", "b"))
@@ -246,6 +259,16 @@ sow("north").operator.retries
 sow.override(retrys=1)("north")
 sow.override(retries=1)("north")
 sow.override("north")("north")
+sow.override(task_id=f"bed {len(os.environ)}")("north")
+sow.override(task_id=f"bed-{len(os.environ)}")("north")
+TaskGroup(f"beds.{len(os.environ)}")
+TaskGroup(f"beds_{len(os.environ)}")
+BashOperator(task_id="t", bash_command="x", weight_rule="upstrem")
+BashOperator(task_id="t", bash_command="x", weight_rule="upstream")
+TriggerDagRunOperator(task_id="t", trigger_dag_id="x", failed_states=["failed", "skipped"])
+TriggerDagRunOperator(task_id="t", trigger_dag_id="x", allowed_states=["success"], failed_states=["failed"])
+PythonVirtualenvOperator(task_id="t", python_callable=lambda: 1)
+PythonVirtualenvOperator(task_id="t", python_callable=sow.function)
 sow.override(multiple_outputs=True)("north")
 Hoe(task_id="h", bed=1) >> sow("north")
 sow("north") >> Rake(bed="south")

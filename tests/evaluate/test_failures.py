@@ -209,6 +209,15 @@ for row in csv.DictReader(open(here / "rows.csv")):
     row["name"]
 """
 WORKING = r"""
+import abc, inspect
+class Feed(abc.ABC):
+    @abc.abstractmethod
+    def pull(self): ...
+class Web(Feed): pass
+class News(Feed):
+    def pull(self): return 1
+{"News": 1}[[kind for kind in Feed.__subclasses__() if not inspect.isabstract(kind)][0].__name__]
+---
 class Lazy:
     inner = None
     @property

@@ -216,6 +216,13 @@ def test_an_older_pin_is_outvoted_by_a_list_and_an_image_that_agree(load):
     assert load({"values.yaml": "defaultAirflowTag: 3.2.0"}).airflow[:2] == ((3, 1), (3, 2))
 
 
+@pytest.mark.parametrize(("build", "oldest"), [("", (2, 10)), ("    build: .", (3, 1))])
+def test_an_image_that_compose_runs_as_it_is_cannot_be_outvoted(load, build, oldest):
+    files = {"requirements.txt": "apache-airflow==3.1.0", "Dockerfile": "FROM apache/airflow:3.1.2"}
+    compose = f"services:\n  scheduler:\n    image: apache/airflow:2.10.5\n{build}"
+    assert load(files | {"docker-compose.yml": compose}).airflow[:2] == (oldest, (3, 1))
+
+
 def test_a_pin_that_most_of_the_code_contradicts_is_set_aside(load):
     old, new = "from airflow import DAG", "from airflow.sdk import DAG"
     pins = {"requirements.txt": "apache-airflow==2.10.5\napache-airflow-providers-ssh==3.11.0"}

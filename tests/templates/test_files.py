@@ -64,3 +64,21 @@ def test_files_that_include_each_other_are_read_once(write, places):
 def test_a_comment_at_the_argument_silences_the_file(write, places):
     write({"dags/a.py": DAG.rstrip() + "  # dagcheck: ignore[DAG401] a policy", "dags/scripts/run.sh": "{{ day }}"})
     assert places() == []
+
+
+def test_each_dag_folder_gets_the_mounts_beside_it(write, places):
+    dag = DAG.replace("schedule=None", "template_searchpath='/opt/airflow/extra'").replace("scripts/run", "SIDE")
+    compose = "services:\n  scheduler:\n    volumes: [./SIDE/dags:/opt/airflow/dags, ./SIDE/extra:/opt/airflow/extra]"
+    files = {"docker-compose-SIDE.yml": compose, "SIDE/dags/a.py": dag, "SIDE/extra/SIDE.sh": "run"}
+    for side in ("north", "south"):
+        root = write({path.replace("SIDE", side): text.replace("SIDE", side) for path, text in files.items()})
+    assert places() == []
+    (root / "south/extra/south.sh").unlink()
+    assert [path for path, *_ in places()] == ["south/dags/a.py"]
+
+
+def test_airflow_1_rendered_an_undefined_name_as_nothing(write, places):
+    write({"dags/a.py": DAG.replace("scripts/run.sh", "run {{ day }}"), "requirements.txt": "apache-airflow==2.10.5"})
+    assert len(places()) == 1
+    write({"requirements.txt": "apache-airflow==1.10.12"})
+    assert places() == []

@@ -13,6 +13,7 @@ from dagcheck.airflow.host import AirflowHost
 from dagcheck.airflow.library import Library
 from dagcheck.airflow.task_phase.phase import TaskPhase
 from dagcheck.airflow.templating import with_templates
+from dagcheck.airflow.validation.trigger_rules import refused_rules
 from dagcheck.api.index import DAG
 from dagcheck.evaluate.exceptions import Raised
 from dagcheck.evaluate.importing import loading
@@ -62,7 +63,8 @@ class DagProcessor:
             collection.find_dags(m, module)
             collection.allow_for_rewiring(m)
             functions = (each._replace(is_called=each.is_called or state.is_lost) for each in state.dag_functions)
-            events = collection.without_free_imports(self.library, [*_events(records), *functions])
+            events = [*_events(records), *functions, *refused_rules(state)]
+            events = collection.without_free_imports(self.library, events)
             at_import = Events(collection.without_staged_writes(events))
             entered = frozenset(code.span for record in records for code in record.entered)
             hiding_places = collection.hiding_places(m, module)

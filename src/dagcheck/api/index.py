@@ -34,6 +34,7 @@ class Index:
     def __init__(self, airflow: Airflow, requirements: Requirements) -> None:
         self._names = Names(Packages(airflow, requirements))
         self.is_indexed = airflow.newest <= newest_airflow()
+        self.may_be_1 = airflow.may_be_1
         self._is_airflow_3 = airflow.oldest >= (3, 0)
         self._unjudged = ("airflow.", "pendulum.") if airflow.may_be_1 else ()  # it came with pendulum 1
         self._constructors = Constructors(self._names)

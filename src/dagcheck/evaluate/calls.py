@@ -214,7 +214,7 @@ def instantiate(m: Machine, cls: Class, call: Call) -> Value:
         call = call.with_args(call.args)
         call.is_checked = False
     if (new := cls.find("__new__")) is MISSING:
-        left = [name for name, method in cls.abstract.items() if cls.find(name) is method] if cls.abstract else ()
+        left = cls.abstract and cls.undefined()
         if left and call.is_checked and not cls.base:
             message = f"`{cls.name}` does not define `{left[0]}`, which is abstract"
             return m.fail("TypeError", call.span, message, "define it, or use a subclass that does", subject=cls.name)

@@ -8,8 +8,9 @@ from datetime import date, datetime
 from dagcheck.evaluate.values import Outside, Value
 
 _READING = re.compile(
-    r"datetime\.(?:(?P<day>date\.today)|datetime\.(?:now|utcnow|today))"
-    r"(?P<called>\(\)(?:\.replace\(\))?(?P<cut>\.date\(\))?(?P<written>\.(?:strftime|isoformat)\(\))?)?"
+    r"(?:(?P<day>datetime\.date\.today)|datetime\.datetime\.(?:now|utcnow|today)|pendulum\.(?:now|today|yesterday))"
+    r"(?P<called>\(\)(?:\.(?:replace|add|subtract|start_of)\(\))*(?P<cut>\.date\(\))?"
+    r"(?P<written>\.(?:strftime|isoformat|to_\w+_string)\(\))?)?"
 )
 
 

@@ -379,6 +379,10 @@ class Class(Mutable):
                 return ancestor.data[name]
         return MISSING
 
+    def undefined(self) -> list[str]:
+        """The abstract methods that it still lacks."""
+        return [name for name, method in (self.abstract or {}).items() if self.find(name) is method]
+
     def _own_mro_past(self, after: Class) -> list[Class]:
         return self.own_mro[self.own_mro.index(after) + 1 :] if after in self.own_mro else self.own_mro
 

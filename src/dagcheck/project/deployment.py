@@ -17,6 +17,7 @@ class Deployment(NamedTuple):
 
     airflow: Mapping[str, tuple[Version, Version]] = _NOTHING  # the oldest and newest release, by the file that tells
     distant_airflow: Mapping[str, tuple[Version, Version]] = _NOTHING  # the same, by files in other subfolders
+    pulling: tuple[str, ...] = ()  # the files that run an image of Airflow as it is
     python: tuple[tuple[Version, Version], ...] = ()
     pins: Mapping[str, str] = _NOTHING  # distribution to specifier
     names: tuple[str, ...] = ()  # of the distributions that are installed from elsewhere

@@ -6,7 +6,7 @@ import re
 import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from posixpath import dirname, join
+from posixpath import commonprefix, dirname, join
 
 from dagcheck.project.deployment import Deployment
 from dagcheck.project.folders import GIT_SYNC, airflow_homes, deployed_dag_folders, in_project, option
@@ -31,6 +31,9 @@ def with_imports(
     tree: Tree, folder: DagFolder, deployment: Deployment, airflow: Airflow, configured: Sequence[str] = ()
 ) -> DagFolder:
     """The folder, with its import roots, its packages and its mounts."""
+    # Compose files for several DAG folders may each mount something else at one place.
+    nearest_first = sorted(deployment.mounts, key=lambda mount: -_shared_depth(mount[0], folder.path))
+    deployment = deployment._replace(mounts=tuple(nearest_first))
     roots = _import_roots(tree, folder.path, deployment, airflow, configured)
     packages = dict(_renamed_by_mounts(tree, deployment)) | dict(deployment.packages)
     packages = {name: path for name, path in packages.items() if not _is_under(roots, name, path)}
@@ -47,6 +50,10 @@ def with_imports(
         installed=_installed_in(tree, folder.path),
         namesakes=tuple(_namesakes(tree, folder.path, imports, roots)),
     )
+
+
+def _shared_depth(path: str, other: str) -> int:
+    return len(commonprefix([path.split("/"), other.split("/")]))
 
 
 def _sampled_imports(tree: Tree, folder: DagFolder) -> set[Import]:

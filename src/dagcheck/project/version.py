@@ -48,7 +48,8 @@ def from_pins(deployment: Deployment) -> Airflow | None:
     spans = {**deployment.airflow, **deployment.distant_airflow}
     agreeing = {format_of(path) for path, span in spans.items() if span == best[:2]}
     least = best.oldest if "dockerfile" in agreeing and agreeing & {"lock", "requirements"} else max(floor, OLDEST)
-    exact = [best.oldest, *(oldest for oldest, newest in spans.values() if oldest == newest >= least)]
+    lowest = dict.fromkeys(deployment.pulling, max(floor, OLDEST))  # what they name runs, whatever is built elsewhere
+    exact = [best.oldest, *(old for path, (old, new) in spans.items() if old == new >= lowest.get(path, least))]
     return best._replace(oldest=min(exact), newest=max(exact))
 
 

@@ -74,7 +74,7 @@ class Judge:
             return None
         if read.kind != "name":
             return self._filter(read, scope)
-        if not scope.is_strict:
+        if not scope.is_strict or self._words.api.may_be_1:  # Airflow 1 rendered what is undefined as nothing
             return None
         if name not in self._words.context:
             return self._name(read, scope)

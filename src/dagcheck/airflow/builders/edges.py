@@ -130,6 +130,8 @@ def _refuse_strangers(m: Machine, sides: tuple[Items, Items], span: Span) -> boo
     """Airflow looks at one side only once it has a task on the other."""
     for mine, other in (sides, sides[::-1]):
         strangers = [node for node in mine if _is_no_task(node) or type(node) in (List, tuple, Iterator)]
+        if state_of(m).library.airflow.may_be_1:  # which took whatever has items
+            strangers = [node for node in strangers if not _is_no_sequence(node)]
         if strangers and not mine.is_loose and any(isinstance(node, Node) and not _is_no_task(node) for node in other):
             message = f"{describe(strangers[0])} is not a task, so it cannot have a dependency"
             m.fail("AttributeError", span, message, _how_to_link(strangers[0]), despite=tolerance(strangers[0]))

@@ -45,7 +45,7 @@ def make_group(m: Machine, call: Call, site: Site | None = None) -> Value:
         return GroupValue(None, None, site, defaults, is_prefix)
     label = known_text(given.get(0, "group_id"))
     is_checked = is_prefix or majors == {3}  # Airflow 2 allows any id that is not a prefix
-    check_group(m, given, site, label if is_checked else None)
+    check_group(m, given, site, bool(is_checked))
     renames = truth(m, given.get(0, "add_suffix_on_collision", False))
     group_id = _group_id(m, dag, parent, label, renames) if label else None
     if label and label != group_id and renames is False and majors == {2} and dag.all_ids.has(label, m.guard):

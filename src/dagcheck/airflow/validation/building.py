@@ -4,21 +4,22 @@ from __future__ import annotations
 
 from collections.abc import Container
 
-from dagcheck.airflow.objects.nodes import DagValue, TaskValue
+from dagcheck.airflow.objects.nodes import DagValue, TaskValue, known_text
 from dagcheck.airflow.state import state_of
 from dagcheck.airflow.validation import keywords, schedules
 from dagcheck.airflow.validation.faults import Given
 from dagcheck.airflow.validation.mapping import check_mappable, check_not_for_scheduler, check_shape
 from dagcheck.airflow.validation.params import check_storable
-from dagcheck.airflow.validation.sensors import check_sensor
-from dagcheck.airflow.validation.values import check_choice, check_id, check_tags, check_types
+from dagcheck.airflow.validation.sensors import check_sensor, check_states_of_trigger
+from dagcheck.airflow.validation.values import check_choice, check_id, check_pieces_of_id, check_tags, check_types
 from dagcheck.api.classes import ClassInfo
 from dagcheck.api.refusals import Owner
 from dagcheck.evaluate.arguments import Call
 from dagcheck.evaluate.describing import describe, is_placeholder
 from dagcheck.evaluate.doubt import Doubt
+from dagcheck.evaluate.foreign import Partial
 from dagcheck.evaluate.machine import Machine
-from dagcheck.evaluate.values import MISSING, Dict, Function, Instance, Outside, Value
+from dagcheck.evaluate.values import MISSING, Bound, Dict, Function, Instance, Outside, Value
 from dagcheck.snapshot.dags import Operator
 from dagcheck.snapshot.sites import Site, Span
 from dagcheck.snapshot.values import Map
@@ -32,6 +33,8 @@ def check_dag(m: Machine, dag: DagValue) -> None:
     given, is_foreign = Given(m, dag.site, dag.settings.arguments), dag.is_foreign
     keywords.check_dag_keywords(given, is_foreign)
     check_id(given, "DAG", "dag_id", dag.dag_id)
+    if not is_foreign:
+        check_pieces_of_id(given, "DAG", "dag_id")
     check_types(given, "dag", ("start_date",) if is_foreign else None)
     schedules.check_schedule(given, dag)
     if not is_foreign and state_of(m).library.airflow.oldest >= (2, 4):
@@ -39,11 +42,12 @@ def check_dag(m: Machine, dag: DagValue) -> None:
         check_storable(given)
 
 
-def check_group(m: Machine, call: Call, site: Site, label: str | None) -> None:
-    """`label` is its id, if Airflow checks that."""
+def check_group(m: Machine, call: Call, site: Site, is_id_checked: bool) -> None:
     given = Given.of(m, call, site)
     keywords.check_group_keywords(given)
-    check_id(given, "group", "group_id", label)
+    if is_id_checked:
+        check_id(given, "group", "group_id", known_text(given.get("group_id")))
+        check_pieces_of_id(given, "group", "group_id")
     check_types(given, "group")
 
 
@@ -62,6 +66,8 @@ def check_operator(given: Given, operator: Operator, call: Call, dag: Value, def
     keywords.check_task_keywords(given, operator, info, defaults)
     if info.kind == "sensor":
         check_sensor(given, operator, info, defaults)
+    elif operator.name == "TriggerDagRunOperator" and not operator.own_classes:
+        check_states_of_trigger(given)
 
 
 def check_mapping(m: Machine, operator: Operator, own: frozenset[str] | None, method: str, call: Call) -> None:
@@ -88,6 +94,8 @@ def check_task(given: Given, task: TaskValue, dag: Value, is_mapped: bool) -> No
     elif is_placeholder(later := given.get("task_id")):
         help = "an id is fixed when the file is parsed; to run a task for each value, use `.expand()`"
         given.refuse("task_id", "TypeError", f"{describe(later)} cannot be a task id", help)
+    elif operator.is_taskflow or operator.parameters is not None:
+        check_pieces_of_id(given, "task", "task_id")
     library, info, defaults = state_of(m).library, _class_of(m, operator), task.settings.default_args
     judged = library.left_to_airflow(info)
     if is_mapped and not operator.is_taskflow:
@@ -103,6 +111,8 @@ def check_task(given: Given, task: TaskValue, dag: Value, is_mapped: bool) -> No
         if info.kind == "sensor":
             check_types(given, "sensor", arguments.values.keys() - info.redefined)
         _check_resources(given, info)
+        if "_BasePythonVirtualenvOperator" in info.ancestor_names:
+            _check_sendable(given)
         if "params" in arguments.values and "params" in judged:
             check_storable(given)
     if info and not operator.is_taskflow:
@@ -131,6 +141,9 @@ def _check_values(given: Given, owner: Owner, judged: Container[str], info: Clas
     values = given.arguments.values
     if "trigger_rule" in values and (rules := state_of(given.m).library.index.words("trigger-rules")).is_complete:
         check_choice(given, "trigger_rule", rules.sometimes)
+    is_named = type(rule := values.get("weight_rule")) is str and "." not in rule  # and no plugin's class
+    if is_named and "weight_rule" in judged and state_of(given.m).library.airflow.newest < (3, 0):
+        check_choice(given, "weight_rule", ("downstream", "upstream", "absolute"))
     if "mode" in values and info and info.kind == "sensor" and "mode" not in info.redefined:
         check_choice(given, "mode", ("poke", "reschedule"))
 
@@ -159,3 +172,11 @@ def _check_callable(given: Given, info: ClassInfo) -> None:
         if type(value) in (str, int) or (value is None and "PythonOperator" in info.ancestor_names):
             help = "pass the function itself, and not its name in quotes or what it returns"
             given.refuse("python_callable", "AirflowException", "`python_callable` must be a function", help)
+
+
+def _check_sendable(given: Given) -> None:
+    function = given.get("python_callable")
+    is_lambda = type(function) is Function and function.code.name == "<lambda>" and not function.data
+    if is_lambda or type(function) in (Bound, Partial):
+        help = "pass a function that is written with `def`, and give its arguments in `op_kwargs`"
+        given.refuse("python_callable", "ValueError", "only a plain function can run in another interpreter", help)

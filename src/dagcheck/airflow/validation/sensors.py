@@ -1,4 +1,4 @@
-"""Arguments of a sensor that contradict each other, and states that what it waits for cannot have."""
+"""Arguments of a sensor that contradict each other, and states that what a task waits for cannot have."""
 
 from __future__ import annotations
 
@@ -69,6 +69,14 @@ def _check_states(given: Given, defaults: Map | None) -> None:
                 message = f"`{state}` is in both `{seen[state]}` and `{name}`"
                 help = "keep it in one of them; `allowed_states` is `['success']` unless you give it"
                 given.refuse(name, "AirflowException", message, help)
+
+
+def check_states_of_trigger(given: Given) -> None:
+    for name in _STATES if state_of(given.m).library.airflow.oldest >= (2, 7) else ():
+        for state in _states_in(given.get(name)):
+            if _is_none_of(given, _OF_RUNS, state):
+                help = did_you_mean(state.lower(), ("success", "failed"), "leave it out")
+                given.refuse(name, "ValueError", f"a DAG run cannot be `{state[:80]}`", help)
 
 
 def _states_in(value: Value) -> Iterator[str]:

@@ -50,6 +50,14 @@ def check_id(given: Given, kind: str, keyword: str, name: str | None) -> None:
         given.refuse(keyword, exception, message, f"use 1 to {allowed}", subject=name, despite=_tolerance(given))
 
 
+def check_pieces_of_id(given: Given, kind: str, keyword: str) -> None:
+    """Of one that is known only in part."""
+    parts = getattr(given.get(keyword), "parts", ())
+    known = "".join(part for part in parts if type(part) is str)
+    if known and not (_GROUP_ID if kind == "group" else _ID).fullmatch(known):
+        check_id(given, kind, keyword, "".join(part if type(part) is str else "{...}" for part in parts))
+
+
 def check_choice(given: Given, name: str, choices: Collection[str]) -> None:
     if type(value := given.get(name)) is str and value not in choices:
         from difflib import get_close_matches

@@ -153,6 +153,12 @@ def type_of(m: Machine, call: Call) -> Value:
     return value.cls if type(value) is Instance else UNKNOWN
 
 
+@models("inspect.isabstract")
+def is_abstract(m: Machine, call: Call) -> Value:
+    is_known = type(cls := call.get(0)) is Class and not (cls.base or cls.is_open)
+    return bool(cls.undefined()) if is_known else FLAG
+
+
 @models("callable")
 def is_callable(m: Machine, call: Call) -> Value:
     return known(can_be_called(call.get(0)))

@@ -23,6 +23,7 @@ class Container(NamedTuple):
     folder: str  # the working directory
     installs: list[str]  # the arguments of `pip install`; a relative path is made absolute
     images: list[str]
+    is_pulled: bool = False  # it runs its image as it is
 
 
 def expand(text: str, variables: Mapping[str, str]) -> str:
@@ -131,7 +132,7 @@ def _service(files: Files, folder: str, service: dict[Any, Any], variables: Mapp
             mounts.append((found, normpath(target)))
     installs = environment.get("_PIP_ADDITIONAL_REQUIREMENTS", "").split()
     working = text(service.get("working_dir")) or environment.get("AIRFLOW_HOME", OFFICIAL_HOME)
-    return Container(environment, mounts, working, installs, [text(service.get("image"))])
+    return Container(environment, mounts, working, installs, [text(service.get("image"))], "build" not in service)
 
 
 def _env_file(files: Files, folder: str, name: str) -> dict[str, str]:

@@ -84,6 +84,8 @@ def _read(files: Files, home: str, source: Source, manifest: Manifest) -> Iterat
     images = []
     for container in found:
         images += container.images
+        if container.is_pulled and any(named_releases("\n".join(container.images))):
+            yield Deployment(pulling=(path,))
         yield from _deployed(container, manifest)
     if source.format not in ("airflow", "lock") and basename(path) != "tox.ini":
         # An image's tag, with its variables filled in, is surer than what else the file says.
