@@ -209,6 +209,17 @@ for row in csv.DictReader(open(here / "rows.csv")):
     row["name"]
 """
 WORKING = r"""
+import abc
+class Feed(abc.ABC):
+    @abc.abstractmethod
+    def check(self): ...
+    @abc.abstractmethod
+    def verify(self): ...
+    def check(self): return True
+    verify = check
+class News(Feed): pass
+News()
+---
 import abc, inspect
 class Feed(abc.ABC):
     @abc.abstractmethod

@@ -83,12 +83,19 @@ def _abstract_methods(node: nodes.Class, cls: Class, asks: bool) -> dict[str, Va
     if not (asks or inherited):
         return None
     defined = (each for each in node.body if type(each) is nodes.Define)
-    own = {each.target.name for each in defined if any(_is_abstract(one.value) for one in each.decorators)}
+    last = {each.target.name: each for each in defined}  # a later `def` replaces an earlier one
+    marked = (name for name, each in last.items() if any(_is_abstract(one.value) for one in each.decorators))
+    own = {name for name in marked if name not in _assigned_in(node)}
     homes = {
         name: next((each for each in cls.own_mro if name in each.data), cls) for names in inherited for name in names
     }
     left = (own & cls.data.keys()) | {name for name, home in homes.items() if name in (home.abstract or ())}
     return {name: cls.find(name) for name in sorted(left)}
+
+
+def _assigned_in(node: nodes.Class) -> set[str]:
+    targets = (target for each in node.body if type(each) is nodes.Assign for target in each.targets)
+    return {target.name for target in targets if type(target) is nodes.Name}
 
 
 def _is_abstract(decorator: nodes.Expression) -> bool:
