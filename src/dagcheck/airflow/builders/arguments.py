@@ -25,9 +25,9 @@ _NOT_SERIALISED = CALLABLES | {"user_defined_macros", "user_defined_filters"}
 def inspect_dag_argument(m: Machine, name: str, value: Value, span: Span) -> None:
     if name == "default_args" and type(value) is Dict:
         for key, entry in value.data.items():
-            _note_task_code(m, key, entry)
             inspect_dag_argument(m, key if type(key) is str else "a default", entry, value.data.spans.get(key, span))
         return
+    _note_task_code(m, name, value)
     _inspect_literal(m, name, value, span)
     for mark in _marks(value):
         if mark.kind != "unstable":
