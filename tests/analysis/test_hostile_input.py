@@ -112,3 +112,13 @@ def test_a_glob_through_a_cycle_of_links(problems, tmp_path):
 @pytest.mark.parametrize("name", ["with space.py", "ünï.py", "new\nline.py", "a:b.py", os.fsdecode(b"\xff.py")])
 def test_odd_file_names(name, problems):
     assert problems({f"dags/{name}": HEAD + "import pandas" + TAIL}) == FOLLOWED
+
+
+@pytest.mark.parametrize(
+    ("use", "level"),
+    [("pass", "warning"), ("import draft", "error"), ("task(lambda: __import__('draft'))()", "error")],
+)
+def test_a_syntax_error_counts_by_whether_the_file_is_loaded(use, level, write, analyse):
+    job = f"from airflow import DAG\nfrom airflow.decorators import task\nwith DAG('a'): {use}"
+    write({"dags/draft.py": "import airflow\ndef broken(:", "dags/job.py": job})
+    assert [finding.level for finding in analyse().findings if finding.code == "DAG901"] == [level]

@@ -183,3 +183,18 @@ def test_a_template_is_text_only_where_it_is_rendered_as_such(write, analyse):
 def test_an_object_is_not_like_a_text(write, analyse):
     write(jobs=dag_file(["helper.load(f'orders_{helper.psycopg2.version()}')", "helper.load(helper.View())"]))
     assert "task-crash" in {finding.rule for finding in analyse().findings}
+
+
+def test_a_caller_that_was_told_less_is_not_kept(write, analyse):
+    pulls = "; ".join(f"pull(ti, 'count', {number})" for number in range(summaries.MAX_VARIANTS))
+    more = f"""
+def pull(ti, name, number): return ti.xcom_pull(task_ids=name)
+@task
+def first(ti=None): {pulls}
+@task
+def second(ti=None): pull(ti, "cuont", 0)
+"""
+    for calls in (["helper.first()", "helper.second()"], ["helper.second()"]):
+        write(helper=HELPER + more, jobs=dag_file(["helper.count()", *calls]))
+        rules = {finding.rule for finding in analyse(use_cache=True).findings}
+    assert "unknown-task" in rules

@@ -21,6 +21,8 @@ FAST = {"fail_stop" if airflow.__version__.startswith("2.") else "fail_fast": Tr
 @task
 def sow(bed, depth=2): ...
 
+LATE = sow.override(trigger_rule="all_done")
+
 class Shell(BashOperator):
     def __init__(self, tool="sh", **kwargs):
         self.shell = kwargs.pop("shell", None)
@@ -127,10 +129,13 @@ DAG("d", schedule=None, start_date=pendulum.today().to_date_string())
 DAG("d", schedule=None, start_date=pendulum.now().start_of("day") - dt.timedelta(1))
 DAG(f"daily report {len(os.environ)}", schedule=None)
 DAG(f"daily report {len(os.environ)}".replace(" ", "_"), schedule=None)
+def make(day):\\n    if not isinstance(day, dt.datetime): return\\n    DAG("d", start_date=day)\\nmake(dt.date.today())
+def make(name):\\n    if " " not in name: DAG(name, schedule=None)\\nmake(f"daily report {len(os.environ)}")
 DAG(f"daily.report_{len(os.environ)}", schedule=None)
 with DAG("d", schedule=None, start_date=DAY, **FAST) as made: sow.override(trigger_rule="all_done")(1)
 with DAG("d", schedule=None, start_date=DAY, **FAST) as made: sow.override(trigger_rule="all_success")(1)
 with DAG("d", schedule=None, start_date=DAY, **FAST) as made: sow(1).as_teardown()
+with DAG("d", schedule=None, start_date=DAY) as made: a = sow(1); a.as_setup() if os.getenv("NO") else a >> LATE(1)
 with DAG("d", schedule=None, start_date=DAY) as made: sow(1).as_setup() >> sow.override(trigger_rule="all_done")(1)
 with DAG("d", schedule=None, start_date=DAY) as made: sow(1).as_setup() >> sow(2)
 DAG("d", schedule=None, description="as of " + dt.date.today().isoformat())

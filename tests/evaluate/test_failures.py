@@ -209,6 +209,15 @@ for row in csv.DictReader(open(here / "rows.csv")):
     row["name"]
 """
 WORKING = r"""
+(os.path.abspath(here) + "/sql").split("/"), os.path.realpath(here).split("/"), here.resolve().name
+---
+import datetime
+def label(day):
+    if isinstance(day, datetime.date):
+        return "run_" + day.isoformat()
+    return "run_" + day
+label(datetime.date.today() - datetime.timedelta(1))
+---
 import abc
 class Feed(abc.ABC):
     @abc.abstractmethod

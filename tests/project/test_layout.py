@@ -178,6 +178,7 @@ def twins(one, other):
         (twins("dags/sales/a.py", "dags/finance/a.py"), "dags", {"error"}, {"error"}),
         (twins("dags/2.4.3/a.py", "dags/2.10/a.py"), "dags", {"warning"}, {"error"}),
         (twins("dags/airflow2/a.py", "dags/airflow_3/a.py"), "dags", {"warning"}, {"error"}),
+        (twins("dags/a.py", "dags/2.0/a.py"), "dags", {"warning"}, {"error"}),
         (twins("dags/v1/a.py", "dags/v2/a.py"), "dags", {"error"}, {"error"}),
         ({"a.py": DAG, "gen/templates/b.py": DAG.replace("'a'", "'${name}' + tabel")}, ".", set(), {"error"}),
         ({"a.py": DAG, "gen/templates/b.py": DAG.replace("'a'", "tabel")}, ".", {"error"}, {"error"}),

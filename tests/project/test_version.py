@@ -223,6 +223,12 @@ def test_an_image_that_compose_runs_as_it_is_cannot_be_outvoted(load, build, old
     assert load(files | {"docker-compose.yml": compose}).airflow[:2] == (oldest, (3, 1))
 
 
+def test_a_distant_image_does_not_outweigh_one_beside_a_dag_folder(load):
+    files = {"platform/docker/Dockerfile": "FROM apache/airflow:3.0.1", "old/Dockerfile": "FROM apache/airflow:2.9.3"}
+    dags = dict.fromkeys(("old/dags/a.py", "new/dags/a.py"), "from airflow import DAG")
+    assert load({".git/HEAD": "", **files, **dags}).airflow[:2] == ((2, 9), (3, 0))
+
+
 def test_a_pin_that_most_of_the_code_contradicts_is_set_aside(load):
     old, new = "from airflow import DAG", "from airflow.sdk import DAG"
     pins = {"requirements.txt": "apache-airflow==2.10.5\napache-airflow-providers-ssh==3.11.0"}

@@ -60,9 +60,12 @@ class Choice(NamedTuple):
         """Whether the test is about data that we know. Then it is unknown only to us, and may keep that data out."""
         asks_type = self.asks_type  # which we may know of an unknown value
         return bool(self.test and _ASKS_PYTHON.search(self.test.text)) or any(
-            not isinstance(each, Unknown) or (asks_type and (each.kind != "any" or type(each) is Outside))
+            not isinstance(each, Unknown) or (asks_type and _has_known_type(each))
             for each in self._variables(with_local_code=asks_type)
         )
+
+    def looks_at(self, value: Value) -> bool:
+        return any(each is value for each in self._variables())
 
     def _variables(self, with_local_code: bool = False) -> list[Value]:
         """What the test reads, apart from code and from settings such as `IS_PRODUCTION`."""
@@ -86,6 +89,10 @@ class Choice(NamedTuple):
 @cache
 def _names(text: str) -> list[str]:
     return re.findall(r"""(?<![\w.'"])\w+""", text)
+
+
+def _has_known_type(value: Unknown) -> bool:
+    return value.kind != "any" or type(value) is Outside or hasattr(value, "sample")
 
 
 def _is_fixed(name: str, value: Value) -> bool:

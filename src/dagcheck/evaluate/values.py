@@ -51,7 +51,7 @@ class Unknown:
 
     __slots__ = ("is_text_if_set", "kind", "marks", "parts", "sample")
     is_text_if_set: bool  # Airflow gives it as text, though the default of a lookup may be of another type
-    sample: object  # of its type, if it is a time that was worked out from the clock
+    sample: object  # set only for a sum of the clock and a timedelta: some value of the same type
 
     def __init__(
         self, marks: Marks = (), kind: Literal["any", "text", "filled", "flag"] = "any", parts: tuple[Value, ...] = ()

@@ -81,7 +81,9 @@ def load_project(
         return [Discovery(tree, path, ignores, () if path else tops) for path in dag_folders]
 
     own_deployments = [survey.of(homes_of([path])) for path in dag_folders]
-    pinned = version.from_pins(deployment) or version.spanning([version.from_pins(own) for own in own_deployments])
+    # A file in some other subfolder does not outweigh those beside each DAG folder.
+    pinned = None if deployment.airflow else version.spanning([version.from_pins(own) for own in own_deployments])
+    pinned = pinned or version.from_pins(deployment)
     stated = _stated_version(table, airflow_version)
     given = stated or pinned or version.UNKNOWN
     airflow = stated or version.supported(given)

@@ -93,13 +93,13 @@ def _is_sure(one: Claim, other: Claim) -> bool:
 
 
 def _differ_in_environment(one: Claim, other: Claim) -> bool:
-    ours, theirs = _environments(one), _environments(other)
-    return bool(ours - theirs and theirs - ours)
-
-
-def _environments(claim: Claim) -> set[str]:
     """A folder for one release of Airflow is one too."""
-    return (_folder_words(claim) & _ENVIRONMENTS).union(re.findall(_RELEASE, _subfolder(claim)))
+    ours, theirs = (_folder_words(claim) & _ENVIRONMENTS for claim in (one, other))
+    return bool(ours - theirs and theirs - ours) or _releases(one) != _releases(other)
+
+
+def _releases(claim: Claim) -> set[str]:
+    return set(re.findall(_RELEASE, _subfolder(claim)))
 
 
 def _folder_words(claim: Claim) -> set[str]:

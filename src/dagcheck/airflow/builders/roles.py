@@ -13,19 +13,20 @@ from dagcheck.snapshot.dags import Role
 from dagcheck.snapshot.sites import Span
 
 
-def _give_role(m: Machine, value: Value, role: Role, span: Span) -> Value:
+def give_role(m: Machine, value: Value, role: Role, span: Span) -> Value:
     for task in tasks_of(m, value, span):
         for twin in task.twins:
             twin.role = role
         if task.dag and task.group and not task.dag.holds(m.guard, task.site.guard):
+            task.is_role_sure = False
             task.group.note_change(m)
     return value
 
 
 def _as_teardown(m: Machine, node: Value, call: Call) -> Value:
     if (setups := call.get(99, "setups")) is not None:
-        link(m, _give_role(m, setups, "setup", call.span), node, call.span)
-    return _give_role(m, node, "teardown", call.span)
+        link(m, give_role(m, setups, "setup", call.span), node, call.span)
+    return give_role(m, node, "teardown", call.span)
 
 
 class Context(Foreign):
@@ -75,7 +76,7 @@ def _exit(m: Machine, node: Value, call: Call) -> None:
 
 
 for _kind in (TaskValue, Output):
-    METHODS[_kind, "as_setup"] = lambda m, node, call: _give_role(m, node, "setup", call.span)
+    METHODS[_kind, "as_setup"] = lambda m, node, call: give_role(m, node, "setup", call.span)
     METHODS[_kind, "as_teardown"] = _as_teardown
     METHODS[_kind, "__enter__"] = _enter
     METHODS[_kind, "__exit__"] = _exit

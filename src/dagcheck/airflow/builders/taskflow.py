@@ -7,6 +7,7 @@ from functools import cache
 from dagcheck.airflow.builders.decorators import Decorated, decorator
 from dagcheck.airflow.builders.placement import place_task
 from dagcheck.airflow.builders.results import result_of
+from dagcheck.airflow.builders.roles import give_role
 from dagcheck.airflow.builders.tasks import make_task
 from dagcheck.airflow.objects.nodes import METHODS, DagValue, GroupValue, TaskValue
 from dagcheck.airflow.state import reject, state_of
@@ -17,7 +18,7 @@ from dagcheck.evaluate.arguments import Call
 from dagcheck.evaluate.foreign import Native
 from dagcheck.evaluate.machine import Machine, Modelled
 from dagcheck.evaluate.uncertainty import join, options
-from dagcheck.evaluate.values import REST, UNKNOWN, Dict, Value
+from dagcheck.evaluate.values import REST, UNKNOWN, Dict, Value, core
 from dagcheck.snapshot.dags import Operator, Role
 from dagcheck.snapshot.events import Failure
 from dagcheck.snapshot.sites import Span
@@ -121,6 +122,8 @@ def task_decorator(flavour: str) -> Modelled:
 
 def role_decorator(role: Role) -> Modelled:
     def build(m: Machine, function: Value, given: Call) -> Value:
+        if type(core(function)) is TaskValue:
+            return give_role(m, function, role, given.span)
         is_task = type(function) is TaskFunction
         return (function if is_task else TaskFunction(function, Call(given.span, []))).changed(
             role=role, used=m.new_dict({})

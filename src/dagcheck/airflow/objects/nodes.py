@@ -289,6 +289,7 @@ class GroupValue(Node):
 
 class TaskValue(Configured):
     class_name, noun, is_iterable, is_node = "BaseOperator", "a task", False, True
+    is_role_sure = True  # it was not made a setup or a teardown under a condition of its own
     given: Map | None = None
     key_reads: tuple[KeyRead, ...] = ()
     commands: tuple[Returned, ...] = ()

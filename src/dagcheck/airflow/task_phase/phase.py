@@ -74,8 +74,7 @@ class TaskPhase:
                 starter.start(Entry(function, Call(span, [], is_open=True)))
         if Circumstances.of(m) == circumstances:  # a module that a task imports can change them
             summariser.share()
-            if not summariser.has_run_out:
-                quiet.keep(each.key for each, _ in starter.roots if each.is_quiet and summariser.is_shared(each))
+            quiet.keep(each.key for each, _ in starter.roots if each.is_quiet and summariser.is_shared(each))
         questions |= starter.record.reads
         events = [*starter.record.events, *gathering.events_of(starter.roots.values(), loaded, questions)]
         return isolation.amended(m, started, events)

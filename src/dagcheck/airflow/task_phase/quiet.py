@@ -22,7 +22,7 @@ class _Nameless(Exception):
 
 
 class QuietCalls:
-    """Each is given by the key of its summary."""
+    """Those of one DAG file. A call goes by the key of its summary, and is stored as a digest that names no object."""
 
     def __init__(self, m: Machine, path: str, circumstances: Circumstances) -> None:
         loaded = m.modules.loaded
@@ -55,7 +55,7 @@ def _digest(text: bytes) -> bytes:
 
 @lru_cache(maxsize=1024)
 def _name(key: Key) -> bytes | None:
-    function, arguments = key  # its defaults are among them
+    function, arguments = key  # unlike a function that is passed, this one has its defaults among the arguments
     try:
         plain = _place_of(function) if type(function) is Function else function
         return _digest(json.dumps((plain, arguments), default=_plain).encode())

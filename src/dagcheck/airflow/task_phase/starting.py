@@ -77,7 +77,7 @@ class Starter:
     def _at_root(self, purpose: _Purpose, trail: Trail, m: Machine, scope: Scope, span: Span) -> Value:
         wants_constants = purpose.is_branch or depends_on_constants(scope)
         self._saw_constants |= wants_constants
-        key, has_dropped = self._summariser.key_of(scope, wants_constants)
+        key, has_dropped = self._summariser.key_of(m, scope, wants_constants)
         if not purpose.wants_result and self._quiet.has(key):
             return UNKNOWN
         at_root, m.run_function = m.run_function, self._summariser.run

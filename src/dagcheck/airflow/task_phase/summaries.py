@@ -109,7 +109,6 @@ class Summariser:
         self._variants: dict[Span, set[Key]] = {}
         self._evaluated: Counter[Span] = Counter()
         self._running: list[Span] = []
-        self.has_run_out = False  # some function was told less, as it had been evaluated too often
 
     def share(self) -> None:
         for key, summary in self._summaries.items():
@@ -137,7 +136,7 @@ class Summariser:
         if function.born.owner is caller:  # it was defined by the function at hand, whose variables it sees
             result = enter(m, scope, span)
         else:
-            callee = self.summary_of(m, scope, span, *self.key_of(scope, depends_on_constants(scope)))
+            callee = self.summary_of(m, scope, span, *self.key_of(m, scope, depends_on_constants(scope)))
             if isinstance(caller, Summary):
                 caller.callees.append(callee)
                 caller.reaches_notes |= callee.summary.reaches_notes or not callee.summary.is_done
@@ -146,7 +145,7 @@ class Summariser:
         m.risks += 1
         return UNKNOWN if function.code.is_generator or function.code.is_async else result
 
-    def key_of(self, scope: Scope, wants_constants: bool) -> tuple[Key, bool]:
+    def key_of(self, m: Machine, scope: Scope, wants_constants: bool) -> tuple[Key, bool]:
         """Of a call, and whether it tells less than the caller knows."""
         assert scope.function
         if wants_constants:
@@ -156,7 +155,7 @@ class Summariser:
                 variants.add(key)
             if key in variants:
                 return key, has_dropped
-            self.has_run_out = True
+            _ran_out(m)
         return _key(scope, Outliner(keeps_constants=False))
 
     def summary_of(self, m: Machine, scope: Scope, span: Span, key: Key, has_dropped: bool) -> Callee:
@@ -166,7 +165,8 @@ class Summariser:
         summary = self._known(key)
         # A recursive function would meet ever new outlines, and so may a dense web of calls.
         if summary is None and (code.span in self._running or self._evaluated[code.span] >= MAX_OUTLINES):
-            self.has_run_out |= code.span not in self._running
+            if code.span not in self._running:
+                _ran_out(m)
             key, has_dropped = (key[0], tuple((name, None) for name in scope.data)), True
             summary = self._known(key)
         if summary is None:
@@ -185,6 +185,11 @@ class Summariser:
         if summary is None and (shared := self._shared.get(key)) and self.is_shared(shared):
             summary = self._summaries[key] = shared
         return summary
+
+
+def _ran_out(m: Machine) -> None:
+    """A callee is told less, as this file has evaluated it too often. The caller is then of no use to another file."""
+    m.depend_on_imports()
 
 
 def depends_on_constants(scope: Scope) -> bool:

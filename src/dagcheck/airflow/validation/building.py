@@ -1,4 +1,4 @@
-"""All that is checked when a DAG, a group or a task is made."""
+"""All that is checked when a DAG, a group or a task is made, or when one that was not is linked."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ from dagcheck.evaluate.describing import describe, is_placeholder
 from dagcheck.evaluate.doubt import Doubt
 from dagcheck.evaluate.foreign import Partial
 from dagcheck.evaluate.machine import Machine
-from dagcheck.evaluate.values import MISSING, Bound, Dict, Function, Instance, Outside, Value
+from dagcheck.evaluate.values import MISSING, REST, Bound, Dict, Function, Instance, Outside, Value
 from dagcheck.snapshot.dags import Operator
 from dagcheck.snapshot.sites import Site, Span
 from dagcheck.snapshot.values import Map
@@ -122,14 +122,14 @@ def check_task(given: Given, task: TaskValue, dag: Value, is_mapped: bool) -> No
 
 
 def refuse_without_base(m: Machine, linked: Value, span: Span) -> bool:
-    """Whether it is an operator of the project whose constructor never calls Airflow's. That is reported."""
+    """Report a link to an operator of the project whose constructor never calls Airflow's, and say whether it did."""
     if type(linked) is not Instance or linked not in state_of(m).without_base or linked.data.is_exposed:
         return False
     cls, init = linked.cls, linked.cls.find("__init__")
     is_airflows = len(cls.library_bases) == 1 and getattr(cls.base, "origin", "").startswith("airflow.")
     links_itself = any(cls.find(name) is not MISSING for name in _LINKING)
     may_call_it = cls.is_open or type(init) is not Function or "__init__" in init.code.called_attributes
-    if not is_airflows or links_itself or may_call_it:
+    if not is_airflows or links_itself or may_call_it or REST in linked.data:
         return False
     message = f"`{cls.name}.__init__` never calls `super().__init__`, so this is no task"
     m.fail("AttributeError", span, message, "call `super().__init__(**kwargs)` in it", despite=Doubt.MUCH)

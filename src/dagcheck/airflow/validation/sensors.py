@@ -72,7 +72,9 @@ def _check_states(given: Given, defaults: Map | None) -> None:
 
 
 def check_states_of_trigger(given: Given) -> None:
-    for name in _STATES if state_of(given.m).library.airflow.oldest >= (2, 7) else ():
+    if state_of(given.m).library.airflow.oldest < (2, 7):
+        return
+    for name in ("allowed_states", "failed_states"):
         for state in _states_in(given.get(name)):
             if _is_none_of(given, _OF_RUNS, state):
                 help = did_you_mean(state.lower(), ("success", "failed"), "leave it out")

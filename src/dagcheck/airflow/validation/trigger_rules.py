@@ -1,4 +1,4 @@
-"""Trigger rules that Airflow refuses after a setup, or in a DAG that fails fast. It looks once the file has run."""
+"""Trigger rules that Airflow refuses after a setup, or in a DAG that fails fast."""
 
 from __future__ import annotations
 
@@ -14,20 +14,24 @@ _FAILS_FAST = ("fail_fast", "fail_stop")
 
 
 def refused_rules(state: FileState) -> Iterator[Failure]:
+    """Once the file has run."""
     for dag in state.dags:
         if not dag.is_found or dag.is_foreign or "*" in dag.touched:
             continue
         for flag in (name for name in _FAILS_FAST if dag.settings.value(name) is True):
-            for task in dag.root.members:
+            # Airflow 3 looks only as a task joins the DAG.
+            for task in (task for task in dag.root.members if "trigger_rule" not in task.assigned):
                 if (rule := _rule_of(task)) not in (None, "all_success", "all_done_setup_success"):
                     message = f"a DAG with `{flag}=True` cannot have a task whose `trigger_rule` is `{rule}`"
                     yield _refusal(task, "AirflowException", message, "delete one of the two", frozenset())
-        if state.library.airflow.oldest >= (2, 9):
+        if state.library.airflow.oldest >= (2, 9) and not dag.gaps:
             yield from _after_setups(dag)
 
 
 def _after_setups(dag: DagValue) -> Iterator[Failure]:
-    for setup in () if dag.gaps else (task for task in dag.root.members if task.role == "setup" and not task.assigned):
+    for setup in dag.root.members:
+        if setup.role != "setup" or not setup.is_role_sure or setup.assigned:
+            continue
         for task, guard in setup.downstream.items():
             if (rule := _rule_of(task)) not in (None, "all_success"):
                 message = f"a task that follows a setup cannot have the `trigger_rule` `{rule}`"

@@ -15,7 +15,7 @@ from dagcheck.evaluate.clock import sample_of
 from dagcheck.evaluate.describing import describe
 from dagcheck.evaluate.doubt import OPTION, Doubt
 from dagcheck.evaluate.uncertainty import options
-from dagcheck.evaluate.values import Dict, Either, Function, List, Outside, Unknown, Value
+from dagcheck.evaluate.values import Dict, Either, Function, List, Unknown, Value
 
 _ID, _GROUP_ID = re.compile(r"[a-z_\w.-]{1,250}\n?"), re.compile(r"[a-z_\w-]{1,200}\n?")  # `\w` alone is slow
 _KINDS: dict[type, tuple[ValueKind, ...]] = {
@@ -38,8 +38,9 @@ _EXPECTED = {
 
 
 def _tolerance(given: Given) -> Doubt:
-    """One of several possible values may be a fallback, such as that of an `except`, which is never used."""
-    return Doubt.SOME if OPTION in given.m.choices else Doubt.MUCH
+    """One of several possible values may be a fallback that is never used, and a test of its type may keep one out."""
+    is_in_doubt = any(choice == OPTION or (choice.asks_type and choice.may_guard()) for choice in given.m.choices)
+    return Doubt.SOME if is_in_doubt else Doubt.MUCH
 
 
 def check_id(given: Given, kind: str, keyword: str, name: str | None) -> None:
@@ -51,10 +52,13 @@ def check_id(given: Given, kind: str, keyword: str, name: str | None) -> None:
 
 
 def check_pieces_of_id(given: Given, kind: str, keyword: str) -> None:
-    """Of one that is known only in part."""
-    parts = getattr(given.get(keyword), "parts", ())
+    """Judge an id that is known only in part, unless a test that we could not work out has looked at it."""
+    value = given.get(keyword)
+    parts = getattr(value, "parts", ())
+    if not parts or any(choice.looks_at(value) for choice in given.m.choices):
+        return
     known = "".join(part for part in parts if type(part) is str)
-    if known and not (_GROUP_ID if kind == "group" else _ID).fullmatch(known):
+    if not (_GROUP_ID if kind == "group" else _ID).fullmatch(known):
         check_id(given, kind, keyword, "".join(part if type(part) is str else "{...}" for part in parts))
 
 
@@ -91,14 +95,14 @@ def check_types(given: Given, owner: Owner, judged: Container[str] | None = None
             if _is_among(value, refused):
                 first = options(value)[0]
                 _wrong_type(given, name, first, refused[_kinds_of(first)[0]], refused)
-            elif name.endswith("_date") and "dict" in refused and _is_uncalled(given, value):
+            elif name.endswith("_date") and "dict" in refused and _is_uncalled(value):  # which fails as a dict does
                 message = f"`{name}` is given a function, and not the time that it returns"
-                given.refuse(name, refused["dict"], message, "write a fixed date: `datetime(year, month, day)`")
+                help = "write a fixed date: `datetime(year, month, day)`"
+                given.refuse(name, refused["dict"], message, help, despite=_tolerance(given))
 
 
-def _is_uncalled(given: Given, value: Value) -> bool:
-    is_clock = type(value) is Outside and state_of(given.m).library.meaning(value.origin).is_unstable
-    return is_clock or type(value) is Function
+def _is_uncalled(value: Value) -> bool:
+    return type(value) is Function or callable(sample_of(value))
 
 
 def _is_among(value: Value, refused: Container[str]) -> bool:

@@ -148,7 +148,11 @@ def _regex(name: str) -> Callable[..., Any]:
 def _absolute(path: Any, strict: bool = False) -> Any:
     if not posixpath.isabs(path):  # it would depend on the working directory
         raise NotKnown
-    return type(path)(posixpath.normpath(path))
+    return posixpath.normpath(path)
+
+
+def _resolved(path: PurePosixPath, strict: bool = False) -> PurePosixPath:
+    return PurePosixPath(_absolute(path))
 
 
 def _pendulum_datetime(*parts: int, tz: str = "UTC", **named: Any) -> datetime.datetime:
@@ -217,7 +221,7 @@ for _name in ("compile", "match", "search", "fullmatch", "sub", "split", "findal
 for _function in (int, float, abs, divmod, ord, chr, range):
     pure(f"builtins.{_function.__name__}", _function)
 for _origin in ("os.path.abspath", "os.path.realpath", "pathlib.Path.resolve", "pathlib.Path.absolute"):
-    pure(_origin, _absolute)
+    pure(_origin, _resolved if _origin.startswith("pathlib.") else _absolute)
 for _origin in (
     "textwrap.dedent",
     "inspect.cleandoc",
