@@ -198,3 +198,10 @@ def second(ti=None): pull(ti, "cuont", 0)
         write(helper=HELPER + more, jobs=dag_file(["helper.count()", *calls]))
         rules = {finding.rule for finding in analyse(use_cache=True).findings}
     assert "unknown-task" in rules
+
+
+def test_task_code_that_sets_up_a_librarys_object_is_still_shared(write, analyse, followed):
+    more = "@task\ndef query(): psycopg2.connect().autocommit = True"
+    write(helper=HELPER + more, **{name: dag_file(["helper.query()"]) for name in ("jobs", "chores")})
+    analyse()
+    assert followed.count("query") == 1

@@ -72,7 +72,8 @@ class TaskPhase:
         for function in state.task_code:
             if identity(function) not in starter.started and (span := _span_of(function)):
                 starter.start(Entry(function, Call(span, [], is_open=True)))
-        if Circumstances.of(m) == circumstances:  # a module that a task imports can change them
+        # A module that a task imports can change them. Task code sets attributes of libraries' objects all the time.
+        if Circumstances.of(m)._replace(patched=circumstances.patched) == circumstances:
             summariser.share()
             quiet.keep(each.key for each, _ in starter.roots if each.is_quiet and summariser.is_shared(each))
         questions |= starter.record.reads
