@@ -264,6 +264,7 @@ sow("north").operator.retries
 sow.override(retrys=1)("north")
 sow.override(retries=1)("north")
 sow.override("north")("north")
+a, b = (sow(1).as_setup(), sow(2)) if os.getenv("NO") else (sow(1), LATE(2))\\na >> b
 sow.override(task_id=f"bed {len(os.environ)}")("north")
 sow.override(task_id=f"bed-{len(os.environ)}")("north")
 TaskGroup(f"beds.{len(os.environ)}")

@@ -13,12 +13,7 @@ from dagcheck.airflow.task_phase.context import TaskCode, instance_in
 from dagcheck.airflow.task_phase.likeness import Likenesses
 from dagcheck.airflow.task_phase.quiet import QuietCalls
 from dagcheck.airflow.task_phase.starting import Starter, identity
-from dagcheck.airflow.task_phase.summaries import (
-    Circumstances,
-    Summaries,
-    Summariser,
-    Summary,
-)
+from dagcheck.airflow.task_phase.summaries import Circumstances, Summaries, Summariser, Summary
 from dagcheck.api.index import index_for
 from dagcheck.evaluate.arguments import Call
 from dagcheck.evaluate.exceptions import ancestry
@@ -81,7 +76,7 @@ class TaskPhase:
         return isolation.amended(m, started, events)
 
     def _start_tasks(self, m: Machine, starter: Starter, with_callbacks: Container[object]) -> list[TaskValue]:
-        """Returns them, apart from those that repeat one which came to nothing of its own."""
+        """Those that were started. A task is left out if it repeats one that had nothing of its own to tell."""
         likenesses, started = Likenesses(), []
         uneventful: set[Hashable] = set()
         for task in state_of(m).tasks:

@@ -8,7 +8,7 @@ from dagcheck.airflow.objects.nodes import DagValue, TaskValue
 from dagcheck.airflow.state import FileState
 from dagcheck.evaluate.values import Outside, Value
 from dagcheck.snapshot.events import Failure
-from dagcheck.snapshot.sites import Guard
+from dagcheck.snapshot.sites import Guard, exclude_each_other
 
 _FAILS_FAST = ("fail_fast", "fail_stop")
 
@@ -18,7 +18,7 @@ def refused_rules(state: FileState) -> Iterator[Failure]:
     for dag in state.dags:
         if not dag.is_found or dag.is_foreign or "*" in dag.touched:
             continue
-        for flag in (name for name in _FAILS_FAST if dag.settings.value(name) is True):
+        for flag in (name for name in _FAILS_FAST if dag.settings.arguments.values.get(name) is True):
             # Airflow 3 looks only as a task joins the DAG.
             for task in (task for task in dag.root.members if "trigger_rule" not in task.assigned):
                 if (rule := _rule_of(task)) not in (None, "all_success", "all_done_setup_success"):
@@ -33,7 +33,8 @@ def _after_setups(dag: DagValue) -> Iterator[Failure]:
         if setup.role != "setup" or not setup.is_role_sure or setup.assigned:
             continue
         for task, guard in setup.downstream.items():
-            if (rule := _rule_of(task)) not in (None, "all_success"):
+            is_possible = not exclude_each_other(setup.site.guard, task.site.guard)
+            if is_possible and (rule := _rule_of(task)) not in (None, "all_success"):
                 message = f"a task that follows a setup cannot have the `trigger_rule` `{rule}`"
                 yield _refusal(task, "ValueError", message, "put a plain task between the two", guard)
 
