@@ -35,18 +35,20 @@ def methods(m: Machine, keys: Keys, task: TaskValue) -> Iterator[Entry]:
 def _check_execute(m: Machine, method: Function, task: TaskValue) -> None:
     """Airflow passes the context by name."""
     if task.operator.parameters is not None and method.code.signature.mismatch(1, ["context"]):
-        message = f"Airflow calls `execute(context=...)`, which does not fit `{task.operator.name}.execute`"
-        site = _site(task, method.code.span)
-        m.note(Failure("callable", "TypeError", message, "write `execute(self, context)`", site, "execute(context)"))
+        _note_misfit(m, method, task, "execute", "context=...")
 
 
 def _check_takes_context(m: Machine, method: Function, task: TaskValue) -> None:
     """Airflow's own `execute` passes it by position."""
     name = method.code.name
     if task.operator.origin.endswith(f".{_CALLED_BY[name]}") and method.code.signature.mismatch(2, ()):
-        message = f"Airflow calls `{name}(context)`, which does not fit `{task.operator.name}.{name}`"
-        site = _site(task, method.code.span)
-        m.note(Failure("callable", "TypeError", message, f"write `{name}(self, context)`", site, f"{name}(context)"))
+        _note_misfit(m, method, task, name, "context")
+
+
+def _note_misfit(m: Machine, method: Function, task: TaskValue, name: str, passed: str) -> None:
+    message = f"Airflow calls `{name}({passed})`, which does not fit `{task.operator.name}.{name}`"
+    site = _site(task, method.code.span)
+    m.note(Failure("callable", "TypeError", message, f"write `{name}(self, context)`", site, f"{name}(context)"))
 
 
 def _check_members(m: Machine, task: TaskValue) -> None:
