@@ -44,7 +44,7 @@ def hand_over(m: Machine, value: Value, depth: int = 2) -> None:
     elif kind is Function:
         _allow_for_call(m, value)
     elif kind is Bound and type(value.function) is Function and type(value.receiver) is Instance:
-        allow_for_methods(m, value.receiver, [value.function])
+        _allow_for_methods(m, value.receiver, [value.function])
     elif kind is Bound and type(value.function) is Outside and value.function.name in _FILLERS:  # `lines.append`
         _fill(m, value.receiver)
     elif kind is Iterator:
@@ -59,7 +59,7 @@ def _allow_for_call(m: Machine, callback: Function) -> None:
     is_nested = home.function is not None and not home.is_over
     if not is_nested and module.born.owner is not m.heap.now.owner:
         return
-    rebound, filled = _effects(callback.code)
+    rebound, filled, _ = _effects(callback.code)
     for name in rebound & home.data.keys() if is_nested else ():
         m.heap.own(home)[name] = UNKNOWN
     for name in filled:
@@ -72,15 +72,15 @@ def _allow_for_call(m: Machine, callback: Function) -> None:
 def allow_for_hooks(m: Machine, instance: Instance) -> None:
     """A library's base class may call any method of the project's subclass, as a thread does `run`."""
     members = (entry for cls in instance.cls.own_mro for entry in cls.data.items())
-    allow_for_methods(m, instance, [each for name, each in members if type(each) is Function and name != "__init__"])
+    _allow_for_methods(m, instance, [each for name, each in members if type(each) is Function and name != "__init__"])
 
 
-def allow_for_methods(m: Machine, instance: Instance, methods: list[Function]) -> None:
+def _allow_for_methods(m: Machine, instance: Instance, methods: list[Function]) -> None:
     """They may have filled in what is still None or empty. Other values are kept, as they mostly stay what they are."""
     for method in methods:
         inner = map(instance.cls.find, sorted(method.code.called_attributes))
         methods += [each for each in inner if type(each) is Function and each not in methods]
-        for name in _own_attributes_changed(method.code):
+        for name in _effects(method.code).attributes:
             value = instance.data.get(name, instance.cls.find(name))
             if value is None:
                 m.heap.own(instance)[name] = join(None, UNKNOWN)
@@ -88,29 +88,25 @@ def allow_for_methods(m: Machine, instance: Instance, methods: list[Function]) -
                 m.heap.expose(value)
 
 
-@cache
-def _own_attributes_changed(code: nodes.Function) -> tuple[str, ...]:
-    inside = [node for statement in code.body for node in nodes.walk(statement)]
-    changed = (each for node in inside for each in (*_targets_of(node), *_filled_by(node)))
-    attributes = (each for each in changed if type(each) is nodes.Attribute)
-    receiver = code.signature.positional[:1]
-    return tuple(each.name for each in attributes if type(each.owner) is nodes.Name and each.owner.name in receiver)
-
-
 class _Effects(NamedTuple):
-    """What a function does to the names around it."""
+    """What a function does to the names around it, and to its `self`."""
 
     rebound: frozenset[str]
     filled: frozenset[str]
+    attributes: tuple[str, ...]  # set or filled
 
 
 @cache
 def _effects(code: nodes.Function) -> _Effects:
     inside = [node for statement in code.body for node in nodes.walk(statement)]
     owners = (owner for node in inside for owner in _filled_by(node))
+    changed = (each for node in inside for each in (*_targets_of(node), *_filled_by(node)))
+    attributes = (each for each in changed if type(each) is nodes.Attribute)
+    receiver = code.signature.positional[:1]
     return _Effects(
         frozenset(node.name for node in inside if type(node) is nodes.Outer and not node.is_global),
         frozenset(owner.name for owner in owners if type(owner) is nodes.Name) - code.local_names,
+        tuple(each.name for each in attributes if type(each.owner) is nodes.Name and each.owner.name in receiver),
     )
 
 
