@@ -85,7 +85,7 @@ def _abstract_methods(node: nodes.Class, cls: Class, asks: bool) -> dict[str, Va
     defined = (each for each in node.body if type(each) is nodes.Define)
     last = {each.target.name: each for each in defined}  # a later `def` replaces an earlier one
     marked = (name for name, each in last.items() if any(_is_abstract(one.value) for one in each.decorators))
-    own = {name for name in marked if name not in _assigned_in(node)}
+    own = set(marked) - _assigned_in(node)
     homes = {
         name: next((each for each in cls.own_mro if name in each.data), cls) for names in inherited for name in names
     }
