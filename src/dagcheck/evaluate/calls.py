@@ -11,7 +11,7 @@ from dagcheck.evaluate.binding import bind, checked
 from dagcheck.evaluate.contents import escape, marks_of
 from dagcheck.evaluate.describing import describe, tolerance
 from dagcheck.evaluate.foreign import Deferred, Foreign
-from dagcheck.evaluate.handing import allow_for_hooks, hand_over
+from dagcheck.evaluate.handing import hand_over
 from dagcheck.evaluate.machine import GOES_ON, MAX_DEPTH, Exhausted, Machine
 from dagcheck.evaluate.mappings import is_exact
 from dagcheck.evaluate.uncertainty import join
@@ -226,10 +226,7 @@ def instantiate(m: Machine, cls: Class, call: Call) -> Value:
         if type(instance) is not Instance or cls not in instance.cls.mro:
             return instance
     initialise(m, instance, call, after=None)
-    if instance.core is not None:
-        m.host.after_init(m, instance)
-    elif cls.base and cls.fields is None and not getattr(cls.base, "origin", "").startswith("airflow."):
-        allow_for_hooks(m, instance)
+    m.host.after_init(m, cls, instance)
     return instance
 
 

@@ -26,6 +26,7 @@ from dagcheck.evaluate.binding import fail_to_bind, mismatch
 from dagcheck.evaluate.calls import call_value, opaque_result
 from dagcheck.evaluate.contents import leaves
 from dagcheck.evaluate.foreign import Native
+from dagcheck.evaluate.handing import allow_for_hooks
 from dagcheck.evaluate.machine import Machine
 from dagcheck.evaluate.uncertainty import options, present
 from dagcheck.evaluate.values import (
@@ -114,7 +115,15 @@ def _checked(m: Machine, cls: Class, init: Function, call: Call, defaults: Map |
     return call.opened()
 
 
-def after_init(m: Machine, instance: Instance) -> None:
+def after_init(m: Machine, cls: Class, instance: Instance) -> None:
+    """Airflow's own classes are modelled. Another library's may call back into the subclass."""
+    if instance.core is not None:
+        _finish_tasks(m, instance)
+    elif cls.base and cls.fields is None and not getattr(cls.base, "origin", "").startswith("airflow."):
+        allow_for_hooks(m, instance)
+
+
+def _finish_tasks(m: Machine, instance: Instance) -> None:
     """Airflow looks for results in an operator's template fields only once its outermost constructor has returned."""
     for task in options(instance.core):
         if type(task) is TaskValue and task.is_half_built:
